@@ -1,0 +1,35 @@
+"""What a reply is read into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Vote = Literal["for", "against", "abstain"]
+
+
+@dataclass(frozen=True)
+class Ballot:
+    vote: Vote
+    reasoning: str
+    scores: Mapping[str, float]
+    risk: float | None
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A message as its sender wrote it. One with a `fault` is not to be delivered."""
+
+    to: str | None
+    broadcast: bool
+    reply_to: str | None
+    body: str
+    fault: str | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Either a `ballot` or the `problem` that is put to the agent when it is asked again."""
+
+    ballot: Ballot | None
+    problem: str | None
+    messages: tuple[Outgoing, ...]
