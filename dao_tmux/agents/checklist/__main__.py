@@ -1,0 +1,3 @@
+from dao_tmux.agents.checklist import main
+
+raise SystemExit(main())
