@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs every check: lint, format, types, import rules, tests. Arguments go to pytest.
+set -euo pipefail
+
+CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
+# shellcheck source=scripts/setup.sh
+. scripts/setup.sh
+
+for program in tmux git; do
+    ensure_program "$program" || fail "The tests need $program. $(how_to_install "$program")"
+done
+
+venv=$PWD/.venv
+# A moved or copied environment still points at the checkout in which it was made.
+made_in=$(cat "$venv/made-in" 2>/dev/null) || made_in=$PWD
+if [ "$made_in" != "$PWD" ] || ! "$venv/bin/python" -c 'import pip' 2>/dev/null; then
+    make_venv "$venv"
+fi
+printf '%s\n' "$PWD" >"$venv/made-in"
+
+if [ "$(cat pyproject.toml)" != "$(cat "$venv/installed-pyproject" 2>/dev/null)" ]; then
+    say "Installing dao and its development tools in $venv"
+    pip_install "$venv" -e '.[dev]'
+    cp pyproject.toml "$venv/installed-pyproject"
+fi
+export PATH="$venv/bin:$PATH"
+
+ruff check .
+ruff format --check .
+mypy
+lint-imports
+pytest -n 4 "$@"
