@@ -47,6 +47,15 @@ def test_a_peer_admits_a_real_gap():
     assert "no cost estimate either" in answer
 
 
+def test_a_question_is_answered_in_the_last_round_too():
+    heard = message("critic", "Who is the owner?") + "You owe `critic` an answer to m-1.\n"
+    [(asker, _, answer)] = sent(
+        reply("delivery", EXAMPLE, first_round=False, heard=heard, peers={})
+    )
+    assert asker == "critic"
+    assert "Checkout team" in answer
+
+
 def test_a_question_beyond_the_checks_gets_an_honest_answer():
     [(_, _, answer)] = sent(later("critic", message("architect", "Is Rust nicer?")))
     assert "none of my checks" in answer

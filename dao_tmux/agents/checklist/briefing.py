@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 # An unclosed envelope runs to the end, so that no text is scanned twice.
 _ENVELOPE = re.compile(
-    r"^<swarm-(proposal|ballot|message)\b([^>\n]*)>(.*?)(?:</swarm-\1>|\Z)", re.M | re.S
+    r"^<swarm-(proposal|ballot|message|excerpt|refused)\b([^>\n]*)>(.*?)(?:</swarm-\1>|\Z)",
+    re.M | re.S,
 )
 _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
+_OWED = re.compile(r"^You owe `[\w-]+` an answer to ([\w-]+)", re.M)
 _PEER = re.compile(r"^- `([\w-]+)`:?(.*)", re.M)
 
 
@@ -31,6 +33,8 @@ class Briefing(NamedTuple):
     ballots: list[Note]
     messages: list[Note]
     peers: dict[str, str]
+    owed: frozenset[str]
+    """The ids of messages to answer. In the last round no peers are listed."""
 
 
 def read_briefing(prompt: str) -> Briefing | None:
@@ -46,7 +50,7 @@ def read_briefing(prompt: str) -> Briefing | None:
             proposal = proposal or (attributes, envelope[3])
         elif "\n## Your last ballot" in prompt[position : envelope.start()]:
             last_ballot = _note(attributes, envelope[3])
-        else:
+        elif envelope[1] in notes:
             notes[envelope[1]].append(_note(attributes, envelope[3]))
         position = envelope.end()
     if proposal is None:
@@ -66,6 +70,7 @@ def read_briefing(prompt: str) -> Briefing | None:
         ballots=notes["ballot"],
         messages=notes["message"],
         peers={peer: focus.strip() for peer, focus in peers},
+        owed=frozenset(_OWED.findall(instructions)),
     )
 
 

@@ -26,7 +26,8 @@ def answer(briefing: Briefing, proposal: Proposal | None) -> list[str]:
     questions = [
         message
         for message in briefing.messages
-        if not message.reply_to and message.sender in briefing.peers
+        if not message.reply_to
+        and (message.id in briefing.owed or message.sender in briefing.peers)
     ]
     return [
         f'<swarm-send to="{question.sender}" reply-to="{question.id}">'
