@@ -1,33 +1,39 @@
-"""Reads an agent's reply into a ballot and messages."""
+"""Reads an agent's reply into a ballot and messages. When in doubt, there is no ballot."""
 
 import re
-from typing import cast
 
+from dao_core.reply.ballot import own_ballot
+from dao_core.reply.echo import Prompt
+from dao_core.reply.messages import own_messages
+from dao_core.reply.own import own_reply
 from dao_core.reply.reading import Ballot, Outgoing, Reading, Vote
+from dao_core.reply.vote import Unreadable
 from dao_core.text import plain
 
 __all__ = ["READER", "Ballot", "Outgoing", "Reading", "Vote", "read_messages", "read_reply"]
 
 READER = "reader/1"
 
-_ENVELOPE = re.compile(r"^<swarm-(?!send|broadcast)(\w+).*?</swarm-\1>", re.S | re.M)
-_MESSAGE = re.compile(r"(?<!`)<swarm-(send|broadcast)([^<>]*)>(.*?)</swarm-\1>", re.S)
-
-
-def read_messages(text: str) -> tuple[Outgoing, ...]:
-    found = []
-    for kind, written, body in _MESSAGE.findall(_ENVELOPE.sub("", plain(text))):
-        given = dict(re.findall(r'([\w-]+)="([^"]*)"', written))
-        found.append(
-            Outgoing(given.get("to"), kind != "send", given.get("reply-to"), body.strip(), None)
-        )
-    return tuple(found)
+_TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
 
 
 def read_reply(text: str, prompt: str = "") -> Reading:
-    own = _MESSAGE.sub("", _ENVELOPE.sub("", plain(text)))
-    votes = set(re.findall(r"^## vote\s+(for|against|abstain)$", own.lower(), re.M))
-    if len(votes) != 1:
-        return Reading(None, "it does not state exactly one vote", read_messages(text))
-    reasoning = own.partition("## Reasoning")[2].partition("\n## ")[0].strip()
-    return Reading(Ballot(cast(Vote, votes.pop()), reasoning, {}, None), None, read_messages(text))
+    """Reads a reply. What it has copied from `prompt` is not taken for its own."""
+    asked = Prompt(prompt)
+    own = own_reply(_as_lines(text), asked)
+    messages = own_messages(own.layouts, asked)
+    try:
+        return Reading(own_ballot(own), None, messages)
+    except Unreadable as problem:
+        return Reading(None, str(problem) if text.strip() else "it is empty", messages)
+
+
+def read_messages(text: str, prompt: str = "") -> tuple[Outgoing, ...]:
+    asked = Prompt(prompt)
+    return own_messages(own_reply(_as_lines(text), asked).layouts, asked)
+
+
+def _as_lines(text: str) -> str:
+    """Plain text in which whatever overwrote a progress line has a line of its own."""
+    text = _TO_FIRST_COLUMN.sub("\r", text).replace("\r\n", "\n").replace("\r", "\n")
+    return plain(text).removeprefix("\ufeff")

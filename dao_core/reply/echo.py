@@ -1,0 +1,95 @@
+"""Tells what an agent has copied from its prompt from what it wrote itself."""
+
+import re
+from functools import cached_property
+
+from dao_core.reply.labels import is_bare_label
+
+_ENVELOPE_TAG = re.compile(r"^<(/?)swarm-([\w-]+)[^<>\n]*>$", re.MULTILINE)
+_LINE = re.compile(r"\S.*")
+_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_NEARBY_CHARACTERS = 2000
+# So many letters in a row are no coincidence.
+_TELLING_LETTERS = 32
+
+
+def _letters(text: str) -> bytes:
+    """What survives re-wrapping, restyling and undoing an envelope's escapes."""
+    unescaped = text.replace("&lt;", "").encode(errors="replace")
+    return unescaped.lower().translate(None, _NOT_LETTERS)
+
+
+class Prompt:
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def seats(self) -> frozenset[str]:
+        return frozenset(map(str.lower, re.findall(r' from="([\w -]{2,64})"', self._text)))
+
+    @cached_property
+    def _lines(self) -> frozenset[str]:
+        return frozenset(line[0].rstrip() for line in _LINE.finditer(self._text))
+
+    @cached_property
+    def _source(self) -> bytes:
+        """The prompt's letters, with a bar at each envelope's edge.
+
+        Ballots and excerpts are left out: an agent that is asked again may well repeat itself.
+        """
+        parts, position = [], 0
+        for tag in _ENVELOPE_TAG.finditer(self._text):
+            if tag.groups() not in (("/", "ballot"), ("/", "excerpt")):
+                parts.append(_letters(self._text[position : tag.start()]))
+            position = tag.end()
+        return b"|".join([b"", *parts, _letters(self._text[position:]), b""])
+
+    def holds(self, text: str) -> bool:
+        return _letters(text) in self._source
+
+    def is_source_of(self, reply: str, start: int, end: int) -> bool:
+        """Whether a passage was copied. Anyone may write "Vote: for", so its neighbours decide."""
+        passage = _letters(reply[start:end])
+        if passage not in self._source:
+            return False
+        before = reply[max(0, start - _NEARBY_CHARACTERS) : start]
+        after = reply[end : end + _NEARBY_CHARACTERS]
+        lead, trail = _lead(before), _trail(after)
+        if len(passage) >= _TELLING_LETTERS:
+            return True
+        if not lead and not trail:
+            return b"|" + _letters(before) + passage + _letters(after) + b"|" in self._source
+        return bool(
+            (lead and lead + passage in self._source) or (trail and passage + trail in self._source)
+        )
+
+    def end_of_copy(self, reply: str, start: int) -> int | None:
+        """Where the run of the prompt's lines from `start` ends, if there is such a run."""
+        end = None
+        for line in _LINE.finditer(reply, start):
+            if line[0].rstrip() not in self._lines:
+                break
+            if end is None or not line[0].startswith("#"):  # a last heading may be the agent's
+                end = line.end()
+        return end
+
+
+def _lead(before: str) -> bytes:
+    """The letters from the end of the last line that says something."""
+    labels = b""
+    for line in reversed(before.split("\n")):
+        if _letters(line) and not is_bare_label(line):
+            said = _letters(line.rpartition(": ")[2]) or _letters(line)
+            return said[-_TELLING_LETTERS:] + labels
+        labels = _letters(line) + labels
+    return b""
+
+
+def _trail(after: str) -> bytes:
+    """The letters up to the start of the first line that says something."""
+    labels = b""
+    for line in after.split("\n"):
+        if _letters(line) and not is_bare_label(line):
+            return labels + _letters(line)[:_TELLING_LETTERS]
+        labels += _letters(line)
+    return b""

@@ -1,0 +1,96 @@
+"""The headings and labels with which models name a section."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# To read another section, add it here.
+_SPELLINGS = {
+    "analysis": "analysis|assessment",
+    "vote": "vote(?:[ ](?:and|&)[ ](?:reasoning|rationale))?",
+    "decision": "decision|verdict|recommendation|position|ballot",
+    "reasoning": "reasoning|rationale|reasons?|justification",
+    "scores": "(?:composite[ _]?)?score[ _]?inputs|composite[ _]?scores?|scores",
+    "risk": "risk(?:[ _]?score)?",
+}
+_NAME = "(?:(?:my|final|overall|revised|updated|official)[ _]?){0,3}(?:{})".replace(
+    "{}", "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items())
+)
+_KEY = re.compile(_NAME, re.IGNORECASE)
+_SYMBOL = r"[^\w\x00-\x7f‘’“”«»—–→]"  # noqa: RUF001
+_STYLE = r"</?(?:b|strong|em|i|u|p|li|summary)>"
+_LABEL = re.compile(
+    rf"""\n(?=[^\n]{{0,60}}?(?:vote|analy|assess|deci|verd|recom|posi|ballot|reason|ration|justif
+                             |score|risk))
+    [ \x00]{{0,3}} (?P<bullet>[-*+][ ]{{1,3}})? (?P<row>\|)?
+    (?P<opening>(?:[ *_=\[]|--|{_SYMBOL}|{_STYLE}|\#|\d\ufe0f|(?:\d\d?|[ivx]{{1,3}}|[a-e])[.)]
+        |(?:step|section|part)[ ]\d:?){{0,16}}?)
+    (?:{_NAME}|(?P<declared>I[ ]vote(?=[*_]{{0,2}}:)))
+    (?:[ *_]{{0,4}}\((?P<note>[^()\n]{{1,60}})\))?
+    (?P<closing>(?:[ \t*_\#\]]|==|--|{_SYMBOL}|{_STYLE}){{0,16}})
+    (?: (?=\n)
+      | (?P<separator>[:\uff1a=|—\u2013→]>?|(?<=[ ])(?:->?(?=\s)|is\b:?))(?:[*_]{{1,3}}(?=\s))?
+      | (?<=[ ])(?P<unseparated>)(?=[*_`]{{0,3}}(?:for|against|abstain)[*_`.]{{0,4}}[ ]?\n)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_HTML_HEADING = re.compile(
+    r"(?<![^>\s])(?<!\w )<(?:h[1-6]|vote|reasoning|analysis|risk)>|</h[1-6]>", re.IGNORECASE
+)
+_UNDERLINE = re.compile(r"\n(?:={2,99}|-{2,99}) *(?=\n)")
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    name: str
+    start: int
+    end: int
+    level: int  # of an ATX or underlined heading, or else 0
+    listed: bool
+    in_table: bool
+    note: str
+
+
+def name_of_key(key: str) -> str | None:
+    found = _KEY.fullmatch(key.strip())
+    return found.lastgroup if found else None
+
+
+def is_bare_label(line: str) -> bool:
+    found = _LABEL.match(f"\n{line}\n")
+    return found is not None and found.end() > len(line.rstrip())
+
+
+def find_labels(prose: str) -> Iterator[Label]:
+    if "</" in prose:
+        prose = _HTML_HEADING.sub(_as_markdown, prose)
+    for found in _LABEL.finditer(prose):
+        if not _is_label(found):
+            continue
+        name = next((name for name in _SPELLINGS if found[name]), "vote")
+        underline = _UNDERLINE.match(prose, found.end())
+        yield Label(
+            name,
+            start=found.start() + 1,
+            end=underline.end() if underline else found.end(),
+            level=2 if underline else found["opening"].count("#"),
+            listed=bool(found["bullet"]),
+            in_table=bool(found["row"]),
+            note=found["note"] or "",
+        )
+
+
+def _is_label(found: re.Match[str]) -> bool:
+    """False for a line of prose that merely begins with a section's name."""
+    if found["separator"]:
+        return not found["separator"].lower().startswith("is") or "my" in found[0].lower()
+    if found["unseparated"] is not None:
+        return bool(found["opening"].strip(" 0123456789.)"))
+    return bool(found["opening"].strip()) or not found[0].islower()
+
+
+def _as_markdown(tag: re.Match[str]) -> str:
+    """A label of the tag's own length."""
+    if tag[0][1] == "/":
+        return "    \n"
+    return "\n## " if tag[0][2].isdigit() else f"\n{tag[0][1:-1]}:"

@@ -1,0 +1,112 @@
+"""The marks that open and close the parts of a reply.
+
+Every repetition is bounded, or stops at the next mark of its kind, so that searches stay linear.
+"""
+
+import re
+
+BALLOT_LANGUAGES = {"", "markdown", "md", "text", "txt", "plaintext", "json", "yaml", "yml", "xml"}
+
+_THOUGHT = r"(?:think(?:ing)?|thoughts?|scratchpad|reflection|seed:think)"
+_INBOUND = r"swarm-(?!(?:send|broadcast)(?![\w-]))"
+_ATTRIBUTES = r"(?:\s[^<>]{0,500})?"
+_BULLET = r"(?:(?:[-*+]|\d{1,3}[.)])[ ]{1,3})?"
+_FENCE = rf"""\n[ \t]{{0,40}}{_BULLET}
+    (?P<fence>(?P<rail>`{{3,99}}|~{{3,99}})(?P<language>(?!~)[^`\n]{{0,200}})(?=\n))"""
+_INLINE_CODE = r"`(?<!``)(?P<code>(?P<ticks>`{0,2})(?!`)[^\n]{1,2000}?(?<!`)`(?P=ticks)(?!`))"
+_MESSAGE = r"<(?<![`\\]<)(?P<message>swarm-(?P<kind>send|broadcast)(?![\w-])(?:[^<>]{0,500}>)?)"
+
+ENVELOPE_TAG = re.compile(
+    rf"<(?<!`<)(?P<closing>/?){_INBOUND}(?P<name>[\w-]{{1,40}}){_ATTRIBUTES}>", re.IGNORECASE
+)
+MARK = re.compile(
+    rf"""(?=[\n`<{{\[◁])(?:
+        {_FENCE}
+      | \n[ ]{{0,3}}{_BULLET}(?P<quote>>)
+      | \n(?P<indent>(?:[ ]{{4}}|\t)[ \t]{{0,200}})(?=\S)
+      | {_INLINE_CODE}
+      | \{{(?P<json>(?=\s{{0,200}}"))
+      | {_MESSAGE}
+      | (?P<aside>
+            [<\[◁](?P<aside_name>{_THOUGHT})[>\]▷](?<!\[thinking\])
+          | <(?P<html_name>blockquote|pre){_ATTRIBUTES}>
+          | <!--
+        )
+      | (?P<envelope><{_INBOUND}[\w-]{{1,40}}{_ATTRIBUTES}>)
+      | (?P<orphan></{_INBOUND}[\w-]{{1,40}}> | [<\[◁]/{_THOUGHT}[>\]▷])
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+QUOTE_END = re.compile(r"\n(?! {0,3}>)")
+INDENT_END = re.compile(r"\n(?! {4}|\t|\n{1,9}(?: {4}|\t))")
+
+_RAIL = re.compile(r"\n[ \t]{0,40}(`{3,99}|~{3,99})(\w{0,20})[ \t]{0,40}(?=\n|</swarm-)")
+_IN_MESSAGE = re.compile(
+    rf"""(?=[\n`<])(?:
+        {_FENCE} | {_INLINE_CODE} | {_MESSAGE}
+      | </(?P<closing>swarm-(?P<closed_kind>[\w-]{{1,40}})\s{{0,9}}>)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_BALLOT_RESUMES = re.compile(
+    r"\n## (?:Analysis|Reasoning|Composite|Risk Score|(?<=\n\n## )Vote\n[^#]{1,300}## Reasoning)"
+)
+_TEXT_BEFORE = re.compile(r"[\w,][ ][(\"']?$")
+_TEXT_AFTER = re.compile(r"[ ]\w|[.,;:)\"']")
+
+
+def is_mention(mark: re.Match[str]) -> bool:
+    """Whether a tag stands in the middle of a sentence, which is then about it."""
+    text, start = mark.string, mark.start()
+    return bool(
+        _TEXT_BEFORE.search(text, max(0, start - 3), start) and _TEXT_AFTER.match(text, mark.end())
+    )
+
+
+class Closers:
+    """Finds where things end. It remembers searches that failed, so as not to repeat them."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._never_closed: set[str] = set()
+
+    def of_fence(self, mark: re.Match[str]) -> tuple[int, int] | None:
+        """The end of the content, and of the block."""
+        if "fence" in self._never_closed:
+            return None
+        # Models nest fences of one length when they wrap a whole reply.
+        nests = mark["language"].strip().lower() in ("markdown", "md")
+        depth = 1
+        for rail in _RAIL.finditer(self._text, mark.end()):
+            if rail[1].startswith(mark["rail"]):
+                depth += nests if rail[2] else -1
+                if not depth:
+                    return rail.start(), rail.end()
+        self._never_closed.add("fence")
+        return None
+
+    def of_aside(self, mark: re.Match[str]) -> int | None:
+        name = (mark["aside_name"] or mark["html_name"] or "").lower()
+        if name in self._never_closed:
+            return None
+        closer = re.compile(rf"/{name}[>\]▷](?!`(?!`))" if name else "-->", re.IGNORECASE)
+        if found := closer.search(self._text, mark.end()):
+            return found.end()
+        self._never_closed.add(name)
+        return None
+
+    def of_message(self, mark: re.Match[str]) -> tuple[int, int, bool]:
+        """The end of the body, the end of the message, and whether it was properly closed."""
+        position = mark.end()
+        if mark[0].endswith("/>"):
+            return position, position, True
+        while (inner := _IN_MESSAGE.search(self._text, position)) and not inner["message"]:
+            if inner["closing"]:
+                matches = inner["closed_kind"].lower() == mark["kind"].lower()
+                return inner.start(), inner.end(), matches and mark[0].endswith(">")
+            fence = self.of_fence(inner) if inner["fence"] else None
+            position = fence[1] if fence else inner.end()
+        limit = inner.start() if inner else len(self._text) - 1
+        resumed = _BALLOT_RESUMES.search(self._text, mark.end(), limit)
+        end = resumed.start() if resumed else limit
+        return end, end, False

@@ -1,0 +1,159 @@
+"""The sections and messages that are the agent's own: not quoted, echoed or reported."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from dao_core.reply.echo import Prompt
+from dao_core.reply.json_object import Members, strings_in
+from dao_core.reply.labels import Label, find_labels
+from dao_core.reply.layout import Block, Layout, lay_out
+from dao_core.reply.lead_in import REPORTING, Author, author_after, disowns, line_before
+from dao_core.reply.sections import (
+    Section,
+    section_at,
+    sections_of_json,
+    unwrapped,
+    without_run_in_labels,
+)
+from dao_core.reply.statement import HEDGE
+from dao_core.reply.template import is_placeholder
+from dao_core.text import plain
+
+_MAX_LABELS = 10_000
+_MAX_VOTES = 64
+_MAX_BLOCKS = 16
+_MAX_NESTING = 2
+_VOTE_NAMES = ("vote", "decision")
+_FIRST_LINE = re.compile(r"\W{0,200}.{0,200}")
+_NOT_MINE = re.compile(r"\bnot (?:my|mine)\b|\bi (?:cannot|can't|won't|disagree)\b|\bexample\b")
+_MARGIN = re.compile(r"\n([ \t]*)\S")
+
+
+@dataclass
+class OwnReply:
+    sections: list[Section] = field(default_factory=list)
+    layouts: list[Layout] = field(default_factory=list)  # those whose messages count
+    afterword: str = ""  # the prose after the first vote
+    complete: bool = True
+
+
+def own_reply(text: str, prompt: Prompt, nesting: int = 0) -> OwnReply:
+    layout = lay_out(_dedented(text), prompt)
+    labels = without_run_in_labels(list(islice(find_labels(layout.prose), _MAX_LABELS)))
+    own = OwnReply(layouts=[layout])
+    votes = sum(label.name in _VOTE_NAMES for label in labels)
+    if not layout.complete or len(labels) == _MAX_LABELS or votes > _MAX_VOTES:
+        own.complete = False
+        return own
+    for label, section in _own_sections(labels, layout, prompt):
+        own.sections.append(section)
+        if section.name in _VOTE_NAMES and not own.afterword:
+            own.afterword = layout.prose[label.end :]
+    if nesting < _MAX_NESTING and len(layout.blocks) <= _MAX_BLOCKS:
+        has_vote = any(each.name == "vote" and each.body.strip() for each in own.sections)
+        for block in layout.blocks:
+            if _is_own_block(block, layout, prompt, has_vote):
+                _adopt(_read_block(block, prompt, nesting), own)
+    return own
+
+
+def _dedented(text: str) -> str:
+    """`textwrap.dedent` would hold a list of every line."""
+    first = _MARGIN.search(f"\n{text}")
+    margin = first[1][:40] if first else ""
+    if not margin or re.search(rf"\n(?!{margin})[ \t]*\S", text):
+        return text
+    return f"\n{text}".replace(f"\n{margin}", "\n")
+
+
+@dataclass
+class _Form:
+    """A run of sections by one author."""
+
+    foreign: bool
+    parts: list[tuple[Label, Section]] = field(default_factory=list)
+
+    def takes(self, label: Label) -> bool:
+        first = self.parts[0][0]
+        names = {each.name for each, _ in self.parts}
+        starts_over = label.name in names or (label.name == "analysis" and "vote" in names)
+        return not starts_over and not (self.foreign and label.level and not first.level)
+
+
+def _own_sections(
+    labels: list[Label], layout: Layout, prompt: Prompt
+) -> Iterator[tuple[Label, Section]]:
+    forms: list[_Form] = []
+    limits = [label.start for label in labels[1:]] + [len(layout.prose)]
+    for label, limit in zip(labels, limits, strict=False):
+        section = section_at(label, limit, layout)
+        if is_placeholder(section.body):
+            forms.append(_Form(foreign=False))
+            continue
+        author = _author(label, layout, prompt, is_first=not forms)
+        if not forms or not forms[-1].parts or author != "unknown" or not forms[-1].takes(label):
+            forms.append(_Form(foreign=author in ("other", "named")))
+        forms[-1].parts.append((label, section))
+        if label.name in _VOTE_NAMES and _is_copied(label, layout, prompt):
+            forms[-1].foreign = True
+    return (part for form in forms if not form.foreign for part in form.parts)
+
+
+def _author(label: Label, layout: Layout, prompt: Prompt, *, is_first: bool) -> Author:
+    if label.name in ("scores", "risk"):
+        return "unknown"
+    if label.note and disowns(label.note, prompt.seats):
+        return "other"
+    author = author_after(line_before(layout.prose, label.start), prompt.seats)
+    return "unknown" if author == "named" and is_first else author
+
+
+def _is_copied(label: Label, layout: Layout, prompt: Prompt) -> bool:
+    first_line = _FIRST_LINE.match(layout.reply, label.end)
+    end = first_line.end() if first_line else label.end
+    return prompt.is_source_of(layout.reply, label.start, end)
+
+
+def _is_own_block(block: Block, layout: Layout, prompt: Prompt, has_vote: bool) -> bool:
+    """Whether code or JSON is the agent's way of giving its ballot, rather than a sample."""
+    before = line_before(layout.prose, block.start)
+    author = author_after(before, prompt.seats, of_code=True)
+    if author in ("other", "named") or prompt.is_source_of(layout.reply, block.start, block.end):
+        return False
+    if author == "self":
+        return True
+    starts_line = layout.prose[block.start - 1] == "\n"
+    is_json = isinstance(block.content, Members)
+    if has_vote:
+        return is_json and starts_line
+    if not starts_line and REPORTING.search(before.lower()):
+        return False
+    after = layout.prose[block.end : block.end + 400].strip().partition("\n")[0].lower()
+    around = f"{before.lower()}\n{after}"
+    return not (REPORTING.search(after) or HEDGE.search(after) or _NOT_MINE.search(around))
+
+
+def _read_block(block: Block, prompt: Prompt, nesting: int) -> OwnReply:
+    if isinstance(block.content, str):
+        return own_reply(block.content, prompt, nesting + 1)
+    members = unwrapped(block.content)
+    sections = [
+        Section(each.name, lay_out(plain(each.body), prompt).visible, each.headed)
+        for each in sections_of_json(members)[:_MAX_VOTES]
+    ]
+    tagged = (text for text in strings_in(members) if "<swarm-" in text.lower())
+    return OwnReply(
+        [each for each in sections if not is_placeholder(each.body)],
+        [lay_out(plain(text), prompt) for text in islice(tagged, _MAX_VOTES)],
+        complete=len(members) < _MAX_VOTES,
+    )
+
+
+def _adopt(inner: OwnReply, own: OwnReply) -> None:
+    own.complete &= inner.complete
+    if any(section.name == "vote" for section in inner.sections):
+        own.sections += inner.sections
+        own.layouts += inner.layouts
+        own.afterword += inner.afterword or own.layouts[0].prose

@@ -1,0 +1,85 @@
+"""Cuts a reply, or a JSON ballot, into named sections, whoever wrote them."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from dao_core.reply.json_object import Members
+from dao_core.reply.labels import Label, name_of_key
+from dao_core.reply.layout import Layout
+
+_HEADING = re.compile(r"\n {0,3}(#{1,6})[ \t]")
+_CLOSING_TAG = re.compile(r"</(?:vote|reasoning|analysis|risk|ballot)>", re.IGNORECASE)
+_ONE_ROW_TABLE = re.compile(
+    r"[ *]*(?:(?:confidence|reason|rationale|risk|note|why)[^\n]{0,200})?\n[|: -]{3,200}\n"
+    r"\|(?P<cell>[^|\n]{1,200})\|[^\n]*(?!\n\|)(?=\n|$)",
+    re.IGNORECASE,
+)
+_WRAPPER_KEYS = {"ballot", "result", "response", "answer"}
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    name: str
+    body: str
+    headed: bool  # by a heading, not by a label that prose might also hold
+
+
+def without_run_in_labels(labels: list[Label]) -> list[Label]:
+    """Leaves out the likes of "- Risk: low" in the middle of the Reasoning."""
+    kept: list[Label] = []
+    for label in labels:
+        within_prose = kept and kept[-1].name in ("analysis", "reasoning") and not kept[-1].listed
+        minor = label.listed or label.in_table
+        if label.name == "vote" or not (within_prose and minor):
+            kept.append(label)
+    return kept
+
+
+def section_at(label: Label, limit: int, layout: Layout) -> Section:
+    """The section that a label opens. The next label is at `limit`."""
+    end = limit
+    for heading in _HEADING.finditer(layout.prose, label.end, limit):
+        if not label.level or len(heading[1]) <= label.level:
+            end = heading.start()
+            break
+    if closing := _CLOSING_TAG.search(layout.prose, label.end, end):
+        end = closing.start()
+    body = layout.visible[label.end : end]
+    if label.in_table:
+        column = _ONE_ROW_TABLE.match(body)
+        body = column["cell"] if column else body.partition("\n")[0].strip("| ")
+    return Section(label.name, body, headed=bool(label.level))
+
+
+def unwrapped(members: Members) -> Members:
+    """The ballot in `{"ballot": {…}}`."""
+    if len(members) == 1 and members[0][0].lower() in _WRAPPER_KEYS:
+        inner = members[0][1]
+        if isinstance(inner, Members):
+            return inner
+    return members
+
+
+def sections_of_json(members: Members) -> list[Section]:
+    sections = [
+        Section(name, _as_text(value), headed=True)
+        for key, value in members
+        if (name := name_of_key(key))
+    ]
+    numbers = Members(member for member in members if isinstance(member[1], float))
+    return [*sections, Section("scores", _as_text(numbers), headed=True)]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, Members):
+        return "\n".join(f"{key}: {_scalar(item)}" for key, item in value)
+    if isinstance(value, list):
+        return "\n".join(f"- {_scalar(item)}" for item in value)
+    return _scalar(value)
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return "…" if isinstance(value, list | Members) else json.dumps(value)

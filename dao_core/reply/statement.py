@@ -1,0 +1,113 @@
+"""The grammar of a vote statement: opener, subject, degree, vote word, object, qualifier.
+
+It takes lower-case text without markup. What it does not know is no vote.
+"""
+
+import re
+
+from dao_core.reply.reading import Vote
+
+_WORDS: dict[Vote, str] = {
+    "for": r"for|in[ ]favou?r(?:[ ]of)?|in[ ]support(?:[ ]of)?|approv(?:ed?|al|ing)|support(?:ing)?"
+    r"|accept(?:ed)?|endorse|yes|aye|yea",
+    "against": r"against|reject(?:ed|ion|ing)?|oppos(?:ed?|ing)|disapprove|no|nay",
+    "abstain": r"abstain(?:ed|ing|s)?|abstention",
+}
+_OPENER = r"""(?:
+    (?:for[ ](?:now|me|my[ ]part|the[ ](?:moment|record|time[ ]being))|on[ ](?:balance|reflection)
+      |overall|ultimately|therefore|so|thus|finally|actually|in[ ](?:short|conclusion|the[ ]end)
+      |as[ ](?:written|it[ ]stands)|at[ ]this[ ](?:time|point|stage)|unchanged)[,:]?[ ]
+  | (?:after|having|given|based[ ]on|despite|considering|as[ ]the
+      |for[ ](?:these|those|the|this)[ ]reasons?)\b[^,.;:]{0,120},[ ](?=i\b|my\b)
+)"""
+_ADVERB = r"""(?:(?:strong|weak|firm|cautious|reluctant|conditional|narrow|respectful|clear|full
+    |definite|enthusiastic|hard|qualified)(?:ly|y)?,?|still|now|hereby|therefore|also|again)[ ]"""
+_VERB = r"""(?:vote|voting|recommend|choose|cast(?:ing)?[ ](?:my|an?)[ ]vote
+    |(?:chang|switch|mov)(?:e|ed|ing)?(?:[ ]my[ ]vote)?(?:[ ]from[ ]\w+)?(?=[ ]to))
+    :?[ ](?:to:?[ ])?"""
+_SUBJECT = rf"""(?P<subject>
+    (?:i|we)(?:'m|'ll)?[ ](?:{_ADVERB})?(?:(?:am|will|must|shall|have[ ]to|have|remain)[ ])?
+        (?:{_ADVERB})?(?:{_VERB})?
+  | my[ ](?:final[ ])?(?:vote|decision|position|answer)(?:[ ](?:is|remains|stays):?|:)[ ](?:to[ ])?
+) | (?:final[ ])?(?:answer|choice|value):[ ] | {_VERB}"""
+_OBJECT = r"""(?:[ ](?:(?:to|on|from|of)[ ])?(?:
+    (?:(?:adopting|merging|approving)[ ])?
+    (?:(?:this|the)[ ](?:proposal|change|motion|plan|pr|patch|one)|proposal[ ]\#?\d+|this|it)
+  | (?<=from[ ])voting | adoption
+))?"""
+_CONNECTIVE = r"""(?:with|because|since|but|though|although|provided|providing|pending|until|unless
+    |if|only[ ]if|assuming|given|due[ ]to|subject[ ]to|(?:conditional|contingent)(?:ly)?
+    |on[ ](?:the[ ])?(?:condition|balance|grounds)|for[ ](?:now|lack|the[ ](?:moment|reasons?))
+    |at[ ]this|in[ ](?:its|principle|this[ ]round)|without
+    |as[ ](?:written|is|proposed|submitted|currently|it|the|this|there|i))\b"""
+_WORD = "|".join(f"(?P<{vote}_>{words})" for vote, words in _WORDS.items())
+_STATEMENT = re.compile(
+    rf"""{_OPENER}{{0,2}}(?:{_SUBJECT})?(?:an?[ ])?(?:{_ADVERB}){{0,2}}(?:{_WORD}){_OBJECT}
+    (?P<qualifier>$|[ ]?[,.;:!(|—].*|[ ]?--?[ ].*|--.*|[ ]/[ ].*|[ ]{_CONNECTIVE}.*)$""",
+    re.VERBOSE,
+)
+HEDGE = re.compile(
+    r"\b(?:undecided|tbd|depending|it depends|(?:cannot|can't|unable to) (?:yet )?(?:decide|vote)"
+    r"(?! for| against)|(?:not|n't) (?:yet )?(?:decided|voting\b(?! for| against)|my vote)"
+    r"|just kidding|scratch that)\b"
+)
+_DOUBTFUL_CLAUSE = re.compile(
+    r"(?:maybe|perhaps|probably|possibly|i (?:think|guess)|not sure|unsure|wait|not|not really"
+    r"|never|none|false|n/a|\d+(?: votes?)?|or not|example|placeholder|draft|previous(?:ly)?"
+    r"|last round)$"
+)
+_CLAUSE_BREAK = re.compile(
+    r"[,.;:!?()|/—→]|->|--| - |\b(?:but|or|and|otherwise|else|then|though|however|maybe(?= )"
+    r"|perhaps(?= )|lean(?:ing)?(?: towards?)?|i mean|rather|correction|make that)\b"
+)
+_REFUSAL = re.compile(
+    r"\bi (?:cannot|can't|can not|do not|don't|won't|will not|am not) (?:vot\w+ )?(?:to )?"
+    rf"(?:{_WORD})(?: (?:this|it|the proposal)\b|\W*$)",
+)
+_HISTORY = re.compile(r"\b(?:neither )?for n?or against\b|\bfrom \w+ to \w+")
+
+
+def stated_vote(sentence: str) -> Vote | None:
+    """The vote that a sentence states, unless its own qualifier takes it back."""
+    found = _STATEMENT.match(sentence)
+    if not found:
+        return None
+    vote = _vote_of(found)
+    qualifier = found["qualifier"]
+    if vote == "abstain":
+        qualifier = _HISTORY.sub("", qualifier)
+    elif HEDGE.search(qualifier):
+        return None
+    return None if undermines(qualifier, vote) else vote
+
+
+def declared_vote(sentence: str) -> Vote | None:
+    """A vote stated in the first person, which needs no heading to be one."""
+    found = _STATEMENT.match(sentence)
+    return stated_vote(sentence) if found and found["subject"] else None
+
+
+def opening_vote(sentence: str) -> Vote | None:
+    """The vote that a sentence begins with, whatever it goes on to say."""
+    found = _STATEMENT.match(sentence)
+    return _vote_of(found) if found else None
+
+
+def undermines(qualifier: str, vote: Vote) -> bool:
+    """Whether words that go with a vote state another one, or withdraw it."""
+    if any(_vote_of(refusal) == vote for refusal in _REFUSAL.finditer(qualifier)):
+        return True
+    for clause in map(str.strip, _CLAUSE_BREAK.split(qualifier)):
+        if _DOUBTFUL_CLAUSE.match(clause) and not re.search(
+            r"\d ?/ ?\d|\d\.\d|: \d.*\)", qualifier
+        ):
+            return True
+        first_word = clause.partition(" ")[0]
+        other = first_word if first_word in ("against", "abstain") else opening_vote(clause)
+        if other not in (None, vote):
+            return True
+    return False
+
+
+def _vote_of(found: re.Match[str]) -> Vote:
+    return next(vote for vote in _WORDS if found[f"{vote}_"])
