@@ -1,0 +1,65 @@
+"""The calls that the command line and other programs share."""
+
+import threading
+from collections.abc import Callable
+
+from dao_core.config import Config
+from dao_core.config_file import load_config
+from dao_core.convene import convene, launch_problems
+from dao_core.council import council_problems
+from dao_core.errors import RecordError, UsageError, file_errors_as
+from dao_core.events import Event
+from dao_core.host import Host
+from dao_core.proposal import DEFAULT_TYPE, Draft, Proposal, draft_proposal
+from dao_core.record.proposals import find_or_add, open_proposal
+from dao_core.result import Result
+from dao_core.workspace import StrPath, Workspace
+
+
+def create_proposal(
+    title: str,
+    description: str = "",
+    *,
+    type: str = DEFAULT_TYPE,
+    by: str | None = None,
+    work_dir: StrPath = ".",
+) -> Proposal:
+    """Record a proposal. The same title, text and type name the same proposal."""
+    workspace = Workspace.find(work_dir)
+    draft = draft_proposal(title, description, type, by)
+    return record_draft(workspace, load_config(workspace.dao_dir), draft)
+
+
+def record_draft(workspace: Workspace, config: Config, draft: Draft) -> Proposal:
+    _tell_git(workspace, config)
+    return find_or_add(workspace, draft).state.proposal
+
+
+def handle_dao_deliberate(
+    proposal_id: int,
+    *,
+    adapter: Host,
+    work_dir: StrPath = ".",
+    on_event: Callable[[Event], object] | None = None,
+    config: Config | None = None,
+    fresh: bool = False,
+    stop: threading.Event | None = None,
+) -> Result:
+    """Put a proposal before the council. Always safe to call again: it resumes, or replays.
+
+    `on_event` hears each new event, in the calling thread. `config` replaces the file's settings.
+    Setting `stop` from any thread ends the running turns and raises `Interrupted`.
+    """
+    workspace = Workspace.find(work_dir)
+    config = config or load_config(workspace.dao_dir)
+    journal = open_proposal(workspace, proposal_id)
+    if problems := council_problems(config) + launch_problems(workspace, config, adapter):
+        raise UsageError(*problems)
+    _tell_git(workspace, config)
+    journal.on_event = on_event
+    return convene(journal, config, adapter, fresh=fresh, stop=stop or threading.Event())
+
+
+def _tell_git(workspace: Workspace, config: Config) -> None:
+    with file_errors_as(RecordError, "write to .dao/"):
+        workspace.tell_git(commit_record=config.record.commit)

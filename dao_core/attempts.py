@@ -1,0 +1,93 @@
+"""Records the two ends of an attempt, around the host that runs it."""
+
+from dataclasses import replace
+
+from dao_core.council import Launch
+from dao_core.host import Outcome, TurnSpec
+from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
+from dao_core.model import digest
+from dao_core.record.history import Run, TurnEnded, TurnStarted, attempt_name
+from dao_core.record.proposals import ProposalJournal
+from dao_core.rounds import Cause
+from dao_core.turn import judge
+
+
+def record_start(
+    journal: ProposalJournal, run: Run, seat: str, cause: Cause, launch: Launch, prompt: str
+) -> TurnStarted:
+    """Comes before the host hears of the turn, so that no agent runs unrecorded."""
+    round = run.rounds[-1]
+    number = len(round.attempts.get(seat, ())) + 1
+    name = attempt_name(round.number, seat, number)
+    start = TurnStarted(
+        agent_id=seat,
+        round=round.number,
+        attempt=number,
+        cause=cause,
+        launch=launch.fingerprint(run.sitting.seed),
+        checklist=launch.is_checklist,
+        timeout_ms=launch.timeout_ms,
+        files={"prompt.md": journal.save(f"{run.folder}/{name}/prompt.md", prompt.encode())},
+    )
+    journal.emit("turn.started", start, run=run.number, turn=name, sync=False)
+    return start
+
+
+def record_end(journal: ProposalJournal, run: Run, start: TurnStarted, outcome: Outcome) -> None:
+    """The reply is stored before it is read, so that no fault of the reader can lose it."""
+    kept = outcome.output[:MAX_OUTPUT_BYTES]
+    files = {"output.md": journal.save(run.file(start, "output.md"), kept, sync=True)}
+    journal.save(run.file(start, "stderr.log"), outcome.stderr[-KEPT_STDERR_BYTES:])
+    answer = judge(outcome, recorded_prompt(journal, run, start), start.timeout_ms)
+    end = TurnEnded(
+        **dict(answer),
+        agent_id=start.agent_id,
+        round=start.round,
+        attempt=start.attempt,
+        exit_status=outcome.exit_status,
+        duration_ms=outcome.duration_ms or 0,
+        files=files,
+    )
+    journal.emit("turn.ended", end, run=run.number, turn=start.name)
+
+
+def recorded_prompt(journal: ProposalJournal, run: Run, start: TurnStarted) -> str:
+    return journal.load(run.file(start, "prompt.md")).decode(errors="replace")
+
+
+def key_of(run: Run, start: TurnStarted) -> str:
+    return digest(run.sitting.seed, start.name, start.files["prompt.md"])[:32]
+
+
+def bare_spec(launch: Launch) -> TurnSpec:
+    """Enough of a spec for a host to say whether it could start."""
+    return TurnSpec(
+        key="",
+        label="",
+        prompt="",
+        shell=launch.command,
+        env=launch.env,
+        timeout_ms=launch.timeout_ms,
+        output_dir="",
+    )
+
+
+def spec_of(journal: ProposalJournal, run: Run, start: TurnStarted, launch: Launch) -> TurnSpec:
+    """Made from the record alone, so that a resumed attempt is the one that was started."""
+    proposal_id = journal.state.proposal_id
+    workspace = journal.workspace
+    identity = {
+        "DAO_PROPOSAL": str(proposal_id),
+        "DAO_AGENT": start.agent_id,
+        "DAO_ROUND": str(start.round),
+        "DAO_ATTEMPT": str(start.attempt),
+    }
+    return replace(
+        bare_spec(launch),
+        key=key_of(run, start),
+        label=f"p{proposal_id}-{start.agent_id}",
+        prompt=recorded_prompt(journal, run, start),
+        env=launch.env | identity,
+        timeout_ms=start.timeout_ms,
+        output_dir=workspace.relative(workspace.turns_dir / str(proposal_id) / start.agent_id),
+    )

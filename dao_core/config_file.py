@@ -1,0 +1,39 @@
+"""Finds and loads the configuration of a `.dao/` folder."""
+
+import os
+from pathlib import Path
+
+from dao_core.config import Config
+from dao_core.council import council_problems
+from dao_core.errors import UsageError
+from dao_core.settings_check import check_settings
+from dao_core.settings_file import read_settings_file
+from dao_core.workspace import StrPath, shown
+
+
+def load_config(dao_dir: StrPath = ".dao") -> Config:
+    """Read `config.json` or `config.toml` in `dao_dir`. Raises `UsageError` with every problem."""
+    config, problems = inspect_config(Path(dao_dir))
+    if problems:
+        raise UsageError(*problems)
+    return config
+
+
+def inspect_config(dao_dir: Path) -> tuple[Config, list[str]]:
+    """The sound part of the configuration, and the problems with the rest."""
+    path = config_path(dao_dir)
+    name = shown(path)
+    document = read_settings_file(path, name) if os.path.lexists(path) else {}
+    config, problems = check_settings(Config, document)
+    return config, [f"{name}: {problem}" for problem in problems + council_problems(config)]
+
+
+def config_path(dao_dir: Path) -> Path:
+    if not dao_dir.is_dir():
+        raise UsageError(f"There is no folder {shown(dao_dir)}. Run `dao init` to make one.")
+    as_json, as_toml = dao_dir / "config.json", dao_dir / "config.toml"
+    if not as_toml.exists():
+        return as_json
+    if as_json.exists():
+        raise UsageError(f"Both {shown(as_json)} and {shown(as_toml)} exist. Remove one.")
+    return as_toml

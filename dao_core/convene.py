@@ -1,0 +1,116 @@
+"""Checks that a council can sit, and picks its run: recorded, resumed or new."""
+
+import secrets
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+
+from dao_core.attempts import bare_spec, key_of, record_end, spec_of
+from dao_core.config import Config
+from dao_core.config_file import config_path
+from dao_core.council import Launch, launches_of, rules_of, seats_of
+from dao_core.deliberation import Deliberation, publish_result
+from dao_core.errors import DaoError, Interrupted
+from dao_core.host import CommandHost, Host
+from dao_core.pool import Pool
+from dao_core.record.history import Run, RunResumed, RunStarted, RunStopped
+from dao_core.record.proposals import ProposalJournal
+from dao_core.result import Result, result_of
+from dao_core.resume import what_changed
+from dao_core.rounds import votes_of
+from dao_core.turn import preload_reader
+from dao_core.version import __version__
+from dao_core.workspace import Workspace, shown
+
+
+def launches_on(host: Host, config: Config) -> dict[str, Launch]:
+    return launches_of(config, host.command if isinstance(host, CommandHost) else None)
+
+
+def launch_problems(workspace: Workspace, config: Config, host: Host) -> list[str]:
+    if not isinstance(host, CommandHost):
+        return []
+    file = shown(config_path(workspace.dao_dir))
+    launches = launches_on(host, config).values()
+    return host.problems({f"{file}: {launch.key}": bare_spec(launch) for launch in launches})
+
+
+def convene(
+    journal: ProposalJournal, config: Config, host: Host, *, fresh: bool, stop: threading.Event
+) -> Result:
+    proposal_id = journal.state.proposal_id
+    with journal.claim(f"Proposal {proposal_id} is already being deliberated"):
+        journal.refresh()
+        launches = launches_on(host, config)
+        run = _choose_run(journal, config, host, launches, fresh=fresh)
+        if not run.finished:
+            pool = Pool(host, config.deliberation.max_concurrent)
+            try:
+                Deliberation(journal, run, launches, pool).open_round()
+                pool.run(stop, meanwhile=preload_reader)
+            finally:
+                with suppress(DaoError):  # If this fails too, the next run sees a crash.
+                    abandon(journal, run, host, "interrupted")
+        if not run.finished:
+            raise Interrupted(
+                "Interrupted. Finished turns are kept and the others were ended. "
+                f"To go on, run the same command again, or `dao deliberate {proposal_id}`."
+            )
+        publish_result(journal, run)
+        return result_of(journal, run)
+
+
+def _choose_run(
+    journal: ProposalJournal,
+    config: Config,
+    host: Host,
+    launches: Mapping[str, Launch],
+    *,
+    fresh: bool,
+) -> Run:
+    history = journal.state
+    council, rules = seats_of(config), rules_of(config, history.proposal.type)
+    last, why = history.last_run, None
+    earlier = last.sitting.checkout if last and not fresh else None
+    checkout = host.checkout(earlier) if isinstance(host, CommandHost) else None
+    if last:
+        why = (
+            "--fresh was given" if fresh else what_changed(last, council, rules, launches, checkout)
+        )
+        if not why:
+            if not last.finished or last.finished.verdict == "undecided":
+                round = last.rounds[-1]
+                resumed = RunResumed(
+                    round=round.number,
+                    kept=votes_of(round.answers()),
+                    in_flight=tuple(filter(round.in_flight, round.attempts)),
+                )
+                journal.emit("run.resumed", resumed, run=last.number)
+            return last
+        abandon(journal, last, host, "a new run replaces it")
+    number = last.number + 1 if last else 1
+    started = RunStarted(
+        council=council,
+        rules=rules,
+        seed=secrets.token_hex(16),
+        checkout=checkout,
+        why=why,
+        version=__version__,
+    )
+    journal.emit("run.started", started, run=number, sync=False)
+    return history.runs[number]
+
+
+def abandon(journal: ProposalJournal, run: Run, host: Host, reason: str) -> None:
+    """End what a run still has in flight, and keep what those turns had written."""
+    if run.finished or run.stopped:
+        return
+    starts = {key_of(run, a.start): a.start for a in run.attempts() if not a.end}
+    for key in starts:
+        host.cancel(key)
+    if isinstance(host, CommandHost):
+        for start in starts.values():
+            spec = spec_of(journal, run, start, Launch(None, {}, start.timeout_ms, ""))
+            if outcome := host.salvage(spec):
+                record_end(journal, run, start, outcome)
+    journal.emit("run.stopped", RunStopped(reason=reason), run=run.number)

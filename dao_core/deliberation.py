@@ -1,0 +1,117 @@
+"""Drives one run: asks the seats, closes each round, and records the verdict.
+
+Every step is taken from the recorded state, so a resumed run and a new one follow the same path.
+"""
+
+from collections.abc import Mapping
+
+from dao_core.attempts import record_end, record_start, spec_of
+from dao_core.briefing import Briefer
+from dao_core.council import Launch
+from dao_core.errors import RecordError, file_errors_as
+from dao_core.host import Outcome, TurnSpec
+from dao_core.pool import Job, Pool
+from dao_core.prompt import ballot_prompt, repair_note
+from dao_core.record.history import Attempt, Run, RunFinished
+from dao_core.record.proposals import ProposalJournal
+from dao_core.result import result_of
+from dao_core.rounds import Cause, close_round, next_cause
+from dao_core.text import decode
+
+RESULT_FILE = "result.json"
+PENDING = ".pending"
+
+
+class Deliberation:
+    def __init__(
+        self, journal: ProposalJournal, run: Run, launches: Mapping[str, Launch], pool: Pool
+    ) -> None:
+        self._journal = journal
+        self._run = run
+        self._launches = launches
+        self._pool = pool
+
+    def open_round(self) -> None:
+        """Submit what the current round still needs. The pool does the rest."""
+        sitting = self._run.sitting
+        self._briefer = Briefer(sitting, self._run.past())
+        self._unsettled = set(sitting.seats)
+        # Turns that may be running already hold slots, so they go first.
+        for seat in sorted(sitting.seats, key=lambda seat: not self._in_flight(seat)):
+            self._advance(seat, stale=True)
+
+    def _attempts(self, seat: str) -> list[Attempt]:
+        return self._run.rounds[-1].attempts.get(seat, [])
+
+    def _in_flight(self, seat: str) -> bool:
+        return self._run.rounds[-1].in_flight(seat)
+
+    def _advance(self, seat: str, *, stale: bool) -> None:
+        attempts = self._attempts(seat)
+        cause: Cause | None = "first"
+        if attempts and (last := attempts[-1].end):
+            causes = [attempt.start.cause for attempt in attempts]
+            cause = next_cause(causes, last, self._run.sitting.rules.repairs, stale=stale)
+        if cause:
+            self._submit(seat, cause)
+            return
+        self._unsettled.remove(seat)
+        if not self._unsettled:
+            self._close_round()
+
+    def _submit(self, seat: str, cause: Cause) -> None:
+        journal, run, launch = self._journal, self._run, self._launches[seat]
+
+        def begin() -> TurnSpec:
+            if not self._in_flight(seat):
+                record_start(journal, run, seat, cause, launch, self._prompt(seat, cause))
+            return spec_of(journal, run, self._attempts(seat)[-1].start, launch)
+
+        def finish(outcome: Outcome) -> None:
+            record_end(journal, run, self._attempts(seat)[-1].start, outcome)
+            self._advance(seat, stale=outcome.found_ended)
+
+        self._pool.submit(Job(begin, finish))
+
+    def _prompt(self, seat: str, cause: Cause) -> str:
+        sitting, note = self._run.sitting, None
+        if cause == "repair":
+            last = self._attempts(seat)[-1]
+            reply = decode(self._journal.load(self._run.file(last.start, "output.md")))
+            note = repair_note((last.end and last.end.problem) or "", reply)
+        briefing = self._briefer.brief(sitting.seats[seat])
+        return ballot_prompt(sitting, self._journal.state.proposal, briefing, note)
+
+    def _close_round(self) -> None:
+        run = self._run
+        current = run.rounds[-1]
+        before = run.rounds[-2].answers() if current.number > 1 else None
+        closed = close_round(run.sitting, current.number, current.answers(), before)
+        self._journal.emit("round.closed", closed, run=run.number)
+        if closed.stop_reason:
+            self._finish()
+        else:
+            self.open_round()
+
+    def _finish(self) -> None:
+        journal, run = self._journal, self._run
+        result = result_of(journal, run)
+        content = result.model_dump_json(indent=2).encode() + b"\n"
+        # The file takes its name after the event: `verify` can then tell a crash from an edit.
+        pending = f"{run.folder}/{RESULT_FILE}{PENDING}"
+        finished = RunFinished(
+            verdict=result.verdict,
+            stop_reason=result.stop_reason,
+            tally=result.tally,
+            checklist=any(turn.checklist for turn in result.rounds[-1].turns),
+            files={RESULT_FILE: journal.save(pending, content, sync=True)},
+        )
+        journal.emit("run.finished", finished, run=run.number)
+        publish_result(journal, run)
+
+
+def publish_result(journal: ProposalJournal, run: Run) -> None:
+    pending = journal.path(f"{run.folder}/{RESULT_FILE}{PENDING}")
+    if pending.exists():
+        with file_errors_as(RecordError, "write the record"):
+            pending.replace(pending.with_name(RESULT_FILE))

@@ -1,0 +1,57 @@
+"""Everything that `dao` raises on purpose. An agent's failure is a result, not an error."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class DaoError(Exception):
+    """The base class. Its text says what failed and what to do next."""
+
+
+class UsageError(DaoError):
+    """Wrong input or configuration, found before any agent starts. Holds every problem."""
+
+    def __init__(self, *problems: str) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__(*self.problems)
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return self.problems[0]
+        return "\n  - ".join([f"{len(self.problems)} problems:", *self.problems])
+
+
+class RecordError(DaoError):
+    """The record cannot be read or written."""
+
+
+class HostError(DaoError):
+    """The host cannot run turns."""
+
+
+class Interrupted(DaoError):
+    """The run was told to stop. Its finished turns are recorded, and it can be resumed."""
+
+
+@contextmanager
+def file_errors_as(kind: type[DaoError], doing: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        raise kind(
+            f"Cannot {doing}: {error.strerror or error}{where}. "
+            "Check the free space and the permissions there, then run the same command again."
+        ) from error
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The remedy for a name that does not exist: the nearest one, or else the choices."""
+    by_lower_case = {choice.lower(): choice for choice in known}
+    if nearest := get_close_matches(name.lower()[:100], by_lower_case, n=1):
+        return f'Did you mean "{by_lower_case[nearest[0]]}"?'
+    choices = list(by_lower_case.values())
+    if not choices:
+        return "There is none to choose from."
+    return f"Use one of: {', '.join(choices[:16])}{', …' if len(choices) > 16 else ''}."

@@ -1,0 +1,82 @@
+"""The port to whatever runs agents. Hosts know nothing of proposals."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, runtime_checkable
+
+from dao_core.model import Model
+
+Failure = Literal["timeout", "lost", "launch", "too-large", "cancelled"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnSpec:
+    """One prompt for one agent: plain data, which can be sent to another machine."""
+
+    key: str
+    """Opaque, and never used for another prompt."""
+    label: str
+    """Names the session, such as `p1-critic`."""
+    prompt: str
+    shell: str | None = None
+    """An `sh` command line. A host that calls a model by itself needs none."""
+    argv: tuple[str, ...] | None = None
+    """A program and its arguments, in place of `shell`."""
+    cwd: str = "."
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Added to the host's environment."""
+    timeout_ms: int
+    output_dir: str
+    """Where the turn's files go. Like `cwd`, relative to the folder that holds `.dao/`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a turn ended."""
+
+    key: str
+    output: bytes = b""
+    stderr: bytes = b""
+    exit_status: int | None = 0
+    failure: Failure | None = None
+    """Set when the agent did not exit by itself."""
+    detail: str = ""
+    """What the host knows about the failure."""
+    duration_ms: int | None = None
+    found_ended: bool = False
+    """The turn was already over when `start` adopted it."""
+
+
+class Host(Protocol):
+    def start(self, specs: Sequence[TurnSpec], /) -> None:
+        """Start the turns together and return. A key seen before is adopted, not run again."""
+
+    def wait_any(self, keys: Collection[str], /, timeout: float | None) -> Iterable[Outcome]:
+        """The outcomes of those turns that have ended; none, once `timeout` seconds pass."""
+
+    def cancel(self, key: str, /) -> None:
+        """End the turn and its children. Several may be cancelled at once, from threads."""
+
+
+class Checkout(Model):
+    commit: str | None
+    changes: str | None
+    """A digest of the changes to tracked files, `.dao/` aside, if there are any."""
+
+
+@runtime_checkable
+class CommandHost(Protocol):
+    """What a host that runs commands in a checkout can add to the three calls."""
+
+    @property
+    def command(self) -> str | None:
+        """Serves every seat without a command of its own, in place of `tmux.command`."""
+
+    def problems(self, specs: Mapping[str, TurnSpec], /) -> list[str]:
+        """Why these turns, each named by the setting behind it, could not start."""
+
+    def checkout(self, earlier: Checkout | None, /) -> Checkout | None:
+        """The state of the files that the agents will see: `earlier`, if that still holds."""
+
+    def salvage(self, spec: TurnSpec, /) -> Outcome | None:
+        """What a turn of an earlier process left behind, without starting anything."""

@@ -1,0 +1,168 @@
+"""A proposal's events, and the state that they add up to."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dao_core.events import Event
+from dao_core.host import Checkout
+from dao_core.model import Model, Verdict, Vote
+from dao_core.proposal import Proposal
+from dao_core.rounds import Cause, PastRound, RoundClosed, StopReason
+from dao_core.sitting import Sitting
+from dao_core.tally import Tally
+from dao_core.turn import Answer
+
+Status = Literal["open", "deliberating", "approved", "rejected"]
+
+
+class RunStarted(Sitting):
+    checkout: Checkout | None = None
+    why: str | None = None
+    """Why the run before was not used."""
+    version: str
+
+
+class RunResumed(Model):
+    round: int
+    kept: dict[str, Vote]
+    in_flight: tuple[str, ...]
+
+
+class RunStopped(Model):
+    reason: str
+
+
+class RunFinished(Model):
+    verdict: Verdict
+    stop_reason: StopReason
+    tally: Tally
+    checklist: bool
+    """Whether the offline reviewer held a seat."""
+    files: dict[str, str]
+
+
+class TurnStarted(Model):
+    agent_id: str
+    round: int
+    attempt: int
+    cause: Cause
+    launch: str
+    """A digest of the command and the environment added to it."""
+    checklist: bool = False
+    timeout_ms: int
+    files: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return attempt_name(self.round, self.agent_id, self.attempt)
+
+
+class TurnEnded(Answer):
+    agent_id: str
+    round: int
+    attempt: int
+    exit_status: int | None
+    duration_ms: int
+    files: dict[str, str]
+
+
+def attempt_name(round: int, agent_id: str, attempt: int) -> str:
+    return f"round-{round}/{agent_id}/attempt-{attempt}"
+
+
+@dataclass
+class Attempt:
+    start: TurnStarted
+    end: TurnEnded | None = None
+
+
+@dataclass
+class Round:
+    number: int
+    attempts: dict[str, list[Attempt]] = field(default_factory=dict)
+    closed: RoundClosed | None = None
+
+    def in_flight(self, seat: str) -> bool:
+        return any(attempt.end is None for attempt in self.attempts.get(seat, ()))
+
+    def answers(self) -> dict[str, TurnEnded]:
+        """Each seat's last word. Only that attempt votes and sends messages."""
+        ends = ((seat, attempts[-1].end) for seat, attempts in self.attempts.items())
+        return {seat: end for seat, end in ends if end}
+
+
+@dataclass
+class Run:
+    number: int
+    sitting: RunStarted
+    rounds: list[Round] = field(default_factory=lambda: [Round(1)])
+    finished: RunFinished | None = None
+    stopped: bool = False
+
+    @property
+    def folder(self) -> str:
+        return f"run-{self.number}"
+
+    def file(self, attempt: TurnStarted, name: str) -> str:
+        return f"{self.folder}/{attempt.name}/{name}"
+
+    def past(self) -> list[PastRound]:
+        return [PastRound(r.answers(), r.closed.messages) for r in self.rounds if r.closed]
+
+    def attempts(self) -> list[Attempt]:
+        return [a for r in self.rounds for attempts in r.attempts.values() for a in attempts]
+
+    def apply(self, event: Event) -> None:
+        current = self.rounds[-1]
+        match event.type:
+            case "turn.started":
+                start = TurnStarted.model_validate(event.data)
+                seat = self.sitting.seats[start.agent_id]
+                current.attempts.setdefault(seat.id, []).append(Attempt(start))
+            case "turn.ended":
+                end = TurnEnded.model_validate(event.data)
+                current.attempts[end.agent_id][end.attempt - 1].end = end
+            case "round.closed":
+                current.closed = RoundClosed.model_validate(event.data)
+                if not current.closed.stop_reason:
+                    self.rounds.append(Round(current.number + 1))
+            case "run.resumed":
+                current.closed, self.finished, self.stopped = None, None, False
+            case "run.stopped":
+                self.stopped = True
+            case "run.finished":
+                self.finished = RunFinished.model_validate(event.data)
+
+
+@dataclass
+class History:
+    proposal_id: int
+    created: Proposal | None = None
+    runs: dict[int, Run] = field(default_factory=dict)
+
+    @property
+    def proposal(self) -> Proposal:
+        if not self.created:
+            raise LookupError("the log does not begin with the proposal")
+        return self.created
+
+    @property
+    def last_run(self) -> Run | None:
+        return next(reversed(self.runs.values()), None)
+
+    @property
+    def status(self) -> Status:
+        """As the log has it: a coordinator that was killed leaves `deliberating`."""
+        run = self.last_run
+        if run and run.finished:
+            return "open" if run.finished.verdict == "undecided" else run.finished.verdict
+        return "deliberating" if run and not run.stopped else "open"
+
+    def apply(self, event: Event) -> None:
+        if event.type == "proposal.created":
+            known = {"id": self.proposal_id, "createdAt": event.time}
+            self.created = Proposal.model_validate(event.data | known)
+        elif event.type == "run.started" and event.run:
+            self.runs[event.run] = Run(event.run, RunStarted.model_validate(event.data))
+        elif event.run in self.runs:
+            self.runs[event.run].apply(event)

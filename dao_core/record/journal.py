@@ -1,0 +1,95 @@
+"""One subject's folder in the record: its log, and the files that the log vouches for."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from pydantic import ValidationError
+
+from dao_core.errors import RecordError, file_errors_as
+from dao_core.events import Event
+from dao_core.model import Model, sha256
+from dao_core.record.locks import claimed, is_claimed
+from dao_core.record.log import EventLog
+from dao_core.workspace import Workspace, shown
+
+OnEvent = Callable[[Event], object]
+
+
+class State(Protocol):
+    def apply(self, event: Event) -> None:
+        """Take in one event. An unknown type is skipped."""
+
+
+S = TypeVar("S", bound=State)
+
+
+class Journal(Generic[S]):
+    """`state` is always what the events read so far add up to."""
+
+    def __init__(self, workspace: Workspace, kind: str, name: str, state: S) -> None:
+        self.workspace = workspace
+        self.folder = workspace.record_dir(kind) / name
+        self.state = state
+        self.on_event: OnEvent | None = None
+        self.run_lock = workspace.scratch_dir / "locks" / f"{kind}-{name}.run"
+        self.log = EventLog(self.folder / "events.jsonl", self.run_lock.with_suffix(".log"))
+
+    def refresh(self) -> None:
+        for event in self.log.read_new():
+            self._apply(event)
+
+    def emit(
+        self,
+        type: str,
+        data: Model,
+        *,
+        run: int | None = None,
+        turn: str | None = None,
+        sync: bool = True,
+    ) -> None:
+        with self.log.writing():
+            self.refresh()
+            event = self.log.append(type, data.to_dict(), run, turn, sync=sync)
+        self._apply(event)
+
+    def save(self, name: str, content: bytes, *, sync: bool = False) -> str:
+        """Store a file and return its hash. Save it before the event that names it."""
+        path = self.folder / name
+        with file_errors_as(RecordError, f"write {shown(path)}"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as stream:
+                stream.write(content)
+                if sync:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+        return sha256(content)
+
+    def load(self, name: str) -> bytes:
+        with file_errors_as(RecordError, "read the record"):
+            return self.path(name).read_bytes()
+
+    def path(self, name: str) -> Path:
+        """A name from the log, which came with a repository, must not lead out of the folder."""
+        if name.startswith("/") or ".." in name.split("/"):
+            raise RecordError(f"{shown(self.log.path)} names a file outside the record: {name}")
+        return self.folder / name
+
+    def claim(self, doing: str) -> AbstractContextManager[None]:
+        return claimed(self.run_lock, doing)
+
+    def is_claimed(self) -> bool:
+        return is_claimed(self.run_lock)
+
+    def _apply(self, event: Event) -> None:
+        try:
+            self.state.apply(event)
+        except (ValidationError, LookupError) as error:
+            raise RecordError(
+                f"{shown(self.log.path)}: event {event.seq} ({event.type}) does not fit the events "
+                "before it. Restore the file from git or a backup."
+            ) from error
+        if self.on_event:
+            self.on_event(event)

@@ -1,0 +1,72 @@
+"""File locks, which the system frees when their holder dies."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dao_core.errors import RecordError, UsageError, file_errors_as
+
+_POLL_S = 0.005
+_PATIENCE_S = 30
+_PROBE_PATIENCE_S = 0.25
+"""Long enough for `is_claimed` in another process to let go."""
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for a lock that is only ever held for a moment."""
+    with _attempt(path, _PATIENCE_S) as acquired:
+        if not acquired:
+            raise RecordError(f"Another process has held {path} for {_PATIENCE_S} s. End it.")
+        yield
+
+
+@contextmanager
+def claimed(path: Path, doing: str) -> Iterator[None]:
+    """Hold a lock for the length of a run, or refuse and name the process that has it."""
+    with _attempt(path, _PROBE_PATIENCE_S) as acquired:
+        if not acquired:
+            raise UsageError(
+                f"{doing} by the process with pid {holder(path) or 'unknown'}. "
+                "Wait for it, or stop it."
+            )
+        with file_errors_as(RecordError, "take a lock"):
+            path.with_suffix(".pid").write_text(str(os.getpid()))
+        yield
+
+
+def is_claimed(path: Path) -> bool:
+    if not os.access(path, os.W_OK):
+        return False
+    with _attempt(path, 0) as acquired:
+        return not acquired
+
+
+def holder(path: Path) -> int | None:
+    for _ in range(20):  # The holder writes its pid just after it takes the lock.
+        try:
+            return int(path.with_suffix(".pid").read_text())
+        except (OSError, ValueError):
+            time.sleep(_POLL_S)
+    return None
+
+
+@contextmanager
+def _attempt(path: Path, patience_s: float) -> Iterator[bool]:
+    from filelock import FileLock, Timeout  # Slow to import, and most readers need no lock.
+
+    lock = FileLock(path)
+    with file_errors_as(RecordError, "take a lock"):
+        try:
+            lock.acquire(timeout=patience_s, poll_interval=_POLL_S)
+        except Timeout:
+            acquired = False
+        else:
+            acquired = True
+    try:
+        yield acquired
+    finally:
+        if acquired:
+            lock.release()

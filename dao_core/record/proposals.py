@@ -1,0 +1,94 @@
+"""Finds proposals in the record, and gives new ones their ids."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from dao_core.errors import RecordError, UsageError, file_errors_as
+from dao_core.proposal import Draft
+from dao_core.record.history import History, Status
+from dao_core.record.journal import Journal
+from dao_core.record.locks import locked
+from dao_core.workspace import Workspace, shown, write_whole
+
+KIND = "proposal"
+ProposalJournal = Journal[History]
+
+
+def unread_journal(workspace: Workspace, proposal_id: int) -> ProposalJournal:
+    return Journal(workspace, KIND, str(proposal_id), History(proposal_id))
+
+
+def open_proposal(workspace: Workspace, proposal_id: int) -> ProposalJournal:
+    journal = unread_journal(workspace, proposal_id)
+    if 0 < proposal_id < 10**18:
+        journal.refresh()
+    if journal.state.created:
+        return journal
+    if journal.log.head:
+        raise RecordError(
+            f"{shown(journal.log.path)} does not begin with the proposal. "
+            "Restore the file from git or a backup."
+        )
+    raise UsageError(f"There is no proposal {proposal_id}. `dao list` shows the ids.")
+
+
+def proposal_ids(workspace: Workspace) -> list[int]:
+    return sorted(map(int, _folder_names(workspace)))
+
+
+def status_now(journal: ProposalJournal) -> Status:
+    status = journal.state.status
+    return "open" if status == "deliberating" and not journal.is_claimed() else status
+
+
+def find_or_add(workspace: Workspace, draft: Draft) -> ProposalJournal:
+    """The proposal with this title, text and type, which is recorded if it is new."""
+    identity = draft.identity()
+    with locked(workspace.scratch_dir / "locks" / "proposals"):
+        names = _folder_names(workspace)
+        index = _Index(workspace, names)
+        for proposal_id in index.ids_of(identity):
+            if _identity_of(workspace, proposal_id) == identity:
+                return open_proposal(workspace, proposal_id)
+        journal = unread_journal(workspace, max(map(int, names), default=0) + 1)
+        journal.emit("proposal.created", draft)
+        index.add({str(journal.state.proposal_id): identity})
+        return journal
+
+
+class _Index:
+    """A cache from identity to id, so that proposing does not read every proposal."""
+
+    def __init__(self, workspace: Workspace, names: list[str]) -> None:
+        self._path: Path = workspace.scratch_dir / "identities"
+        words = []
+        with suppress(FileNotFoundError):
+            words = self._path.read_text(errors="replace").split()
+        self._entries = dict(zip(words[::2], words[1::2], strict=False))
+        # Proposals also arrive by `git pull`.
+        if missing := [name for name in names if name not in self._entries]:
+            self.add({name: _identity_of(workspace, int(name)) for name in missing})
+
+    def ids_of(self, identity: str) -> list[int]:
+        return [int(name) for name, known in self._entries.items() if known == identity]
+
+    def add(self, entries: dict[str, str]) -> None:
+        self._entries |= entries
+        with file_errors_as(RecordError, "write the index of proposals"):
+            write_whole(self._path, "\n".join(map(" ".join, self._entries.items())).encode())
+
+
+def _identity_of(workspace: Workspace, proposal_id: int) -> str:
+    journal = unread_journal(workspace, proposal_id)
+    with suppress(RecordError, ValueError):
+        for event in journal.log.read_new():
+            return Draft.model_validate(event.data).identity()
+    return "-"
+
+
+def _folder_names(workspace: Workspace) -> list[str]:
+    with file_errors_as(RecordError, "read the record"), suppress(FileNotFoundError):
+        names = os.listdir(workspace.record_dir(KIND))
+        return [name for name in names if name.isascii() and name.isdigit()]
+    return []

@@ -1,0 +1,66 @@
+"""What comes next: for a seat within its round, and for the run once a round is in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dao_core.model import Model, Vote
+from dao_core.routing import Message, as_undelivered, route
+from dao_core.sitting import Sitting
+from dao_core.tally import Tally, count_votes
+from dao_core.turn import Answer
+
+Cause = Literal["first", "repair", "retry"]
+StopReason = Literal["no-quorum", "unanimous", "stable", "max-rounds", "budget"]
+Answers = Mapping[str, Answer]
+
+
+class RoundClosed(Model):
+    round: int
+    tally: Tally
+    messages: tuple[Message, ...]
+    stop_reason: StopReason | None
+
+
+@dataclass(frozen=True)
+class PastRound:
+    answers: Answers
+    messages: Sequence[Message]
+
+
+def next_cause(causes: Sequence[Cause], last: Answer, repairs: int, *, stale: bool) -> Cause | None:
+    """Why a seat needs another attempt in this round, if it does.
+
+    `stale` says that the last attempt ended before this command began. Running the command again
+    is how a user asks for a failed turn to be tried anew.
+    """
+    if not last.error:
+        return None
+    repairs_used = next(n for n, cause in enumerate(reversed(causes)) if cause != "repair")
+    if last.error.kind == "unreadable" and repairs_used < repairs:
+        return "repair"
+    return "retry" if stale or last.error.kind == "cancelled" else None
+
+
+def close_round(
+    sitting: Sitting, number: int, answers: Answers, before: Answers | None
+) -> RoundClosed:
+    votes = votes_of(answers)
+    tally = count_votes(sitting.council, votes, sitting.rules).tally
+    messages = route(sitting, number, {seat: answer.letters for seat, answer in answers.items()})
+    settled = all(message.status == "refused" for message in messages)
+    stop: StopReason | None = None
+    if not tally.quorum_met:
+        stop = "no-quorum"
+    elif settled and len(votes) == len(sitting.council) and len(set(votes.values())) == 1:
+        stop = "unanimous"
+    elif settled and before is not None and votes == votes_of(before):
+        stop = "stable"
+    elif number >= sitting.rules.rounds:
+        stop = "max-rounds"
+    routed = as_undelivered(messages) if stop else messages
+    return RoundClosed(round=number, tally=tally, messages=tuple(routed), stop_reason=stop)
+
+
+def votes_of(answers: Answers) -> dict[str, Vote]:
+    return {seat: answer.vote for seat, answer in answers.items() if answer.vote}

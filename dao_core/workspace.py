@@ -1,0 +1,80 @@
+"""Where things are in a `.dao/` folder, and what git is told about them."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from dao_core.errors import UsageError
+
+StrPath = str | os.PathLike[str]
+
+_ALWAYS_IGNORED = ("/tmux/", "/scratch/", "stderr.log", "*.tmp")
+_RECORD_IGNORED = "/record/"
+_RECORD_ATTRIBUTES = "/record/** -text -filter -ident -working-tree-encoding"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    """The folder that holds `.dao/`."""
+
+    @classmethod
+    def find(cls, start: StrPath = ".") -> "Workspace":
+        folder = Path(start).resolve()
+        if not folder.is_dir():
+            raise UsageError(f"There is no folder {folder}. Check the path.")
+        for candidate in (folder, *folder.parents):
+            if (candidate / ".dao").is_dir():
+                return cls(candidate)
+        raise UsageError(f"There is no .dao/ in {folder} or above it. Run `dao init` first.")
+
+    @property
+    def dao_dir(self) -> Path:
+        return self.root / ".dao"
+
+    @property
+    def turns_dir(self) -> Path:
+        return self.dao_dir / "tmux"
+
+    @property
+    def scratch_dir(self) -> Path:
+        """Locks and caches: nothing that cannot be made again."""
+        return self.dao_dir / "scratch"
+
+    def record_dir(self, kind: str) -> Path:
+        return self.dao_dir / "record" / kind
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def tell_git(self, *, commit_record: bool) -> None:
+        """Keep our lines in `.gitignore` and `.gitattributes` current. Other lines stay."""
+        if commit_record:
+            _keep_lines(self.dao_dir / ".gitignore", _ALWAYS_IGNORED, drop=_RECORD_IGNORED)
+        else:
+            _keep_lines(self.dao_dir / ".gitignore", (*_ALWAYS_IGNORED, _RECORD_IGNORED))
+        _keep_lines(self.dao_dir / ".gitattributes", (_RECORD_ATTRIBUTES,))
+
+
+def shown(path: Path) -> str:
+    """A path as the user would type it here."""
+    return os.path.relpath(path)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Readers see the old content or the new, never a part."""
+    partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _keep_lines(path: Path, wanted: tuple[str, ...], drop: str = "\n") -> None:
+    present = path.read_bytes().splitlines() if path.exists() else []
+    lines = [line for line in present if line != drop.encode()]
+    lines += [line.encode() for line in wanted if line.encode() not in present]
+    if lines != present:
+        write_whole(path, b"\n".join(lines) + b"\n")
