@@ -1,0 +1,17 @@
+"""All of `dao` that touches the world: hosts, agents and the command line.
+
+What `__all__` names is public and stays; the submodules are not.
+"""
+
+from typing import TYPE_CHECKING
+
+from dao_core.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from dao_tmux.hosts.factory import create_process_host_adapter, create_tmux_host_adapter
+else:
+    __getattr__ = lazy_exports(
+        __name__, {"hosts.factory": "create_process_host_adapter create_tmux_host_adapter"}
+    )
+
+__all__ = ["create_process_host_adapter", "create_tmux_host_adapter"]

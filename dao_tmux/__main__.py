@@ -1,0 +1,3 @@
+from dao_tmux.cli import main
+
+main()

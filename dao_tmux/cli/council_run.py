@@ -1,0 +1,98 @@
+"""What every command that convenes the council does: check, run with progress, and report."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from dao_core.api import handle_dao_deliberate
+from dao_core.config import Config
+from dao_core.config_file import inspect_config
+from dao_core.convene import launch_problems
+from dao_core.council import seats_of
+from dao_core.errors import UsageError
+from dao_core.events import Event
+from dao_core.limits import MAX_ROUNDS
+from dao_core.result import Result
+from dao_core.workspace import Workspace
+from dao_tmux.cli.options import json_option, together
+from dao_tmux.cli.output import note, print_json
+from dao_tmux.cli.progress import progress, stop_on_signals
+from dao_tmux.cli.result_text import result_text
+from dao_tmux.hosts.factory import HOSTS
+
+EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}
+
+run_options = together(
+    click.option("--rounds", type=click.IntRange(1, MAX_ROUNDS), help="At most this many rounds."),
+    click.option(
+        "--host", type=click.Choice(list(HOSTS), case_sensitive=False), help="Where agents run."
+    ),
+    click.option("--keep-sessions", is_flag=True, help="Leave the tmux sessions to be read."),
+    click.option("--fresh", is_flag=True, help="Start a new run, even if one is recorded."),
+    json_option,
+)
+
+
+class CouncilRun:
+    """Gathers every problem with the settings and the input, to report them at once."""
+
+    def __init__(self, *, rounds: int | None, host: str | None, keep_sessions: bool) -> None:
+        self.workspace = Workspace.find()
+        self._problems: list[str] = []
+        self.config = Config()
+        with self.gathering_problems():
+            config, self._problems = inspect_config(self.workspace.dao_dir)
+            self.config = config.overridden(
+                host=host,
+                tmux=config.tmux.overridden(keep_sessions=keep_sessions or None),
+                deliberation=config.deliberation.overridden(rounds=rounds),
+            )
+            self.host = HOSTS[self.config.host](self.workspace.root, self.config)
+            self._problems += launch_problems(self.workspace, self.config, self.host)
+
+    @contextmanager
+    def gathering_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except UsageError as error:
+            self._problems += error.problems
+
+    def refuse_if_problems(self) -> None:
+        if self._problems:
+            raise UsageError(*self._problems)
+
+    def deliberate(self, proposal_id: int, *, fresh: bool) -> Result:
+        ran = False
+
+        def attach_command(seat: str) -> str | None:
+            return self.host.attach_command(f"p{proposal_id}-{seat}")
+
+        def on_event(event: Event) -> None:
+            nonlocal ran
+            ran = True
+            show(event)
+
+        seats = [seat.id for seat in seats_of(self.config)]
+        with stop_on_signals() as stop, progress(seats, attach_command) as show:
+            result = handle_dao_deliberate(
+                proposal_id,
+                adapter=self.host,
+                work_dir=self.workspace.root,
+                on_event=on_event,
+                config=self.config,
+                fresh=fresh,
+                stop=stop,
+            )
+        if not ran:
+            note("Already decided: this is the recorded result. --fresh asks the council anew.")
+        elif self.host.screen == "kept":
+            note(f"The sessions are kept: `dao attach {proposal_id}` opens, `dao clean` ends them.")
+        return result
+
+    def report(self, result: Result, *, as_json: bool) -> int:
+        if as_json:
+            print_json(result.to_dict())
+        else:
+            click.echo(result_text(result, self.workspace.root))
+        return EXIT_STATUS[result.verdict]

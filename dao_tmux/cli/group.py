@@ -1,0 +1,54 @@
+"""The `dao` group. A command's file is imported only when that command is used."""
+
+import os
+from importlib import import_module
+
+import click
+
+from dao_core.errors import suggest
+from dao_core.version import __version__
+
+SECTIONS = {
+    "Decide": ("init", "deliberate", "propose"),
+    "Look": ("list", "show", "attach"),
+    "Maintain": ("clean", "completion"),
+}
+COMMANDS = [name for names in SECTIONS.values() for name in names]
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            ctx.fail(f'No such command "{cmd_name}". {suggest(cmd_name, COMMANDS)}')
+        command: click.Command = import_module(f"dao_tmux.cli.commands.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for section, names in SECTIONS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(section):
+                formatter.write_dl([(name, c.get_short_help_str(70)) for name, c in commands if c])
+
+
+def _enter(ctx: click.Context, parameter: click.Parameter, folder: str | None) -> None:
+    if folder:
+        os.chdir(folder)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "-C",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False),
+    callback=_enter,
+    expose_value=False,
+    help="Run as if started in DIR.",
+)
+@click.version_option(__version__, message="dao %(version)s")
+def dao() -> None:
+    """A council of coding agents decides your proposal, and plain code counts the votes."""

@@ -1,0 +1,108 @@
+"""Arguments that mean the same in every command."""
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click.shell_completion import CompletionItem
+
+from dao_core.errors import DaoError, UsageError
+from dao_core.limits import MAX_PROPOSAL_BYTES
+from dao_core.proposal import DEFAULT_TYPE, THRESHOLDS, Draft, draft_proposal, split_title
+from dao_core.record.proposals import proposal_ids
+from dao_core.user_files import read_user_file, read_user_stream
+from dao_core.workspace import Workspace
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def as_id(text: str) -> int | None:
+    number = re.fullmatch(r"#?([0-9]{1,30})", text.strip())
+    return int(number[1]) if number else None
+
+
+def complete_ids(
+    ctx: click.Context, param: click.Parameter, incomplete: str
+) -> list[CompletionItem]:
+    try:
+        ids = map(str, proposal_ids(Workspace.find()))
+    except DaoError:
+        return []
+    return [CompletionItem(text) for text in ids if text.startswith(incomplete)]
+
+
+def _parse_id(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
+    if text is not None and as_id(text) is None:
+        raise click.BadParameter(f'"{text}" is not a number. `dao list` shows the ids.')
+    return None if text is None else as_id(text)
+
+
+def id_argument(*, required: bool = True) -> Callable[[F], F]:
+    return click.argument(
+        "proposal_id",
+        metavar="ID" if required else "[ID]",
+        required=required,
+        callback=_parse_id,
+        shell_complete=complete_ids,
+    )
+
+
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+draft_options = together(
+    click.option("--title", metavar="TITLE", help="The title, as an option."),
+    click.option(
+        "--type",
+        "kind",
+        metavar="TYPE",
+        shell_complete=lambda ctx, param, typed: [t for t in THRESHOLDS if t.startswith(typed)],
+        help=f"Sets quorum and threshold: {', '.join(THRESHOLDS)}. The first is the default.",
+    ),
+    click.option("--description", metavar="TEXT", help="The proposal's text."),
+    click.option(
+        "--file",
+        metavar="FILE",
+        type=click.Path(allow_dash=True, readable=False),
+        help="Read the text from FILE, or - for stdin. With no title, its first line is one.",
+    ),
+    click.option("--by", metavar="NAME", help="Who proposes it."),
+)
+
+
+def draft_from(
+    subject: str | None,
+    *,
+    title: str | None,
+    kind: str | None,
+    description: str | None,
+    file: str | None,
+    by: str | None,
+) -> Draft:
+    if subject is not None and title is not None:
+        raise UsageError("The title is given twice. Give TITLE or --title.")
+    if description is not None and file is not None:
+        raise UsageError("The text is given twice. Give --description or --file.")
+    title = title if subject is None else subject
+    if file is not None:
+        description = read_input(file)
+        if title is None:
+            title, description = split_title(description)
+    return draft_proposal(title or "", description or "", kind or DEFAULT_TYPE, by)
+
+
+def read_input(file: str) -> str:
+    if file == "-":
+        return read_user_stream(sys.stdin.buffer, MAX_PROPOSAL_BYTES, "stdin")
+    return read_user_file(Path(file), MAX_PROPOSAL_BYTES)

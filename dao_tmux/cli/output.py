@@ -1,0 +1,58 @@
+"""Prints. Whatever came from an agent or a user goes through `plain` first."""
+
+import json
+import os
+from contextlib import suppress
+
+import click
+
+from dao_core.text import plain, shorten
+
+_COLOURS = {
+    "for": "green",
+    "approved": "green",
+    "against": "red",
+    "rejected": "red",
+    "abstain": "yellow",
+    "undecided": "yellow",
+    "absent": "magenta",
+}
+
+
+def colour_of(word: str) -> str | None:
+    return _COLOURS.get(word.strip().lower())
+
+
+def styled(text: str, *, bold: bool = False, like: str | None = None) -> str:
+    """Coloured by its meaning. Click drops the colour when the stream is not a terminal."""
+    if os.environ.get("NO_COLOR"):
+        return text
+    return click.style(text, fg=colour_of(like or text), bold=bold or None)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    return shorten(" ".join(plain(text[: limit * 20]).split()), limit)
+
+
+def print_json(data: object, *, indent: int | None = 2) -> None:
+    """ASCII only, so that no control character reaches a terminal, in any locale."""
+    click.echo(json.dumps(data, indent=indent).replace("\x7f", "\\u007f"))
+
+
+def note(text: str) -> None:
+    """Progress must never end a run, even when its terminal has gone."""
+    with suppress(OSError):
+        click.echo(plain(text), err=True)
+
+
+def columns(rows: list[list[str]]) -> list[str]:
+    """Aligned lines. Cells may be styled."""
+    lengths = [[len(click.unstyle(cell)) for cell in row] for row in rows]
+    widths = [max(column) for column in zip(*lengths, strict=True)]
+    return [
+        "  ".join(
+            cell + " " * (width - length)
+            for cell, width, length in zip(row, widths, row_lengths, strict=True)
+        ).rstrip()
+        for row, row_lengths in zip(rows, lengths, strict=True)
+    ]

@@ -1,0 +1,43 @@
+"""Shows a run on stderr while it goes on."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from dao_core.events import Event
+from dao_core.record.journal import OnEvent
+from dao_tmux.cli.output import note
+
+
+@contextmanager
+def progress(seats: list[str], attach_command: Callable[[str], str | None]) -> Iterator[OnEvent]:
+    """A live table on a terminal, and one plain line for each event anywhere else."""
+    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        yield _print_line
+        return
+    from dao_tmux.cli.live_table import LiveTable
+
+    with LiveTable(seats, attach_command) as table:
+        yield table.update
+
+
+@contextmanager
+def stop_on_signals() -> Iterator[threading.Event]:
+    """A signal only sets a flag, so that it can never land between a reply and its record."""
+    stop = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    # `nohup` asks for SIGHUP to stay ignored.
+    heeded = [n for n in numbers if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
+    before = {number: signal.signal(number, lambda *_: stop.set()) for number in heeded}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _print_line(event: Event) -> None:
+    note(str(event))

@@ -1,0 +1,153 @@
+"""A result, for a person."""
+
+import shutil
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from dao_core.narration import counted
+from dao_core.result import Result
+from dao_core.tally import Tally
+from dao_core.workspace import shown
+from dao_tmux.cli.output import columns, one_line, styled
+
+_REASON_CHARS = 700
+_MESSAGES_SHOWN = 12
+_STOPS = {
+    "no-quorum": "there was no quorum",
+    "unanimous": "every seat cast the same vote",
+    "stable": "no vote changed",
+    "max-rounds": "no round was left",
+    "budget": "the budget was spent",
+}
+
+
+def result_text(result: Result, root: Path) -> str:
+    sections = (
+        _headline(result),
+        _tallies(result),
+        _votes(result),
+        _messages(result),
+        _moves(result),
+        _dissent(result),
+        _absences(result),
+        _footer(result, root),
+    )
+    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
+
+
+def _headline(result: Result) -> Iterator[str]:
+    verdict = styled(result.verdict.upper(), bold=True)
+    yield f"{verdict}  proposal {result.proposal_id}: {one_line(result.title)}"
+    rounds = counted(len(result.rounds), "round")
+    yield from _wrapped(
+        f"{result.reason.capitalize()}. Stopped after {rounds}: {_STOPS[result.stop_reason]}.", ""
+    )
+    for warning in result.warnings:
+        yield from _wrapped(f"Note: {one_line(warning, 2000)}", "")
+
+
+def _tallies(result: Result) -> list[str]:
+    def row(name: str, tally: Tally, verdict: str) -> list[str]:
+        weights = (tally.weighted_for, tally.weighted_against)
+        others = (tally.weighted_abstain, tally.weighted_absent)
+        shares = (f"{tally.approval_score}%", f"{tally.quorum_percent}%")
+        return [name, *map(str, weights + others), *shares, styled(verdict)]
+
+    needed = (f"{result.tally.approval_required}%", f"{result.tally.quorum_required}%")
+    return columns(
+        [
+            ["Weight", "for", "against", "abstain", "absent", "approval", "quorum", ""],
+            row("final", result.tally, result.verdict),
+            row("blind (round 1)", result.blind_tally, result.blind_verdict),
+            ["needed", "", "", "", "", *needed, ""],
+        ]
+    )
+
+
+def _votes(result: Result) -> list[str]:
+    rows = [["Seat", "weight", *(f"round {round.round}" for round in result.rounds)]]
+    for turns in zip(*(round.turns for round in result.rounds), strict=True):
+        seat = turns[0].agent_id
+        votes = (styled(turn.vote or "absent") for turn in turns)
+        rows.append([one_line(seat), str(result.weights[seat]), *votes])
+    return columns(rows)
+
+
+def _messages(result: Result) -> Iterator[str]:
+    messages = [(round.round, message) for round in result.rounds for message in round.messages]
+    if not messages:
+        return
+    fates = Counter(message.status for _, message in messages)
+    yield f"Messages ({', '.join(f'{count} {status}' for status, count in fates.items())})"
+    for number, message in messages[:_MESSAGES_SHOWN]:
+        fate = "" if message.status == "delivered" else f" ({message.reason or message.status})"
+        line = f"round {number}, {message.sender} -> {message.to or 'nobody'}{fate}: {message.body}"
+        yield from _wrapped(one_line(line, 240))
+    if (more := len(messages) - _MESSAGES_SHOWN) > 0:
+        yield f"  and {more} more, which --json lists"
+
+
+def _moves(result: Result) -> Iterator[str]:
+    if len(result.rounds) > 1:
+        yield "Moved" if result.moved else "Nobody moved."
+    reasons = {turn.agent_id: turn.reasoning for turn in result.rounds[-1].turns}
+    for move in result.moved:
+        change = f"{move.agent_id}, {move.blind_vote} -> {move.final_vote}"
+        yield from _wrapped(_with_reasons(change, reasons[move.agent_id]))
+
+
+def _dissent(result: Result) -> Iterator[str]:
+    # With no verdict to dissent from, the objections are what there is to act on.
+    side = "for" if result.verdict == "rejected" else "against"
+    groups = [("Dissent" if result.verdict != "undecided" else "Objections", side)]
+    if result.verdict == "rejected":
+        groups.insert(0, ("Objections", "against"))
+    for heading, vote in groups:
+        if turns := [turn for turn in result.rounds[-1].turns if turn.vote == vote]:
+            yield heading
+            for turn in turns:
+                yield from _wrapped(_with_reasons(turn.agent_id, turn.reasoning))
+
+
+def _absences(result: Result) -> Iterator[str]:
+    seats_by_cause = defaultdict(list)
+    for round in result.rounds:
+        for turn in round.turns:
+            if turn.error:
+                cause = (round.round, turn.error.kind, turn.error.message)
+                seats_by_cause[cause].append(turn.agent_id)
+    if seats_by_cause:
+        yield "Absent"
+    for (number, kind, message), seats in seats_by_cause.items():
+        yield from _wrapped(
+            one_line(f"{', '.join(seats)} in round {number} ({kind}): {message}", 9000)
+        )
+
+
+def _footer(result: Result, root: Path) -> Iterator[str]:
+    yield f"Record: {one_line(shown(root / result.record), 4096)}"
+    if result.verdict == "undecided":
+        if result.tally.weighted_absent:
+            yield "The proposal stays open. Run the same command again to ask the absent seats."
+        else:
+            yield "The proposal stays open. To ask the council anew, add --fresh."
+
+
+def _with_reasons(who: str, reasoning: str | None) -> str:
+    return f"{one_line(who)}: {one_line(reasoning or '', _REASON_CHARS) or 'no reason given'}"
+
+
+def _wrapped(text: str, indent: str = "  ") -> list[str]:
+    """Fitted to a terminal. In a pipe a line stays whole, for grep."""
+    width = shutil.get_terminal_size((0, 0)).columns
+    if not width:
+        return [indent + text]
+    return textwrap.wrap(
+        text,
+        min(width, 110),
+        initial_indent=indent,
+        subsequent_indent=indent * 2,
+        break_on_hyphens=False,
+    )

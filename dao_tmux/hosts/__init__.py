@@ -1,0 +1,1 @@
+"""Hosts run turns. The tmux and process hosts share all but how the runner is started."""

@@ -1,0 +1,52 @@
+"""Clears away what runs have left, once their replies are safe in the record."""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from dao_core.config_file import load_config
+from dao_core.convene import abandon
+from dao_core.errors import HostError, UsageError, file_errors_as
+from dao_core.record.proposals import open_proposal, unread_journal
+from dao_core.workspace import Workspace
+from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.hosts.tmux_server import Pane, TmuxServer
+
+
+@dataclass
+class Cleaned:
+    sessions: int = 0
+    proposals: int = 0
+    skipped: list[str] = field(default_factory=list)
+
+
+def clean(workspace: Workspace, only: int | None = None) -> Cleaned:
+    server = TmuxServer(workspace.root, load_config(workspace.dao_dir).tmux.socket)
+    panes: dict[int, list[Pane]] = {}
+    for pane in server.panes() if shutil.which("tmux") else ():
+        if owner := re.match(r"p(\d+)-", pane.label or ""):
+            panes.setdefault(int(owner[1]), []).append(pane)
+    if only is None:
+        folders = (path.name for path in workspace.turns_dir.glob("*"))
+        ids = sorted(panes.keys() | {int(name) for name in folders if name.isdecimal()})
+    else:
+        ids = [open_proposal(workspace, only).state.proposal_id]
+    cleaned = Cleaned()
+    for proposal_id in ids:
+        journal = unread_journal(workspace, proposal_id)
+        try:
+            with journal.claim(f"Proposal {proposal_id} is being deliberated"):
+                journal.refresh()
+                if run := journal.state.last_run:
+                    abandon(journal, run, ProcessHost(workspace.root), "cleaned up")
+                server.kill_sessions(panes.get(proposal_id, ()))
+                cleaned.sessions += len(panes.get(proposal_id, ()))
+                with file_errors_as(HostError, "remove scratch"), suppress(FileNotFoundError):
+                    shutil.rmtree(workspace.turns_dir / str(proposal_id))
+                    cleaned.proposals += 1
+        except UsageError as refusal:
+            if only is not None:
+                raise
+            cleaned.skipped.append(str(refusal))
+    return cleaned

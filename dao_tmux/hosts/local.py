@@ -1,0 +1,180 @@
+"""The three host calls for turns on this machine. A subclass says how a runner is started."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dao_core.errors import HostError, UsageError, file_errors_as
+from dao_core.host import Checkout, Failure, Outcome, TurnSpec
+from dao_core.model import digest
+from dao_tmux.git import read_checkout
+from dao_tmux.hosts.launch_script import Screen, launch_script
+from dao_tmux.hosts.preflight import command_problems
+from dao_tmux.hosts.turn_folder import TurnFolder
+from dao_tmux.programs import TURN_VARIABLE, inherited_environment
+
+if TYPE_CHECKING:
+    from dao_tmux.hosts.reaper import Reaper
+
+_POLL_S = 0.015
+_CHECK_UP_S = 0.3
+_OVERDUE_S = 3
+"""The runner keeps the deadline. This long after it, the runner itself must be stuck."""
+_HARVEST_BATCH = 16
+"""Bounds the replies that are in memory at once."""
+
+
+@dataclass
+class LocalTurn:
+    key: str
+    label: str
+    token: str
+    folder: TurnFolder
+    timeout_s: float
+    pid: int | None = None
+    """The runner's, while it is thought to be alive."""
+    began: float = field(default_factory=time.monotonic)
+    checked: float = field(default_factory=time.monotonic)
+    found_ended: bool = False
+
+    @property
+    def argv(self) -> list[str]:
+        """An empty environment, so that nothing comes from a tmux server's own."""
+        token = f"{TURN_VARIABLE}={self.token}"
+        return ["/usr/bin/env", "-i", token, "/bin/sh", str(self.folder.launch)]
+
+
+class LocalHost(ABC):
+    screen: Screen = "none"
+
+    def __init__(self, root: Path, command: str | None) -> None:
+        self.root = root
+        self.command = command
+        self._turns: dict[str, LocalTurn] = {}
+
+    @abstractmethod
+    def _launch(self, turns: Sequence[LocalTurn]) -> None:
+        """Run each turn's `argv` as the leader of a new session, and set its `pid`."""
+
+    @abstractmethod
+    def _release(self, turns: Sequence[LocalTurn]) -> None:
+        """Let go of turns whose processes have been ended."""
+
+    def attach_command(self, label: str) -> str | None:
+        """What to type to watch a turn, where that can be done."""
+        return None
+
+    def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
+        return command_problems(self.root, specs)
+
+    def checkout(self, earlier: Checkout | None) -> Checkout | None:
+        return read_checkout(self.root, earlier)
+
+    def start(self, specs: Sequence[TurnSpec]) -> None:
+        new = [spec for spec in specs if spec.key not in self._turns and not self._adopt(spec)]
+        if any("\0" in spec.prompt for spec in new):
+            raise UsageError("A prompt holds a NUL character, which no agent could be given.")
+        turns = [self._turn(spec) for spec in new]
+        if stale := {self._token(key) for turn in turns if (key := turn.folder.key())}:
+            self._reaper.end(stale, grace=False)
+        environment = inherited_environment()
+        try:
+            with file_errors_as(HostError, "prepare a turn"):
+                for spec, turn in zip(new, turns, strict=True):
+                    script = launch_script(spec, self.root, environment, turn.token, self.screen)
+                    turn.folder.prepare(spec.key, spec.prompt, script)
+            self._launch(turns)
+        finally:
+            for turn in turns:
+                turn.began = time.monotonic()
+                if turn.pid:
+                    self._turns[turn.key] = turn
+                elif turn.folder.launch.exists():
+                    turn.folder.launch.unlink()
+        self._turns |= {turn.key: turn for turn in turns}
+
+    def wait_any(self, keys: Collection[str], timeout: float | None) -> list[Outcome]:
+        turns = [self._turns[key] for key in keys if key in self._turns]
+        give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        while turns:
+            now = time.monotonic()
+            if ended := [turn for turn in turns if self._has_ended(turn, now)]:
+                return self._harvest(ended[:_HARVEST_BATCH])
+            if now >= give_up:
+                break
+            time.sleep(_POLL_S)
+        return []
+
+    def cancel(self, key: str) -> None:
+        if turn := self._turns.get(key):
+            self._stop(turn, "cancelled")
+        else:
+            self._reaper.end({self._token(key)}, grace=True)
+
+    def salvage(self, spec: TurnSpec) -> Outcome | None:
+        turn = self._turn(spec)
+        if turn.folder.key() != spec.key:
+            return None
+        turn.folder.mark_stopped("cancelled")
+        return self._harvest([turn])[0]
+
+    @cached_property
+    def _reaper(self) -> "Reaper":
+        from dao_tmux.hosts.reaper import Reaper  # psutil can load while the agents run.
+
+        return Reaper()
+
+    def _token(self, key: str) -> str:
+        """A copy of a checkout has the same keys, and must not end the original's turns."""
+        return digest(self.root, key)[:32]
+
+    def _turn(self, spec: TurnSpec) -> LocalTurn:
+        folder = TurnFolder(self.root / spec.output_dir)
+        timeout_s = spec.timeout_ms / 1000
+        return LocalTurn(spec.key, spec.label, self._token(spec.key), folder, timeout_s)
+
+    def _adopt(self, spec: TurnSpec) -> bool:
+        turn = self._turn(spec)
+        if turn.folder.key() != spec.key or not (pid := turn.folder.pid()):
+            return False
+        from dao_tmux.hosts.reaper import token_of
+
+        turn.found_ended = token_of(pid) != turn.token or turn.folder.is_done()
+        turn.pid = None if turn.found_ended else pid
+        turn.began -= max(0, time.time() - turn.folder.started_at())
+        self._turns[spec.key] = turn
+        return True
+
+    def _has_ended(self, turn: LocalTurn, now: float) -> bool:
+        if not turn.pid or turn.folder.is_done():
+            return True
+        if now - turn.checked < _CHECK_UP_S:
+            return False
+        turn.checked = now
+        from dao_tmux.hosts.reaper import is_alive
+
+        if not is_alive(turn.pid):
+            return True
+        if turn.folder.is_too_large():
+            self._stop(turn, "too-large")
+        elif now > turn.began + turn.timeout_s + _OVERDUE_S:
+            self._stop(turn, "timeout")
+        return not turn.pid
+
+    def _stop(self, turn: LocalTurn, why: Failure) -> None:
+        turn.folder.mark_stopped(why)
+        self._reaper.end({turn.token}, grace=why != "too-large")
+        turn.pid = None
+
+    def _harvest(self, turns: Sequence[LocalTurn]) -> list[Outcome]:
+        self._reaper.end({turn.token for turn in turns}, grace=False)
+        with file_errors_as(HostError, "read a turn's files"):
+            outcomes = [t.folder.outcome(t.key, found_ended=t.found_ended) for t in turns]
+        for turn in turns:
+            self._turns.pop(turn.key, None)
+        self._release(turns)
+        return outcomes

@@ -1,0 +1,57 @@
+"""Finds out, before any agent starts, that its program is missing."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from dao_core.council import CHECKLIST_COMMAND
+from dao_core.host import TurnSpec
+
+_SHELL_WORDS = re.compile(
+    r"[.:]|alias|break|case|cd|command|continue|echo|eval|exec|exit|export|false|for|function"
+    r"|getopts|hash|if|kill|printf|pwd|read|readonly|return|set|shift|source|test|time|times|trap"
+    r"|true|type|ulimit|umask|unalias|unset|until|wait|while"
+)
+
+
+def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
+    problems = []
+    for setting, spec in specs.items():
+        if not (spec.argv or spec.shell):
+            problems.append(
+                f"{setting} is not set. Set it to your agent's command line, such as "
+                f'claude -p "$PROMPT", or to {CHECKLIST_COMMAND} for the offline reviewer.'
+            )
+            continue
+        program = spec.argv[0] if spec.argv else _first_program(spec.shell or "")
+        if program and not _is_installed(program, root / spec.cwd, spec.env):
+            problems.append(
+                f'{setting}: the command "{program}" was not found, or is not executable. '
+                "Install it, put it on PATH, or correct the setting."
+            )
+    return problems
+
+
+def _first_program(command: str) -> str | None:
+    """None wherever only the shell can tell. Such a command gets its chance to run."""
+    if command == CHECKLIST_COMMAND or re.search(r"\|\||\(\s*\)|PATH=|^\s*\w+=\S*[$`]", command):
+        return None
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split, words.commenters = True, ""
+    try:
+        first = next((word for word in words if not re.match(r"\w+=", word)), "")
+    except ValueError:
+        return None
+    if _SHELL_WORDS.fullmatch(first) or not re.fullmatch(r"(?!\d+$)[\w ./~+@-]+", first):
+        return None
+    return first
+
+
+def _is_installed(program: str, cwd: Path, env: Mapping[str, str]) -> bool:
+    if "/" in program:
+        return bool(shutil.which(cwd / os.path.expanduser(program)))
+    folders = os.get_exec_path({**os.environ, **env})
+    return any(shutil.which(cwd / folder / program) for folder in folders)

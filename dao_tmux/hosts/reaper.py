@@ -1,0 +1,107 @@
+"""Finds and ends every process of a turn, wherever it has moved.
+
+A process belongs to a turn if its environment holds the turn's token, or if it shares a session
+with, or descends from, one that does. The runner's watchdog runs this file too, so that the
+coordinator and the pane clear up in the same way.
+"""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+import psutil
+
+from dao_tmux.programs import TURN_VARIABLE
+
+GRACE_S = 0.5
+"""How long an agent that is stopped may take to exit by itself."""
+_TRUST_S = 2 * GRACE_S
+"""After this long a pid may be another process's, so it is read again before it is killed."""
+
+
+class Reaper:
+    def __init__(self) -> None:
+        # Reading a process is slow and asking for its session is not, so each is read once.
+        self._tokens: dict[tuple[int, int], str | None] = {}
+        self._looked_at = 0.0
+        self._lock = threading.Lock()
+
+    def end(self, tokens: Collection[str], *, grace: bool, spare: Collection[int] = ()) -> None:
+        def members() -> set[int]:
+            return self.members(tokens) - {*spare, os.getpid()}
+
+        if grace and (asked := members()):
+            _send(asked, signal.SIGTERM)
+            deadline = time.monotonic() + GRACE_S
+            while time.monotonic() < deadline and any(map(is_alive, asked)):
+                time.sleep(0.02)
+        killed: set[int] = set()
+        while fresh := members() - killed:  # One may have forked since the last look.
+            _send(fresh, signal.SIGKILL)
+            killed |= fresh
+
+    def members(self, tokens: Collection[str]) -> set[int]:
+        with self._lock:
+            if time.monotonic() - self._looked_at > _TRUST_S:
+                self._tokens = {pair: None for pair, token in self._tokens.items() if not token}
+            self._looked_at = time.monotonic()
+            sessions = _sessions()
+            known = {pair: self._tokens[pair] for pair in sessions.items() if pair in self._tokens}
+            by_session = {sid: token for (_, sid), token in known.items() if token}
+            for pid, sid in sessions.items():
+                if (pid, sid) not in known:
+                    token = by_session.get(sid) or _token_of_family(pid)
+                    known[pid, sid] = token
+                    if token:
+                        by_session[sid] = token
+            self._tokens = known
+            return {pid for pid, sid in sessions.items() if by_session.get(sid, "") in tokens}
+
+
+def token_of(pid: int) -> str | None:
+    with suppress(psutil.Error, OSError):
+        return psutil.Process(pid).environ().get(TURN_VARIABLE)
+    return None
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _token_of_family(pid: int) -> str | None:
+    """Its own token, or that of the nearest ancestor that has one."""
+    with suppress(psutil.Error):
+        while pid > 1 and pid != os.getpid():
+            if token := token_of(pid):
+                return token
+            pid = psutil.Process(pid).ppid()
+    return None
+
+
+def _sessions() -> dict[int, int]:
+    sessions = {}
+    for pid in psutil.pids():
+        try:
+            if sid := os.getsid(pid):  # The kernel's own threads have none.
+                sessions[pid] = sid
+        except OSError:
+            continue
+    return sessions
+
+
+def _send(pids: Collection[int], number: signal.Signals) -> None:
+    for pid in pids:
+        with suppress(OSError):
+            os.kill(pid, number)
+
+
+def main() -> None:
+    token, *spared = sys.argv[1:]
+    Reaper().end({token}, grace=True, spare={os.getppid(), *map(int, spared)})

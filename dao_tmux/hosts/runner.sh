@@ -1,0 +1,91 @@
+# Runs one turn, as the leader of its own session, in POSIX sh.
+#
+# Sourced by the turn's `launch` file, which defines:
+#   folder, title       where the turn's files are, and what to call it on screen
+#   ticks, last_tick    the deadline: so many whole ticks, then so many seconds
+#   tick                seconds between two looks of the watchdog
+#   max_output, max_stderr   in bytes
+#   screen              none; live, in a pane; or kept, in a pane that stays
+#   agent               replaces the calling subshell with the agent
+#   reap PID...         ends every process of the turn but its caller and those named
+
+cd "$folder" || exit
+rm -f launch # It holds the caller's environment.
+: >output.md
+: >stderr.log
+echo $$ >pid
+
+# An agent's escape sequences must not reach a terminal.
+readable() {
+    LC_ALL=C sed -e 's/	/    /g' -e 's/[[:cntrl:]]\[[0-9;?]*[A-Za-z]//g' -e 's/[[:cntrl:]]//g'
+}
+
+redraw() {
+    printf '\033[H\033[2J\033[3J'
+    [ ! -e scrollback ] || cat scrollback
+}
+
+keep_scrollback() {
+    {
+        echo "== $title"
+        for file in stderr.log output.md; do
+            [ ! -s $file ] || { tail -c 1000000 $file && echo; }
+        done
+    } | readable >>scrollback
+}
+
+too_large() {
+    # -nt spares an idle turn the cost of starting find.
+    [ looked -nt output.md ] && [ looked -nt stderr.log ] && return 1
+    : >looked
+    [ -n "$(find output.md -size +"$max_output"c)$(find stderr.log -size +"$max_stderr"c)" ]
+}
+
+running() {
+    [ ! -e 'done' ] && kill -0 $$
+}
+
+stop() {
+    echo "$1" >stopped
+    reap $$ || kill -s KILL 0
+    exit
+}
+
+# Keeps the limits, and clears up, even if the coordinator is gone. A coordinator that is there
+# ends the watchdog as soon as it has harvested the turn.
+watchdog() {
+    while [ "$ticks" -gt 0 ] && running; do
+        sleep "$tick"
+        ticks=$((ticks - 1))
+        running && too_large && stop too-large
+    done
+    running && sleep "$last_tick"
+    running && stop timeout
+    [ -e 'done' ] && sleep 1
+    reap
+    kill -s KILL 0
+}
+
+if [ "$screen" != none ]; then
+    [ "$screen" = live ] || redraw
+    echo "== $title"
+    tail -q -n +1 -f output.md stderr.log 2>/dev/null | readable &
+fi
+
+trap '' HUP INT TERM
+watchdog </dev/null >/dev/null 2>&1 &
+watchdog_pid=$!
+# Ctrl-C in the pane, or an agent's `kill 0`, ends the agent; the runner stays to say so.
+trap - HUP
+trap : INT TERM
+
+(agent) </dev/null >>output.md 2>>stderr.log
+status=$?
+
+[ ! -e stopped ] || wait "$watchdog_pid"
+kill -s TERM 0
+if [ "$screen" = kept ]; then
+    keep_scrollback
+    redraw
+fi
+printf %s "$status" >done.tmp && mv done.tmp 'done'

@@ -1,0 +1,100 @@
+"""The one place that calls tmux."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from dao_core.model import digest
+from dao_tmux.programs import Finished, inherited_environment, run_program
+
+Command = Sequence[str]
+
+MISSING = (
+    "tmux is not installed, or not on PATH. Install it (apt install tmux, brew install tmux), "
+    "or run without it: --host process."
+)
+OWNER_OPTION = "@dao"
+_MAX_CALL_BYTES = 14_000
+"""tmux refuses a call of more than about 16 KB."""
+
+
+@dataclass(frozen=True)
+class Pane:
+    id: str
+    session: str
+    label: str | None
+    """Set if this checkout started the pane."""
+    dead: bool
+
+
+class TmuxServer:
+    """A tmux server, as one checkout sees it."""
+
+    def __init__(self, root: Path, socket: str | None) -> None:
+        self.options = ["-L", socket] if socket else []
+        self._owner = digest(root)[:16]
+
+    def call(self, commands: Iterable[Command]) -> Finished:
+        """Run commands in one call. tmux stops at the first that fails."""
+        arguments = [word for command in commands for word in (*map(_literal, command), ";")]
+        return run_program("tmux", [*self.options, *arguments[:-1]])
+
+    def mark(self, label: str) -> str:
+        """The value of `OWNER_OPTION` on a pane of ours."""
+        return f"{self._owner}/{label}"
+
+    def panes(self) -> list[Pane]:
+        fields = "#{pane_id} #{pane_dead} #{" + OWNER_OPTION + "} #{session_name}"
+        listing = self.call([["list-panes", "-a", "-F", fields]]).stdout.decode(errors="replace")
+        rows = re.findall(r"^(%\d+) (\d) (\S*) (.*)$", listing, re.MULTILINE)
+        ours = self.mark("")
+        return [
+            Pane(pane, session, mark[len(ours) :] if mark.startswith(ours) else None, dead == "1")
+            for pane, dead, mark, session in rows
+        ]
+
+    def attach_line(self, session: str) -> str:
+        return shlex.join(["tmux", *self.options, "attach", "-t", session])
+
+    def become_client(self, session: str) -> NoReturn:
+        """Replace this process with a tmux client, or move the client that it runs in."""
+        socket = self.call([["display", "-p", "#{socket_path}"]]).stdout.strip()
+        environment = inherited_environment()
+        inside = os.fsencode(environment.get("TMUX", "")).rsplit(b",", 2)[0] == socket
+        if not inside:
+            environment.pop("TMUX", None)
+        verb = "switch-client" if inside else "attach-session"
+        os.execvpe("tmux", ["tmux", *self.options, verb, "-t", f"={session}"], environment)
+
+    def kill_sessions(self, panes: Iterable[Pane]) -> None:
+        """One that has ended by itself meanwhile fails its call, so the rest are tried again."""
+        doomed = {pane.id for pane in panes}
+        for _ in range(len(doomed)):
+            kills = [[["kill-session", "-t", pane]] for pane in doomed]
+            if not sum(self.call(batch).status for batch in in_calls(kills)):
+                return
+            doomed &= {pane.id for pane in self.panes() if pane.label}
+
+
+def in_calls(groups: Iterable[Sequence[Command]]) -> Iterator[list[Command]]:
+    """As few calls as tmux will take, with no group split between two."""
+    batch: list[Command] = []
+    size = 0
+    for group in groups:
+        needed = sum(len(word.encode(errors="replace")) + 3 for c in group for word in c)
+        if batch and size + needed > _MAX_CALL_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch += group
+        size += needed
+    if batch:
+        yield batch
+
+
+def _literal(word: str) -> str:
+    """tmux takes a last `;` for the end of the command."""
+    return word[:-1] + r"\;" if word.endswith(";") else word

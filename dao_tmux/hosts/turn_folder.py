@@ -1,0 +1,116 @@
+"""One turn's files: the prompt in; the output, and the markers that say how it ended, out."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import cast, get_args
+
+from dao_core.host import Failure, Outcome
+from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES, MIB
+
+# `key` goes first and comes back last: without it, nothing here is taken for any turn's.
+_FILES = ("key", "done", "stopped", "pid", "looked", "launch", "output.md", "stderr.log")
+
+
+class TurnFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.launch = path / "launch"
+        self._done = str(path / "done")
+
+    def key(self) -> str | None:
+        return self._text("key")
+
+    def pid(self) -> int | None:
+        return self._number("pid")
+
+    def started_at(self) -> float:
+        return self._modified("pid")
+
+    def is_done(self) -> bool:
+        return os.access(self._done, os.F_OK)
+
+    def is_too_large(self) -> bool:
+        return self._size("output.md") > MAX_OUTPUT_BYTES or self._floods_stderr()
+
+    def prepare(self, key: str, prompt: str, launch_script: bytes) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        for name in _FILES:
+            (self.path / name).unlink(missing_ok=True)
+        (self.path / "prompt.md").write_bytes(prompt.encode())
+        with open(self.launch, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as f:
+            f.write(launch_script)
+        (self.path / "key").write_text(key)
+
+    def mark_stopped(self, why: Failure) -> None:
+        """Say why, before the processes are ended. A turn that is over stays as it ended."""
+        if not self.is_done() and not self._text("stopped"):
+            with suppress(OSError):  # Then it reads as lost, and is no vote either.
+                (self.path / "stopped").write_text(why)
+
+    def outcome(self, key: str, *, found_ended: bool) -> Outcome:
+        """To be read once no process of the turn is left."""
+        self.launch.unlink(missing_ok=True)
+        stopped, status = self._text("stopped"), self._number("done")
+        failure = cast(Failure, stopped) if stopped in get_args(Failure) else None
+        if not failure and status is None:
+            failure = "lost" if self.pid() else "launch"
+        detail = ""
+        if failure == "too-large" and self._size("output.md") <= MAX_OUTPUT_BYTES:
+            detail = f"the agent was stopped: its stderr passed {MAX_STDERR_BYTES // MIB} MiB"
+        ended_at = self._modified("done") or self._modified("stopped")
+        known = ended_at and self.started_at()
+        return Outcome(
+            key=key,
+            output=self._keep("output.md", 0, MAX_OUTPUT_BYTES + 1),
+            stderr=self._keep(
+                "stderr.log",
+                max(0, self._size("stderr.log") - KEPT_STDERR_BYTES),
+                KEPT_STDERR_BYTES,
+            ),
+            exit_status=None if failure else status,
+            failure=failure,
+            detail=detail,
+            duration_ms=max(0, round((ended_at - self.started_at()) * 1000)) if known else None,
+            found_ended=found_ended,
+        )
+
+    def _floods_stderr(self) -> bool:
+        return self._size("stderr.log") > MAX_STDERR_BYTES
+
+    def _keep(self, name: str, start: int, length: int) -> bytes:
+        """Read one part of a file, and free the disk of the rest."""
+        path = self.path / name
+        try:
+            with path.open("rb") as stream:
+                stream.seek(start)
+                content = stream.read(min(length, self._size(name)))
+        except FileNotFoundError:
+            return b""
+        if start:
+            path.write_bytes(content)
+        elif self._size(name) > length:
+            os.truncate(path, length)
+        return content
+
+    def _text(self, name: str) -> str | None:
+        try:
+            return (self.path / name).read_text(errors="replace").strip()
+        except OSError:
+            return None
+
+    def _number(self, name: str) -> int | None:
+        text = self._text(name)
+        return int(text) if text and text.isdecimal() else None
+
+    def _size(self, name: str) -> int:
+        try:
+            return os.stat(f"{self.path}/{name}").st_size
+        except OSError:
+            return 0
+
+    def _modified(self, name: str) -> float:
+        try:
+            return (self.path / name).stat().st_mtime
+        except OSError:
+            return 0
