@@ -1,4 +1,48 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
 from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.project import Project  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_project(tmp_path, monkeypatch):
+    """Makes projects that share one scratch HOME and one private tmux server."""
+    tmux_dir = Path(tempfile.mkdtemp(prefix="dao-", dir="/tmp"))  # A socket's path must be short.
+    home = tmp_path / "home"
+    home.mkdir()
+    # The library, called in this process, must be as isolated as the command.
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("TMUX_TMPDIR", str(tmux_dir))
+    for name in ("TMUX", "XDG_CONFIG_HOME", "DAO_TURN"):
+        monkeypatch.delenv(name, raising=False)
+    made = []
+
+    def make(name="project"):
+        made.append(Project(tmp_path.resolve() / name, home, tmux_dir))
+        return made[-1]
+
+    yield make
+    for project in made:
+        project.close()
+    shutil.rmtree(tmux_dir)
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project()
+
+
+@pytest.fixture(params=["tmux", "process"])
+def hosted(request, project):
+    """The project, once on each host."""
+    project.host = request.param
+    return project
