@@ -9,12 +9,9 @@ _VISIBLE = {
     # These have no picture of their own; U+2426 is the sign for a substitute.
     **dict.fromkeys(range(0x80, 0xA0), 0x2426),
 }
-_ATTRIBUTE_ESCAPES = {**_VISIBLE, **{ord(sign): f"&#{ord(sign)};" for sign in "\n\t"}} | {
-    ord("&"): "&amp;",
-    ord("<"): "&lt;",
-    ord(">"): "&gt;",
-    ord('"'): "&quot;",
-}
+_ATTRIBUTE_ESCAPES = {code: chr(picture) for code, picture in _VISIBLE.items()} | str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
+)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 # Spaces, and all that Unicode says to draw as nothing.

@@ -13,21 +13,23 @@ _SPELLINGS = {
     "scores": "(?:composite[ _]?)?score[ _]?inputs|composite[ _]?scores?|scores",
     "risk": "risk(?:[ _]?score)?",
 }
-_NAME = "(?:(?:my|final|overall|revised|updated|official)[ _]?){0,3}(?:{})".replace(
+_NAME = "(?:(?:my|your|final|overall|revised|updated|official)[ _]?){0,3}(?:{})".replace(
     "{}", "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items())
 )
 _KEY = re.compile(_NAME, re.IGNORECASE)
 _SYMBOL = r"[^\w\x00-\x7f‘’“”«»—–→]"  # noqa: RUF001
 _STYLE = r"</?(?:b|strong|em|i|u|p|li|summary)>"
+_MARGIN = rf"""[ \x00]{{0,3}} (?P<bullet>[-*+][ ]{{1,3}})? (?P<row>\|)?
+    (?P<opening>(?:[ *_=\[\#]|--|{_SYMBOL}|{_STYLE}|\d\ufe0f|(?:\d\d?|[ivx]{{1,3}}|[a-e])[.)]
+        |(?:step|section|part)[ ]\d:?|(?<=\#[ ])\d(?::|[ ][-—]?)){{0,16}})"""
+# Matching the margin ahead and then again makes it atomic, which Python 3.10 cannot say outright.
 _LABEL = re.compile(
-    rf"""\n(?=[^\n]{{0,60}}?(?:vote|analy|assess|deci|verd|recom|posi|ballot|reason|ration|justif
-                             |score|risk))
-    [ \x00]{{0,3}} (?P<bullet>[-*+][ ]{{1,3}})? (?P<row>\|)?
-    (?P<opening>(?:[ *_=\[]|--|{_SYMBOL}|{_STYLE}|\#|\d\ufe0f|(?:\d\d?|[ivx]{{1,3}}|[a-e])[.)]
-        |(?:step|section|part)[ ]\d:?){{0,16}}?)
-    (?:{_NAME}|(?P<declared>I[ ]vote(?=[*_]{{0,2}}:)))
+    rf"""\n(?=[^\n]{{4}})
+    (?!(?-i:[a-z ]{{4,24}})\n)  # the likes of "vote" in wrapped prose
+    (?=(?P<margin>{_MARGIN}))(?P=margin)(?=[a-z]{{2}}|i[ ])
+    (?:{_NAME}|I[ ]vote(?=[*_]{{0,2}}:))
     (?:[ *_]{{0,4}}\((?P<note>[^()\n]{{1,60}})\))?
-    (?P<closing>(?:[ \t*_\#\]]|==|--|{_SYMBOL}|{_STYLE}){{0,16}})
+    (?:(?:[ \t*_\#\]]|==|--|{_SYMBOL}|{_STYLE}){{0,16}})
     (?: (?=\n)
       | (?P<separator>[:\uff1a=|—\u2013→]>?|(?<=[ ])(?:->?(?=\s)|is\b:?))(?:[*_]{{1,3}}(?=\s))?
       | (?<=[ ])(?P<unseparated>)(?=[*_`]{{0,3}}(?:for|against|abstain)[*_`.]{{0,4}}[ ]?\n)
@@ -37,6 +39,9 @@ _LABEL = re.compile(
 _HTML_HEADING = re.compile(
     r"(?<![^>\s])(?<!\w )<(?:h[1-6]|vote|reasoning|analysis|risk)>|</h[1-6]>", re.IGNORECASE
 )
+_LABELLED_LINE = re.compile(r"\n\*{0,2}(?:Analysis|Vote|Reasoning)\*{0,2}:.{0,4000}")
+_NEXT_ON_LINE = re.compile(r"(?<=[.;]) (?=\*{0,2}(?:Vote|Reasoning)\*{0,2}:)")
+_MAX_REWRITTEN = 10_000
 _UNDERLINE = re.compile(r"\n(?:={2,99}|-{2,99}) *(?=\n)")
 
 
@@ -63,7 +68,8 @@ def is_bare_label(line: str) -> bool:
 
 def find_labels(prose: str) -> Iterator[Label]:
     if "</" in prose:
-        prose = _HTML_HEADING.sub(_as_markdown, prose)
+        prose = _HTML_HEADING.sub(_as_markdown, prose, _MAX_REWRITTEN)
+    prose = _LABELLED_LINE.sub(lambda line: _NEXT_ON_LINE.sub("\n", line[0]), prose, _MAX_REWRITTEN)
     for found in _LABEL.finditer(prose):
         if not _is_label(found):
             continue
@@ -84,9 +90,7 @@ def _is_label(found: re.Match[str]) -> bool:
     """False for a line of prose that merely begins with a section's name."""
     if found["separator"]:
         return not found["separator"].lower().startswith("is") or "my" in found[0].lower()
-    if found["unseparated"] is not None:
-        return bool(found["opening"].strip(" 0123456789.)"))
-    return bool(found["opening"].strip()) or not found[0].islower()
+    return found["unseparated"] is None or bool(found["opening"].strip(" 0123456789.)"))
 
 
 def _as_markdown(tag: re.Match[str]) -> str:

@@ -4,6 +4,7 @@ A Markdown parser cannot do this: tags cut across its blocks, and it is too slow
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dao_core.reply import marks
@@ -78,7 +79,7 @@ class _Scanner:
         self._closers = marks.Closers(self._text)
 
     def scan(self) -> Layout:
-        handlers = {
+        handlers: dict[str, Callable[[re.Match[str]], int]] = {
             "fence": self._after_fence,
             "quote": self._after_quote,
             "indent": self._after_indent,
@@ -87,6 +88,9 @@ class _Scanner:
             "aside": self._after_aside,
             "envelope": self._after_unclosed_envelope,
             "orphan": self._after_orphan,
+            "bracketed_aside": self._after_aside,
+            "bracketed_orphan": self._after_orphan,
+            "thought_ends": self._after_orphan,
             "message": self._after_message,
         }
         position = 0

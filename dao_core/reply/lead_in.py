@@ -16,11 +16,13 @@ _ANSWER = r"(?:vote|ballot|answer|reply|response|verdict|decision|review|assessm
 _FORMER = r"(?:previous|prior|earlier|last|old|original|initial|first|draft|round[ -](?:1|one))"
 _NOT_CURRENT = re.compile(
     rf"\b{_FORMER}(?:[ -]round)? {_ANSWER}|\b{_ANSWER} (?:was|would|from|(?:in )?{_FORMER})\b"
+    r"|^\W*(?:peer|other)s?'? (?:vote|ballot)s?\W*$"
     r"|^\W*(?:draft|previous(?:ly| round)?|earlier|last round)\W*$"
 )
 _MINE = re.compile(
     rf"\b(?:my|final) (?:\w+ ){{0,2}}{_ANSWER}|\bmine\b|^\W*me\W*$|\bi (?:now )?vote\b"
-    r"|\b(?:requested|required) format"
+    rf"|\b(?:requested|required) format|{_ANSWER} you asked for|^(?:using|following) (?:the|your) "
+    r"(?:template|format)|\bi (?:conclude|decide)"
 )
 REPORTING = re.compile(
     r"\b(?:wrote|writes|written by|said|says|voted|stated|states|reads|holds|contains|includes"

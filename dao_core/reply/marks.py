@@ -11,41 +11,43 @@ _THOUGHT = r"(?:think(?:ing)?|thoughts?|scratchpad|reflection|seed:think)"
 _INBOUND = r"swarm-(?!(?:send|broadcast)(?![\w-]))"
 _ATTRIBUTES = r"(?:\s[^<>]{0,500})?"
 _BULLET = r"(?:(?:[-*+]|\d{1,3}[.)])[ ]{1,3})?"
-_FENCE = rf"""\n[ \t]{{0,40}}{_BULLET}
+_FENCE = rf"""[ \t]{{0,40}}{_BULLET}
     (?P<fence>(?P<rail>`{{3,99}}|~{{3,99}})(?P<language>(?!~)[^`\n]{{0,200}})(?=\n))"""
+_QUOTE_SIGN = "[>│┃▌]"
 _INLINE_CODE = r"`(?<!``)(?P<code>(?P<ticks>`{0,2})(?!`)[^\n]{1,2000}?(?<!`)`(?P=ticks)(?!`))"
-_MESSAGE = r"<(?<![`\\]<)(?P<message>swarm-(?P<kind>send|broadcast)(?![\w-])(?:[^<>]{0,500}>)?)"
+_MESSAGE = r"(?<![`\\]<)(?P<message>swarm-(?P<kind>send|broadcast)(?![\w-])(?:[^<>]{0,500}>)?)"
 
 ENVELOPE_TAG = re.compile(
     rf"<(?<!`<)(?P<closing>/?){_INBOUND}(?P<name>[\w-]{{1,40}}){_ATTRIBUTES}>", re.IGNORECASE
 )
+# Each branch starts with a literal, which lets the search skip ahead.
 MARK = re.compile(
-    rf"""(?=[\n`<{{\[◁])(?:
-        {_FENCE}
-      | \n[ ]{{0,3}}{_BULLET}(?P<quote>>)
-      | \n(?P<indent>(?:[ ]{{4}}|\t)[ \t]{{0,200}})(?=\S)
+    rf"""\n(?=[ \t`~*+\d.>│┃▌-])(?:
+            {_FENCE}
+          | [ ]{{0,3}}{_BULLET}(?P<quote>{_QUOTE_SIGN})
+          | (?P<indent>(?:[ ]{{4}}|\t)[ \t]{{0,200}})(?=\S)
+          | (?P<thought_ends>\.\.\.done[ ]thinking\.)
+        )
       | {_INLINE_CODE}
       | \{{(?P<json>(?=\s{{0,200}}"))
-      | {_MESSAGE}
-      | (?P<aside>
-            [<\[◁](?P<aside_name>{_THOUGHT})[>\]▷](?<!\[thinking\])
-          | <(?P<html_name>blockquote|pre){_ATTRIBUTES}>
-          | <!--
-        )
-      | (?P<envelope><{_INBOUND}[\w-]{{1,40}}{_ATTRIBUTES}>)
-      | (?P<orphan></{_INBOUND}[\w-]{{1,40}}> | [<\[◁]/{_THOUGHT}[>\]▷])
-    )""",
+      | \[(?=[/t])(?:(?P<bracketed_aside>think\]) | (?P<bracketed_orphan>/think\]))
+      | <(?=[/!bprst])(?:
+            {_MESSAGE}
+          | (?P<aside>(?P<aside_name>{_THOUGHT}|blockquote|pre){_ATTRIBUTES}> | !--)
+          | (?P<envelope>{_INBOUND}[\w-]{{1,40}}{_ATTRIBUTES}>)
+          | (?P<orphan>/(?:{_INBOUND}[\w-]{{1,40}}|{_THOUGHT})>)
+        )""",
     re.VERBOSE | re.IGNORECASE,
 )
-QUOTE_END = re.compile(r"\n(?! {0,3}>)")
+QUOTE_END = re.compile(rf"\n(?! {{0,3}}{_QUOTE_SIGN})")
 INDENT_END = re.compile(r"\n(?! {4}|\t|\n{1,9}(?: {4}|\t))")
 
 _RAIL = re.compile(r"\n[ \t]{0,40}(`{3,99}|~{3,99})(\w{0,20})[ \t]{0,40}(?=\n|</swarm-)")
+_MESSAGE_TAG = re.compile(
+    rf"<(?:{_MESSAGE}|/(?P<closing>swarm-(?P<closed_kind>[\w-]{{1,40}})\s{{0,9}}>))", re.IGNORECASE
+)
 _IN_MESSAGE = re.compile(
-    rf"""(?=[\n`<])(?:
-        {_FENCE} | {_INLINE_CODE} | {_MESSAGE}
-      | </(?P<closing>swarm-(?P<closed_kind>[\w-]{{1,40}})\s{{0,9}}>)
-    )""",
+    rf"\n(?=[^\n]{{3}}){_FENCE} | {_INLINE_CODE} | {_MESSAGE_TAG.pattern}",
     re.VERBOSE | re.IGNORECASE,
 )
 _BALLOT_RESUMES = re.compile(
@@ -69,11 +71,10 @@ class Closers:
     def __init__(self, text: str) -> None:
         self._text = text
         self._never_closed: set[str] = set()
+        self._messages_searched_to = 0
 
     def of_fence(self, mark: re.Match[str]) -> tuple[int, int] | None:
         """The end of the content, and of the block."""
-        if "fence" in self._never_closed:
-            return None
         # Models nest fences of one length when they wrap a whole reply.
         nests = mark["language"].strip().lower() in ("markdown", "md")
         depth = 1
@@ -82,14 +83,13 @@ class Closers:
                 depth += nests if rail[2] else -1
                 if not depth:
                     return rail.start(), rail.end()
-        self._never_closed.add("fence")
         return None
 
     def of_aside(self, mark: re.Match[str]) -> int | None:
-        name = (mark["aside_name"] or mark["html_name"] or "").lower()
+        name = "think" if mark["bracketed_aside"] else (mark["aside_name"] or "").lower()
         if name in self._never_closed:
             return None
-        closer = re.compile(rf"/{name}[>\]▷](?!`(?!`))" if name else "-->", re.IGNORECASE)
+        closer = re.compile(rf"/{name}[>\]](?!`(?!`))" if name else "-->", re.IGNORECASE)
         if found := closer.search(self._text, mark.end()):
             return found.end()
         self._never_closed.add(name)
@@ -100,13 +100,23 @@ class Closers:
         position = mark.end()
         if mark[0].endswith("/>"):
             return position, position, True
-        while (inner := _IN_MESSAGE.search(self._text, position)) and not inner["message"]:
+        # Going over the same code again and again would take quadratic time.
+        pattern = _IN_MESSAGE if position > self._messages_searched_to else _MESSAGE_TAG
+        while (inner := pattern.search(self._text, position)) and not inner["message"]:
             if inner["closing"]:
                 matches = inner["closed_kind"].lower() == mark["kind"].lower()
                 return inner.start(), inner.end(), matches and mark[0].endswith(">")
-            fence = self.of_fence(inner) if inner["fence"] else None
-            position = fence[1] if fence else inner.end()
+            position = self._after_code(inner)
         limit = inner.start() if inner else len(self._text) - 1
+        self._messages_searched_to = max(self._messages_searched_to, limit)
         resumed = _BALLOT_RESUMES.search(self._text, mark.end(), limit)
         end = resumed.start() if resumed else limit
         return end, end, False
+
+    def _after_code(self, mark: re.Match[str]) -> int:
+        """In a message, a fence that is never closed is only text."""
+        if mark["fence"] and "fence" not in self._never_closed:
+            if fence := self.of_fence(mark):
+                return fence[1]
+            self._never_closed.add("fence")
+        return mark.end()

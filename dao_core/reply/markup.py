@@ -18,6 +18,7 @@ _UNTICKED = re.compile(rf"(?:\[ ?\]|\( \)|[☐⬜○]).*?(?={_TICKED}|$)")
 _CROSSED_FOR = re.compile(
     r"[❌✗✘🚫👎]\W*(?:for|approve|yes)\b|^\W*(?:for|approve|yes)\W*[❌✗✘🚫👎]"
 )
+_WRAPPER = re.compile(r"^\(([\w ]+)\)$|\\boxed\{(\w+)\}|(?<!\w):[a-z_]+:")
 _QUOTES = str.maketrans({"\u2019": "'", "\u2018": "'", "\u2013": "—", "。": "."})
 _DECORATION = re.compile(rf"{_TICKED}|[^\w\s,.;:!?()|/—→'#>~=≠¬-]|_|(?<!\w)'|'(?!\w)")
 
@@ -60,5 +61,6 @@ def _inline_text(inline: "Token") -> str:
 def bare(line: str) -> str:
     """A line in lower case, without emoji, emphasis and quotation marks."""
     line = unicodedata.normalize("NFKC", line).lower().translate(_QUOTES)
+    line = _WRAPPER.sub(r"\1\2", line)
     line = _CROSSED_FOR.sub("not for", _UNTICKED.sub("", line))
     return " ".join(_DECORATION.sub("", line).split()).lstrip("→—:|=>- ")

@@ -7,7 +7,7 @@ from itertools import islice
 
 from dao_core.reply.echo import Prompt
 from dao_core.reply.json_object import Members, strings_in
-from dao_core.reply.labels import Label, find_labels
+from dao_core.reply.labels import Label, find_labels, name_of_key
 from dao_core.reply.layout import Block, Layout, lay_out
 from dao_core.reply.lead_in import REPORTING, Author, author_after, disowns, line_before
 from dao_core.reply.sections import (
@@ -24,10 +24,12 @@ from dao_core.text import plain
 _MAX_LABELS = 10_000
 _MAX_VOTES = 64
 _MAX_BLOCKS = 16
+_MAX_MEMBERS = 64
 _MAX_NESTING = 2
 _VOTE_NAMES = ("vote", "decision")
 _FIRST_LINE = re.compile(r"\W{0,200}.{0,200}")
 _NOT_MINE = re.compile(r"\bnot (?:my|mine)\b|\bi (?:cannot|can't|won't|disagree)\b|\bexample\b")
+_REASONING = re.compile("reasoning", re.IGNORECASE)
 _MARGIN = re.compile(r"\n([ \t]*)\S")
 
 
@@ -52,9 +54,9 @@ def own_reply(text: str, prompt: Prompt, nesting: int = 0) -> OwnReply:
         if section.name in _VOTE_NAMES and not own.afterword:
             own.afterword = layout.prose[label.end :]
     if nesting < _MAX_NESTING and len(layout.blocks) <= _MAX_BLOCKS:
-        has_vote = any(each.name == "vote" and each.body.strip() for each in own.sections)
+        around = list(own.sections)
         for block in layout.blocks:
-            if _is_own_block(block, layout, prompt, has_vote):
+            if own.complete and _is_own_block(block, layout, prompt, around):
                 _adopt(_read_block(block, prompt, nesting), own)
     return own
 
@@ -116,7 +118,7 @@ def _is_copied(label: Label, layout: Layout, prompt: Prompt) -> bool:
     return prompt.is_source_of(layout.reply, label.start, end)
 
 
-def _is_own_block(block: Block, layout: Layout, prompt: Prompt, has_vote: bool) -> bool:
+def _is_own_block(block: Block, layout: Layout, prompt: Prompt, around: list[Section]) -> bool:
     """Whether code or JSON is the agent's way of giving its ballot, rather than a sample."""
     before = line_before(layout.prose, block.start)
     author = author_after(before, prompt.seats, of_code=True)
@@ -126,34 +128,39 @@ def _is_own_block(block: Block, layout: Layout, prompt: Prompt, has_vote: bool) 
         return True
     starts_line = layout.prose[block.start - 1] == "\n"
     is_json = isinstance(block.content, Members)
-    if has_vote:
+    if any(section.name == "vote" for section in around):
         return is_json and starts_line
-    if not starts_line and REPORTING.search(before.lower()):
-        return False
+    if not starts_line and before.rstrip(" [").rstrip()[-1:].isalnum():
+        return False  # part of a sentence
     after = layout.prose[block.end : block.end + 400].strip().partition("\n")[0].lower()
-    around = f"{before.lower()}\n{after}"
-    return not (REPORTING.search(after) or HEDGE.search(after) or _NOT_MINE.search(around))
+    if around and (after or not _REASONING.search(layout.reply, block.start, block.end)):
+        return False
+    beside = f"{before.lower()}\n{after}"
+    return not (REPORTING.search(after) or HEDGE.search(after) or _NOT_MINE.search(beside))
 
 
 def _read_block(block: Block, prompt: Prompt, nesting: int) -> OwnReply:
     if isinstance(block.content, str):
         return own_reply(block.content, prompt, nesting + 1)
     members = unwrapped(block.content)
+    if all(name_of_key(key) != "vote" for key, _ in members):
+        return OwnReply()
     sections = [
         Section(each.name, lay_out(plain(each.body), prompt).visible, each.headed)
-        for each in sections_of_json(members)[:_MAX_VOTES]
+        for each in sections_of_json(Members(members[:_MAX_MEMBERS]))
     ]
     tagged = (text for text in strings_in(members) if "<swarm-" in text.lower())
     return OwnReply(
         [each for each in sections if not is_placeholder(each.body)],
-        [lay_out(plain(text), prompt) for text in islice(tagged, _MAX_VOTES)],
-        complete=len(members) < _MAX_VOTES,
+        [lay_out(plain(text), prompt) for text in islice(tagged, _MAX_MEMBERS)],
+        complete=len(members) <= _MAX_MEMBERS,
     )
 
 
 def _adopt(inner: OwnReply, own: OwnReply) -> None:
-    own.complete &= inner.complete
     if any(section.name == "vote" for section in inner.sections):
         own.sections += inner.sections
         own.layouts += inner.layouts
-        own.afterword += inner.afterword or own.layouts[0].prose
+        own.afterword = (own.afterword or own.layouts[0].prose) + inner.afterword
+    votes = sum(section.name in _VOTE_NAMES for section in own.sections)
+    own.complete = inner.complete and votes <= _MAX_VOTES

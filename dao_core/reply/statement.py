@@ -15,14 +15,16 @@ _WORDS: dict[Vote, str] = {
 }
 _OPENER = r"""(?:
     (?:for[ ](?:now|me|my[ ]part|the[ ](?:moment|record|time[ ]being))|on[ ](?:balance|reflection)
+      |on[ ]second[ ]thoughts?
       |overall|ultimately|therefore|so|thus|finally|actually|in[ ](?:short|conclusion|the[ ]end)
       |as[ ](?:written|it[ ]stands)|at[ ]this[ ](?:time|point|stage)|unchanged)[,:]?[ ]
   | (?:after|having|given|based[ ]on|despite|considering|as[ ]the
       |for[ ](?:these|those|the|this)[ ]reasons?)\b[^,.;:]{0,120},[ ](?=i\b|my\b)
+  | for[ ](?:these|those|the)[ ](?:above[ ])?reasons[ ](?:above[ ])?(?=i\b)
 )"""
 _ADVERB = r"""(?:(?:strong|weak|firm|cautious|reluctant|conditional|narrow|respectful|clear|full
     |definite|enthusiastic|hard|qualified)(?:ly|y)?,?|still|now|hereby|therefore|also|again)[ ]"""
-_VERB = r"""(?:vote|voting|recommend|choose|cast(?:ing)?[ ](?:my|an?)[ ]vote
+_VERB = r"""(?:vote|voting|recommend|choose|decided|cast(?:ing)?[ ](?:my|an?)[ ]vote
     |(?:chang|switch|mov)(?:e|ed|ing)?(?:[ ]my[ ]vote)?(?:[ ]from[ ]\w+)?(?=[ ]to))
     :?[ ](?:to:?[ ])?"""
 _SUBJECT = rf"""(?P<subject>
@@ -33,11 +35,13 @@ _SUBJECT = rf"""(?P<subject>
 _OBJECT = r"""(?:[ ](?:(?:to|on|from|of)[ ])?(?:
     (?:(?:adopting|merging|approving)[ ])?
     (?:(?:this|the)[ ](?:proposal|change|motion|plan|pr|patch|one)|proposal[ ]\#?\d+|this|it)
-  | (?<=from[ ])voting | adoption
+  | (?<=from[ ])voting | adoption | merging
 ))?"""
 _CONNECTIVE = r"""(?:with|because|since|but|though|although|provided|providing|pending|until|unless
+    |once|so[ ]long|as[ ]long|after|despite
     |if|only[ ]if|assuming|given|due[ ]to|subject[ ]to|(?:conditional|contingent)(?:ly)?
-    |on[ ](?:the[ ])?(?:condition|balance|grounds)|for[ ](?:now|lack|the[ ](?:moment|reasons?))
+    |on[ ](?:the[ ])?(?:condition|balance|grounds)
+    |for[ ](?:now|lack|the[ ](?:moment|time)|\w+[ ]reasons?)
     |at[ ]this|in[ ](?:its|principle|this[ ]round)|without
     |as[ ](?:written|is|proposed|submitted|currently|it|the|this|there|i))\b"""
 _WORD = "|".join(f"(?P<{vote}_>{words})" for vote, words in _WORDS.items())
@@ -53,9 +57,11 @@ HEDGE = re.compile(
 )
 _DOUBTFUL_CLAUSE = re.compile(
     r"(?:maybe|perhaps|probably|possibly|i (?:think|guess)|not sure|unsure|wait|not|not really"
-    r"|never|none|false|n/a|\d+(?: votes?)?|or not|example|placeholder|draft|previous(?:ly)?"
-    r"|last round)$"
+    r"|never|example|placeholder|draft|previous(?:ly)?|last round)$"
 )
+_IS_A_COUNT = re.compile(r" ?[:|—-] ?(?:none|false|n/a|\d+(?: votes?)?)(?:[,;] |$)")
+_ALTERNATIVE = re.compile(rf"\b(?:or|otherwise|else),? (?=against|abstain)(?:{_WORD})")
+_DENIAL = re.compile(rf"(?:not (?:{_WORD})|(?P<consent>no objections?))$")
 _CLAUSE_BREAK = re.compile(
     r"[,.;:!?()|/—→]|->|--| - |\b(?:but|or|and|otherwise|else|then|though|however|maybe(?= )"
     r"|perhaps(?= )|lean(?:ing)?(?: towards?)?|i mean|rather|correction|make that)\b"
@@ -64,7 +70,12 @@ _REFUSAL = re.compile(
     r"\bi (?:cannot|can't|can not|do not|don't|won't|will not|am not) (?:vot\w+ )?(?:to )?"
     rf"(?:{_WORD})(?: (?:this|it|the proposal)\b|\W*$)",
 )
-_HISTORY = re.compile(r"\b(?:neither )?for n?or against\b|\bfrom \w+ to \w+")
+# "Yes" and "no" may answer some other question: "Yes, this must be rejected".
+_OPPOSITES = {
+    "yes": re.compile(r"\b(?:reject|oppos|block|against)"),
+    "no": re.compile(r"\b(?:not be (?:reject|block)|should (?:be approved|pass)|go ahead)"),
+}
+_INDECISION = re.compile(r"\b(?:neither )?for n?or against\b|\blean(?:ing)? \w+")
 
 
 def stated_vote(sentence: str) -> Vote | None:
@@ -74,9 +85,11 @@ def stated_vote(sentence: str) -> Vote | None:
         return None
     vote = _vote_of(found)
     qualifier = found["qualifier"]
+    if found[f"{vote}_"] in _OPPOSITES and _OPPOSITES[found[f"{vote}_"]].search(qualifier):
+        return None
     if vote == "abstain":
-        qualifier = _HISTORY.sub("", qualifier)
-    elif HEDGE.search(qualifier):
+        qualifier = _INDECISION.sub("", qualifier)
+    elif HEDGE.search(qualifier) or _IS_A_COUNT.match(qualifier):
         return None
     return None if undermines(qualifier, vote) else vote
 
@@ -97,16 +110,15 @@ def undermines(qualifier: str, vote: Vote) -> bool:
     """Whether words that go with a vote state another one, or withdraw it."""
     if any(_vote_of(refusal) == vote for refusal in _REFUSAL.finditer(qualifier)):
         return True
-    for clause in map(str.strip, _CLAUSE_BREAK.split(qualifier)):
-        if _DOUBTFUL_CLAUSE.match(clause) and not re.search(
-            r"\d ?/ ?\d|\d\.\d|: \d.*\)", qualifier
-        ):
-            return True
-        first_word = clause.partition(" ")[0]
-        other = first_word if first_word in ("against", "abstain") else opening_vote(clause)
-        if other not in (None, vote):
-            return True
-    return False
+    if any(_vote_of(other) != vote for other in _ALTERNATIVE.finditer(qualifier)):
+        return True
+    return any(_contradicts(clause.strip(), vote) for clause in _CLAUSE_BREAK.split(qualifier))
+
+
+def _contradicts(clause: str, vote: Vote) -> bool:
+    if denial := _DENIAL.match(clause):
+        return vote == ("against" if denial["consent"] else _vote_of(denial))
+    return bool(_DOUBTFUL_CLAUSE.match(clause)) or opening_vote(clause) not in (None, vote)
 
 
 def _vote_of(found: re.Match[str]) -> Vote:

@@ -4,11 +4,12 @@ import re
 
 _MAX_CHARACTERS = 600
 _CHOICE = r"\W{0,4}(?:for|against|abstain)\W{0,4}"
-BLANK = re.compile(
+_BLANK = re.compile(
     rf"""\(\s*(?:one\s+word|what\s+you\s+examined|the\s+few\s+reasons|number)\b[^()\n]*
             (?:(?:\n[^()\n]*){{0,9}}\))?
-       | [\[<{{(]\s*(?:your|insert)[ _][^\]>}})\n]*[\]>}})]
-       | {_CHOICE}(?:[|/,]{_CHOICE})(?:[|/,]|,?\s*or){_CHOICE}$""",
+       | [\[<{{(]\s*(?:your|insert|vote|choice|choose|one[ ]of)(?![a-z])[^\]>}})\n]*[\]>}})]
+       | (?:\W?(?:\w+[ ]){{0,3}}(?:of|word|one|either):?)?
+           {_CHOICE}(?:[|/,]{_CHOICE})(?:[|/,]|,?\s*or){_CHOICE}$""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _BLANK_SCORE = re.compile(r"\w+:\s+\(number\)")
@@ -19,7 +20,7 @@ def is_placeholder(body: str) -> bool:
     start = body[:_MAX_CHARACTERS].strip()
     if _BLANK_SCORE.search(start):
         return not re.search(r":\s*\d", start)
-    blank = BLANK.match(start)
+    blank = _BLANK.match(start)
     if not blank:
         return False
     rest = start[blank.end() :].strip()
@@ -30,5 +31,5 @@ def is_placeholder(body: str) -> bool:
 def without_blank(body: str) -> str:
     """A section less the blank that its author left standing above the answer."""
     start = len(body) - len(body.lstrip())
-    blank = BLANK.match(body, start, start + _MAX_CHARACTERS)
+    blank = _BLANK.match(body, start, start + _MAX_CHARACTERS)
     return body[blank.end() :] if blank else body

@@ -15,12 +15,14 @@ _MAX_CHARACTERS = 1500
 _MAX_DECLARATIONS = 200
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?;]) |,? (?:but|so) (?=i )")
 _RUNS_ON = re.compile(r"(?:or|now|objections?|example|this proposal,? i)\b")
+_YES_OR_NO = re.compile(r"\W*(?:yes|no)\b", re.IGNORECASE)
 _TABLE_HEAD = re.compile(r"\A\s*\|.*\n[|: -]+$", re.MULTILINE)
 _BORROWED = re.compile(
     r"^\W*\w+(?: \w+)?\W*[(—,-] ?(?:(?:from|per|by|says|said) )?(?:the )?([\w-]+)\W*$"
 )
 _DECLARATION = re.compile(
-    r"(?:I(?:'m| am)? (?:\w+ ){0,2}?(?:vot|chang|switch|abstain)|[Mm]y (?:final )?vote)[^.!\n]{0,200}"
+    r"(?:I(?:'m| am)? (?:\w+ ){0,2}?(?:vot|chang|switch|abstain)|[Mm]y (?:final )?vote)"
+    r"[^.!\n]{0,200}"
 )
 _CORRECTION = re.compile(
     r"\n[*_ ]{0,4}(?:actually|wait|correction|edit|update|on second thoughts?)\b([^\n]{1,200})",
@@ -62,17 +64,21 @@ def _votes_in_sections(own: OwnReply) -> set[Vote]:
     for section in own.sections[first_vote:]:
         if section.name not in ("vote", "decision"):
             continue
-        body = without_blank(section.body.replace(HIDDEN, ""))
-        body = _TABLE_HEAD.sub("", body.strip()[:_MAX_CHARACTERS])
+        written = section.body.replace(HIDDEN, "").strip()[:_MAX_CHARACTERS]
+        answer = without_blank(written)
+        body = _TABLE_HEAD.sub("", answer).strip()
+        if section.name == "decision" and _YES_OR_NO.match(body):
+            continue  # it may answer any question
+        says_something = answer == written and re.search(r"\w", body)
         if vote := _vote_in(body):
             votes.add(vote)
-        elif section.name == "vote" and re.search(r"\w", body) and (section.headed or votes):
+        elif section.name == "vote" and says_something and (section.headed or votes):
             raise Unreadable(_UNCLEAR)
     return votes
 
 
 def _vote_in(body: str) -> Vote | None:
-    if body.isalpha():
+    if body.isascii() and body.isalpha():
         return stated_vote(body.lower())
     lines = _unwrapped(list(lines_of(body)))
     for index, line in enumerate(lines):
