@@ -111,7 +111,9 @@ def _turn(run: Run, attempts: list[Attempt], record: str) -> Turn:
         read
         | {
             "attempts": len(attempts),
-            "checklist": last.start.checklist,
+            # A host of the user's own may have ignored the command, and asked a model.
+            "checklist": last.start.checklist
+            and "checklist" in (last.end.reasoning or "checklist"),
             "output": f"{record}/{run.file(last.start, 'output.md')}",
         }
     )
