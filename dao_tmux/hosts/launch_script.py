@@ -78,5 +78,6 @@ def _exec_agent(spec: TurnSpec) -> str:
         )
     else:
         # The x keeps the last newline, which command substitution would drop.
-        assign, on_stdin = 'PROMPT=$(cat "$PROMPT_FILE"; echo x); PROMPT=${PROMPT%x}', ""
+        assign = 'PROMPT=$(command -p cat "$PROMPT_FILE"; echo x); PROMPT=${PROMPT%x}'
+        on_stdin = ""
     return f"unset PROMPT; exec /bin/sh -c {quote(f'{assign}; {command}')} sh{on_stdin}"

@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -43,9 +44,12 @@ class LocalTurn:
 
     @property
     def argv(self) -> list[str]:
-        """An empty environment, so that nothing comes from a tmux server's own."""
+        """An empty environment, so that nothing comes from a tmux server's own.
+
+        The token is an argument too, because macOS hides the environment of /bin/sh.
+        """
         token = f"{TURN_VARIABLE}={self.token}"
-        return ["/usr/bin/env", "-i", token, "/bin/sh", str(self.folder.launch)]
+        return ["/usr/bin/env", "-i", token, "/bin/sh", str(self.folder.launch), token]
 
 
 class LocalHost(ABC):
@@ -75,7 +79,8 @@ class LocalHost(ABC):
         return read_checkout(self.root, earlier)
 
     def start(self, specs: Sequence[TurnSpec]) -> None:
-        new = [spec for spec in specs if spec.key not in self._turns and not self._adopt(spec)]
+        unseen = {spec.key: spec for spec in specs if spec.key not in self._turns}
+        new = [spec for spec in unseen.values() if not self._adopt(spec)]
         if any("\0" in spec.prompt for spec in new):
             raise UsageError("A prompt holds a NUL character, which no agent could be given.")
         turns = [self._turn(spec) for spec in new]
@@ -93,8 +98,9 @@ class LocalHost(ABC):
                 turn.began = time.monotonic()
                 if turn.pid:
                     self._turns[turn.key] = turn
-                elif turn.folder.launch.exists():
-                    turn.folder.launch.unlink()
+                else:
+                    with suppress(OSError):  # It was never written, or a runner took it.
+                        turn.folder.launch.unlink()
         self._turns |= {turn.key: turn for turn in turns}
 
     def wait_any(self, keys: Collection[str], timeout: float | None) -> list[Outcome]:
@@ -112,8 +118,13 @@ class LocalHost(ABC):
     def cancel(self, key: str) -> None:
         if turn := self._turns.get(key):
             self._stop(turn, "cancelled")
-        else:
-            self._reaper.end({self._token(key)}, grace=True)
+            return
+        # An earlier process's. Unmarked, what the agent says as it is stopped would be its reply.
+        token = self._token(key)
+        for launch in self._reaper.launch_files(token):
+            if (folder := TurnFolder(launch.parent)).key() == key:
+                folder.mark_stopped("cancelled")
+        self._reaper.end({token}, grace=True)
 
     def salvage(self, spec: TurnSpec) -> Outcome | None:
         turn = self._turn(spec)

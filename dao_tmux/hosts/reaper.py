@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -21,6 +22,8 @@ GRACE_S = 0.5
 """How long an agent that is stopped may take to exit by itself."""
 _TRUST_S = 2 * GRACE_S
 """After this long a pid may be another process's, so it is read again before it is killed."""
+_SETTLED_S = 5
+"""A younger process may be between fork and exec, with its token yet to show."""
 
 
 class Reaper:
@@ -55,22 +58,46 @@ class Reaper:
             for pid, sid in sessions.items():
                 if (pid, sid) not in known:
                     token = by_session.get(sid) or _token_of_family(pid)
-                    known[pid, sid] = token
                     if token:
                         by_session[sid] = token
+                    if token or pid != sid or _is_settled(pid):
+                        known[pid, sid] = token
             self._tokens = known
             return {pid for pid, sid in sessions.items() if by_session.get(sid, "") in tokens}
+
+    def launch_files(self, token: str) -> set[Path]:
+        """Where the runner of a turn was started from, if it is still there."""
+        return {runner[0] for pid in self.members({token}) if (runner := _as_runner(pid))}
 
 
 def token_of(pid: int) -> str | None:
     with suppress(psutil.Error, OSError):
-        return psutil.Process(pid).environ().get(TURN_VARIABLE)
-    return None
+        if environment := psutil.Process(pid).environ():
+            return environment.get(TURN_VARIABLE)
+    runner = _as_runner(pid)
+    return runner[1] if runner else None
 
 
 def is_alive(pid: int) -> bool:
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _as_runner(pid: int) -> tuple[Path, str] | None:
+    """The launch file and the token on the command line of a runner or its watchdog."""
+    with suppress(psutil.Error, OSError):
+        match psutil.Process(pid).cmdline():
+            case [_, launch, last] if last.startswith(f"{TURN_VARIABLE}="):
+                if Path(launch).name == "launch":
+                    return Path(launch), last.partition("=")[2]
+    return None
+
+
+def _is_settled(pid: int) -> bool:
+    try:
+        return time.time() - psutil.Process(pid).create_time() > _SETTLED_S
     except psutil.Error:
         return False
 

@@ -14,6 +14,7 @@ rm -f launch # It holds the caller's environment.
 : >output.md
 : >stderr.log
 echo $$ >pid
+[ ! -e stopped ] || exit # Cancelled before there was a process to find.
 
 # An agent's escape sequences must not reach a terminal.
 readable() {

@@ -71,10 +71,13 @@ class TmuxServer:
         os.execvpe("tmux", ["tmux", *self.options, verb, "-t", f"={session}"], environment)
 
     def kill_sessions(self, panes: Iterable[Pane]) -> None:
-        """One that has ended by itself meanwhile fails its call, so the rest are tried again."""
+        """A session goes with its last pane. One that holds a pane of the user's must stay.
+
+        A pane that has ended by itself meanwhile fails its call, so the rest are tried again.
+        """
         doomed = {pane.id for pane in panes}
         for _ in range(len(doomed)):
-            kills = [[["kill-session", "-t", pane]] for pane in doomed]
+            kills = [[["kill-pane", "-t", pane]] for pane in doomed]
             if not sum(self.call(batch).status for batch in in_calls(kills)):
                 return
             doomed &= {pane.id for pane in self.panes() if pane.label}
