@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dao_core.overview import get_proposal, list_proposals
     from dao_core.proposal import Proposal
     from dao_core.result import Result
+    from dao_core.verification import verify
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -31,6 +32,7 @@ else:
             "overview": "get_proposal list_proposals",
             "proposal": "Proposal",
             "result": "Result",
+            "verification": "verify",
         },
     )
 
@@ -51,4 +53,5 @@ __all__ = [
     "handle_dao_deliberate",
     "list_proposals",
     "load_config",
+    "verify",
 ]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from dao_core.limits import MAX_REPAIRS, MAX_ROUNDS
+from dao_core.limits import MAX_REPAIRS, MAX_ROUNDS, MAX_SEATS
 from dao_core.model import Model
 
 
@@ -105,5 +105,5 @@ class Config(Settings):
     tmux: TmuxConfig = Field(default_factory=TmuxConfig)
     deliberation: DeliberationConfig = Field(default_factory=DeliberationConfig)
     record: RecordConfig = Field(default_factory=RecordConfig)
-    agents: list[AgentConfig] | None = None
+    agents: Annotated[list[AgentConfig], Field(max_length=MAX_SEATS)] | None = None
     agent_overrides: dict[str, SeatSettings] = Field(default_factory=dict)

@@ -56,7 +56,6 @@ def convene(
                 "Interrupted. Finished turns are kept and the others were ended. "
                 f"To go on, run the same command again, or `dao deliberate {proposal_id}`."
             )
-        publish_result(journal, run)
         return result_of(journal, run)
 
 
@@ -74,6 +73,7 @@ def _choose_run(
     earlier = last.sitting.checkout if last and not fresh else None
     checkout = host.checkout(earlier) if isinstance(host, CommandHost) else None
     if last:
+        publish_result(journal, last)
         why = (
             "--fresh was given" if fresh else what_changed(last, council, rules, launches, checkout)
         )

@@ -7,7 +7,6 @@ from typing import Literal
 
 from dao_core.config import AgentConfig, Config
 from dao_core.errors import suggest
-from dao_core.limits import MAX_SEATS
 from dao_core.model import Model, Number, as_number, digest
 from dao_core.proposal import THRESHOLDS
 from dao_core.roles import DEFAULT_SEATS
@@ -96,8 +95,6 @@ def rules_of(config: Config, proposal_type: str) -> Rules:
 
 def council_problems(config: Config) -> list[str]:
     declared = _declared(config)
-    if len(declared) > MAX_SEATS:
-        return [f"agents: {len(declared)} seats, and the limit is {MAX_SEATS}. Remove some."]
     ids = dict.fromkeys(agent.id for agent in declared)
     # Each seat has a folder, and some file systems ignore letter case.
     uses = Counter(agent.id.lower() for agent in declared)

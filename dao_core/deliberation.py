@@ -112,6 +112,6 @@ class Deliberation:
 
 def publish_result(journal: ProposalJournal, run: Run) -> None:
     pending = journal.path(f"{run.folder}/{RESULT_FILE}{PENDING}")
-    if pending.exists():
+    if run.finished and pending.exists():
         with file_errors_as(RecordError, "write the record"):
             pending.replace(pending.with_name(RESULT_FILE))

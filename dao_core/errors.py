@@ -26,6 +26,10 @@ class RecordError(DaoError):
     """The record cannot be read or written."""
 
 
+class NewerRecord(RecordError):
+    """The record was written by a later release, in a format that this one cannot read."""
+
+
 class HostError(DaoError):
     """The host cannot run turns."""
 

@@ -44,11 +44,11 @@ def draft_proposal(title: str, description: str, type: str, by: str | None) -> D
         problems.append(f'Unknown proposal type "{type}". {suggest(kind, THRESHOLDS)}')
     if not title.strip():
         problems.append("The proposal has no title. Give one, or begin its file with one.")
-    whole = title + description + (by or "")
-    if "\0" in whole:
+    parts = (title, description, by or "")
+    if any("\0" in part for part in parts):
         problems.append("The proposal holds a NUL character, which no prompt can. Remove it.")
     try:
-        if len(whole.encode()) > MAX_PROPOSAL_BYTES:
+        if max(len(part.encode()) for part in parts) > MAX_PROPOSAL_BYTES:
             limit = MAX_PROPOSAL_BYTES // MIB
             problems.append(f"The proposal is too large: the limit is {limit} MiB. Shorten it.")
     except UnicodeEncodeError:

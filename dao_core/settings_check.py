@@ -73,6 +73,9 @@ def _describe(root: type[Settings], fault: ErrorDetails) -> Iterator[str]:
     key, context = fault["loc"], fault.get("ctx", {})
     if fault["type"] == "missing":
         yield f"{key_name(key)}: is missing. Add it."
+    elif fault["type"] == "too_long":
+        found, limit = len(fault["input"]), context["max_length"]
+        yield f"{key_name(key)}: {found} entries, and the limit is {limit}. Remove some."
     elif fault["type"] == "extra_forbidden":
         section = _section_at(root, key[:-1])
         if key[-1] not in section.foreign_keys:

@@ -1,10 +1,10 @@
 """A proposal's events, and the state that they add up to."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, cast, get_args
 
 from dao_core.events import Event
-from dao_core.host import Checkout
+from dao_core.host import Checkout, Failure
 from dao_core.model import Model, Verdict, Vote
 from dao_core.proposal import Proposal
 from dao_core.rounds import Cause, PastRound, RoundClosed, StopReason
@@ -65,6 +65,12 @@ class TurnEnded(Answer):
     duration_ms: int
     files: dict[str, str]
 
+    @property
+    def host_failure(self) -> Failure | None:
+        """What the host reported, which cannot be recomputed from the reply."""
+        kind = self.error.kind if self.error else None
+        return cast(Failure, kind) if kind in get_args(Failure) else None
+
 
 def attempt_name(round: int, agent_id: str, attempt: int) -> str:
     return f"round-{round}/{agent_id}/attempt-{attempt}"
@@ -123,6 +129,8 @@ class Run:
                 end = TurnEnded.model_validate(event.data)
                 current.attempts[end.agent_id][end.attempt - 1].end = end
             case "round.closed":
+                if current.answers().keys() != self.sitting.seats.keys():
+                    raise LookupError("a seat has not had its turn")
                 current.closed = RoundClosed.model_validate(event.data)
                 if not current.closed.stop_reason:
                     self.rounds.append(Round(current.number + 1))
@@ -131,6 +139,8 @@ class Run:
             case "run.stopped":
                 self.stopped = True
             case "run.finished":
+                if not (current.closed and current.closed.stop_reason):
+                    raise LookupError("the last round is not closed")
                 self.finished = RunFinished.model_validate(event.data)
 
 
@@ -142,8 +152,7 @@ class History:
 
     @property
     def proposal(self) -> Proposal:
-        if not self.created:
-            raise LookupError("the log does not begin with the proposal")
+        assert self.created, "open_proposal has checked it"
         return self.created
 
     @property
@@ -163,6 +172,8 @@ class History:
             known = {"id": self.proposal_id, "createdAt": event.time}
             self.created = Proposal.model_validate(event.data | known)
         elif event.type == "run.started" and event.run:
+            if not self.created:
+                raise LookupError("the log does not begin with the proposal")
             self.runs[event.run] = Run(event.run, RunStarted.model_validate(event.data))
         elif event.run in self.runs:
             self.runs[event.run].apply(event)

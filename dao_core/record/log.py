@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dao_core.errors import RecordError, file_errors_as
+from dao_core.errors import NewerRecord, RecordError, file_errors_as
 from dao_core.events import Event
 from dao_core.model import FORMAT, sha256
 from dao_core.record.locks import locked
@@ -106,7 +106,7 @@ class EventLog:
                 "Restore the file from git or a backup."
             ) from error
         if event.format > FORMAT:
-            raise RecordError(
+            raise NewerRecord(
                 f"{shown(self.path)} is in format {event.format}, and this dao reads up to "
                 f"{FORMAT}. Upgrade dao."
             )

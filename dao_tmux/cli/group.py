@@ -10,7 +10,7 @@ from dao_core.version import __version__
 
 SECTIONS = {
     "Decide": ("init", "deliberate", "propose"),
-    "Look": ("list", "show", "attach"),
+    "Look": ("list", "show", "attach", "verify"),
     "Maintain": ("clean", "completion"),
 }
 COMMANDS = [name for names in SECTIONS.values() for name in names]
