@@ -13,6 +13,19 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--agents", action="store_true", help="also test the real agent CLIs")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "agents: runs a real agent CLI; needs --agents")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("agents") and not item.config.getoption("--agents"):
+        pytest.skip("needs the real agent CLIs: run `bash tests/run.sh --agents`")
+
+
 @pytest.fixture
 def make_project(tmp_path, monkeypatch):
     """Makes projects that share one scratch HOME and one private tmux server."""

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs every check: lint, format, types, import rules, tests. Arguments go to pytest.
+# With --agents, the real agent CLIs are installed in a cache and tested too.
 set -euo pipefail
 
 CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
@@ -9,6 +10,10 @@ CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 for program in tmux git; do
     ensure_program "$program" || fail "The tests need $program. $(how_to_install "$program")"
 done
+if [ "$(uname -s)" = Linux ] && ! have bwrap; then
+    say "bubblewrap is missing; trying to install it."
+    install_package bubblewrap || say "The sandbox's tests will skip. $(how_to_install bubblewrap)"
+fi
 
 venv=$PWD/.venv
 # A moved or copied environment still points at the checkout in which it was made.
@@ -24,6 +29,12 @@ if [ "$(cat pyproject.toml)" != "$(cat "$venv/installed-pyproject" 2>/dev/null)"
     cp pyproject.toml "$venv/installed-pyproject"
 fi
 export PATH="$venv/bin:$PATH"
+
+case " $* " in *" --agents "*)
+    ensure_program npm || fail "--agents needs npm. $(how_to_install npm)"
+    python -m tests.agents.installed
+    ;;
+esac
 
 ruff check .
 ruff format --check .
