@@ -36,7 +36,7 @@ def launch_script(
         "PATH": os.pathsep.join([os.defpath, environment.get("PATH", "")]),
         "folder": folder,
         "title": spec.label + (f", round {round}, attempt {attempt}" if round else ""),
-        "tick": _TICK_MS // 1000,
+        "tick": _TICK_MS / 1000,
         "ticks": ticks,
         "last_tick": rest_ms / 1000,
         "max_output": MAX_OUTPUT_BYTES,

@@ -82,11 +82,14 @@ trap : INT TERM
 
 (agent) </dev/null >>output.md 2>>stderr.log
 status=$?
+# The reply is written: no signal, such as a dying child's `kill 0`, may keep `done` from it.
+trap '' HUP INT QUIT TERM
 
 [ ! -e stopped ] || wait "$watchdog_pid"
 kill -s TERM 0
 if [ "$screen" = kept ]; then
     keep_scrollback
+    stty -ixon 2>/dev/null # After Ctrl-S, drawing would block.
     redraw
 fi
 printf %s "$status" >done.tmp && mv done.tmp 'done'

@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from dao_core import DaoError
+from dao_tmux.hosts.local import LocalTurn
 from tests.support.hosting import (
     FOREVER,
     SEAT,
@@ -126,8 +127,6 @@ def test_cancel_leaves_a_finished_turn_as_it_ended(hosted):
 
 
 def test_a_turn_cancelled_before_its_runner_is_up_never_runs(hosted, monkeypatch):
-    from dao_tmux.hosts.local import LocalTurn
-
     usual = LocalTurn.argv.fget
     held = ["/bin/sh", "-c", f'cd "$0"; echo $$ >held; {until("go")}; exec "$@"', str(hosted.root)]
     monkeypatch.setattr(LocalTurn, "argv", property(lambda turn: held + usual(turn)))

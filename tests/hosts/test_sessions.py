@@ -88,3 +88,13 @@ def test_more_sessions_than_fit_in_one_tmux_call_all_start(project):
     host.start([spec(f"echo {key}", key) for key in keys])
     assert {outcome_of(host, key).output.decode().strip() for key in keys} == keys
     assert_nothing_left(project)
+
+
+def test_a_kept_pane_that_was_paused_with_ctrl_s_does_not_hold_the_reply_back(project):
+    project.configure("true", tmux={"keepSessions": True})
+    host = host_of(project)
+    host.start([spec(f"touch up; {until('go')}; echo reply")])
+    wait_for_file(project, "up")
+    project.tmux("send-keys", "-t", f"={NAME}:", "C-s")
+    project.write("go", "")
+    assert outcome_of(host).output == b"reply\n"

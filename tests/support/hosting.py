@@ -69,6 +69,21 @@ def pids_in(project, name, count=1):
     return [int(line) for line in project.read(name).split()]
 
 
+def run_down_the_clock(project):
+    """Cuts the watchdog's sleeps short, so that the deadline comes when the test is ready."""
+    runner = psutil.Process(int(project.read(f"{SEAT}/pid")))
+    stopped = project.root / SEAT / "stopped"
+
+    def hurried():
+        with suppress(psutil.Error):
+            for child in runner.children(recursive=True):
+                if child.name() == "sleep" and child.cwd() == str(stopped.parent):
+                    child.kill()
+        return stopped.exists()
+
+    wait_until(hurried)
+
+
 def is_gone(pid):
     """A zombie counts: in a container, nobody may be there to collect it."""
     with suppress(psutil.NoSuchProcess):
