@@ -17,6 +17,7 @@ S = TypeVar("S", bound=Settings)
 
 _BUILT_IN = Path(__file__).with_name("profiles.toml")
 _NO_MCP_SERVERS = Path(__file__).with_name("no_mcp_servers.json")
+_GEMINI_POLICY = Path(__file__).with_name("gemini_read_only.toml")
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Catalog:
         if profile.needs_model and not model:
             problems.append(f'agent "{agent}" has no default model. Give it a "model".')
         values = {"mcp_config_path": str(_NO_MCP_SERVERS), **values}
+        values["gemini_policy_path"] = str(_GEMINI_POLICY)
         values["prompt_file"] = "{{prompt_file}}"
         wanted = PLACEHOLDER.findall(" ".join([*words, *mode.env.values()]))
         problems += [
