@@ -5,6 +5,7 @@ from typing import Any
 from dao_core.transcripts.transcript import Transcript
 
 _ENDS = ("turn.completed", "turn.failed")
+_TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
 
 
 def read(events: list[dict[str, Any]]) -> Transcript | None:
@@ -14,7 +15,9 @@ def read(events: list[dict[str, Any]]) -> Transcript | None:
     for event in events:
         kind = event.get("type")
         if kind == "item.completed" and event["item"]["type"] == "agent_message":
-            reply = str(event["item"]["text"])  # Earlier ones are remarks between tool calls.
+            reply = str(event["item"]["text"])
+        elif kind == "item.started" and event["item"]["type"] in _TOOLS:
+            reply = ""  # That was a remark on the way, not the answer.
         elif kind == "error":
             notice = event["message"]  # Also sent for each reconnection, which may succeed.
         elif kind in _ENDS:

@@ -1,5 +1,6 @@
 """Codex, pointed at the stand-in."""
 
+import json
 import shlex
 
 from tests.agents.standin.server import Call
@@ -37,12 +38,18 @@ def point_at(url, key, home):
 
 
 def reads(path):
-    return Call("exec_command", {"cmd": f"cat {shlex.quote(str(path))}"})
+    return runs(f"cat {shlex.quote(str(path))}")
 
 
 def writes(path):
     patch = f"*** Begin Patch\n*** Add File: {path}\n+written\n*** End Patch\n"
-    return {
-        "edit": Call("apply_patch", patch),
-        "shell": Call("exec_command", {"cmd": f"echo written > {shlex.quote(str(path))}"}),
-    }
+    return {"edit": _script("apply_patch", patch), "shell": runs(f"touch {shlex.quote(str(path))}")}
+
+
+def runs(command):
+    return _script("exec_command", {"cmd": command})
+
+
+def _script(tool, argument):
+    """The default model is offered its tools only as functions to call from JavaScript."""
+    return Call("exec", f"text(await tools.{tool}({json.dumps(argument)}))")
