@@ -44,6 +44,22 @@ class Prompt:
             position = tag.end()
         return b"|".join([b"", *parts, _letters(self._text[position:]), b""])
 
+    @cached_property
+    def _endings(self) -> frozenset[bytes]:
+        """Every way in which the last line of an envelope may end."""
+        closers = (tag for tag in _ENVELOPE_TAG.finditer(self._text) if tag[1])
+        lines = (_letters(_last_lines(self._text, tag.start())[0]) for tag in closers)
+        sizes = range(1, _TELLING_LETTERS + 1)
+        return frozenset(line[-size:] for line in lines for size in sizes)
+
+    def ends_envelope(self, reply: str, position: int) -> bool:
+        """Whether a lone closing tag is an echo: it starts a line, after an envelope's words."""
+        previous, margin = _last_lines(reply, position)
+        if _letters(margin):
+            return False
+        ending = _letters(previous)[-_TELLING_LETTERS:]
+        return not self._text or not ending or ending in self._endings
+
     def holds(self, text: str) -> bool:
         return _letters(text) in self._source
 
@@ -72,6 +88,12 @@ class Prompt:
             if end is None or not line[0].startswith("#"):  # a last heading may be the agent's
                 end = line.end()
         return end
+
+
+def _last_lines(text: str, position: int) -> tuple[str, str]:
+    """The end of the previous line that is not blank, and this line up to `position`."""
+    above, _, margin = text[max(0, position - 200) : position].rpartition("\n")
+    return above.rstrip().rpartition("\n")[2], margin
 
 
 def _lead(before: str) -> bytes:

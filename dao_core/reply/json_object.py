@@ -4,9 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 
+from dao_core.reply.mask import HIDDEN
+
 _MAX_ATTEMPTS = 200
 _MAX_CHARACTERS = 2 * 1024 * 1024  # decoded, JSON can take fifty times its size
 _TRAILING_COMMA = re.compile(r",(?=\s{0,80}[}\]]\s{0,80}(?:[,}\]\n]|$))")
+_STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|//.*""")
 _MAX_REPAIRED_CHARACTERS = 16 * 1024
 
 
@@ -29,9 +32,7 @@ class JsonFinder:
             return None
         self._attempts_left -= 1
         window = self._text[start : start + self._characters_left]
-        found = self._decode(window) or self._decode(
-            _TRAILING_COMMA.sub(" ", window[:_MAX_REPAIRED_CHARACTERS])
-        )
+        found = self._decode(window) or self._decode(_repaired(window[:_MAX_REPAIRED_CHARACTERS]))
         return (start + found[1], found[0]) if found else None
 
     def _decode(self, window: str) -> tuple[Members, int] | None:
@@ -48,6 +49,21 @@ class JsonFinder:
 
     def _spend(self, characters: int) -> None:
         self._characters_left = max(0, self._characters_left - characters)
+
+
+def _repaired(text: str) -> str:
+    """Without comments, single quotes and trailing commas, and of the same length."""
+    return _TRAILING_COMMA.sub(" ", _STRING_OR_COMMENT.sub(_as_json, text))
+
+
+def _as_json(found: re.Match[str]) -> str:
+    written = found[0]
+    if written.startswith("//"):
+        return " " * len(written)
+    if len(written) > 1 and written[0] == written[-1] == "'":
+        inner = written[1:-1].replace('"', "'").replace("\\'", f"{HIDDEN}'")
+        return f'"{inner}"'
+    return written
 
 
 def strings_in(members: Members) -> Iterator[str]:

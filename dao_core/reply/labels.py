@@ -41,6 +41,8 @@ _HTML_HEADING = re.compile(
 )
 _LABELLED_LINE = re.compile(r"\n\*{0,2}(?:Analysis|Vote|Reasoning)\*{0,2}:.{0,4000}")
 _NEXT_ON_LINE = re.compile(r"(?<=[.;]) (?=\*{0,2}(?:Vote|Reasoning)\*{0,2}:)")
+# Some CLIs join one piece of output to the next with nothing between them.
+_JOINED_HEADING = re.compile(r"[.!](?=#{2,3} (?:Analysis|Vote)\n)")
 _MAX_REWRITTEN = 10_000
 _UNDERLINE = re.compile(r"\n(?:={2,99}|-{2,99}) *(?=\n)")
 
@@ -69,6 +71,7 @@ def is_bare_label(line: str) -> bool:
 def find_labels(prose: str) -> Iterator[Label]:
     if "</" in prose:
         prose = _HTML_HEADING.sub(_as_markdown, prose, _MAX_REWRITTEN)
+    prose = _JOINED_HEADING.sub("\n", prose, _MAX_REWRITTEN)
     prose = _LABELLED_LINE.sub(lambda line: _NEXT_ON_LINE.sub("\n", line[0]), prose, _MAX_REWRITTEN)
     for found in _LABEL.finditer(prose):
         if not _is_label(found):

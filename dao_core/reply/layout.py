@@ -54,13 +54,20 @@ def _without_envelopes(text: str) -> str:
     """Done first, since a fence or a tag inside an envelope must not reach out of it."""
     mask = Mask(text)
     opened: dict[str, int] = {}
-    for tag in marks.ENVELOPE_TAG.finditer(text):
+    in_message: dict[str, int] = {}  # What a message's body opens ends with the message.
+    current = opened
+    for tag in marks.SWARM_TAG.finditer(text):
         name = tag["name"].lower()
-        if not tag["closing"]:
-            opened[name] = tag.start()
-        elif name in opened:
-            mask.cover(opened[name], tag.end(), HIDDEN)
+        if name in ("send", "broadcast"):
+            in_message.clear()
+            current = opened if tag["closing"] else in_message
+        elif not tag["closing"]:
+            if "=" in tag[0] or not marks.is_mention(tag):
+                current[name] = tag.start()
+        elif (start := in_message.get(name, opened.get(name))) is not None:
+            mask.cover(start, tag.end(), HIDDEN)
             opened.clear()
+            in_message.clear()
     return mask.result()
 
 
@@ -87,6 +94,8 @@ class _Scanner:
             "json": self._after_json,
             "aside": self._after_aside,
             "envelope": self._after_unclosed_envelope,
+            "envelope_ends": self._after_envelope_end,
+            "channel": self._after_aside,
             "orphan": self._after_orphan,
             "bracketed_aside": self._after_aside,
             "bracketed_orphan": self._after_orphan,
@@ -145,13 +154,22 @@ class _Scanner:
         end = self._closers.of_aside(mark)
         if end is None and marks.is_mention(mark):
             return mark.end()
-        return self._hide(mark.start(), end or self._end)
+        if end is None or mark[0] == "<!--":
+            return self._hide(mark.start(), end or self._end)
+        self._hide(mark.start(), end - 1)
+        self._visible.cover(end - 1, end, HIDDEN)
+        self._prose.cover(end - 1, end, "\n")  # A heading may follow a thought at once.
+        return end
 
     def _after_unclosed_envelope(self, mark: re.Match[str]) -> int:
         if marks.is_mention(mark):
             return mark.end()
         end = self._prompt.end_of_copy(self._text, mark.end())
         return self._hide(mark.start(), end or self._end)
+
+    def _after_envelope_end(self, mark: re.Match[str]) -> int:
+        is_echo = self._prompt.ends_envelope(self._text, mark.start())
+        return self._after_orphan(mark) if is_echo else mark.end()
 
     def _after_orphan(self, mark: re.Match[str]) -> int:
         """A closing tag alone: the reply began in the middle of a thought or an envelope."""
@@ -163,7 +181,7 @@ class _Scanner:
 
     def _after_message(self, mark: re.Match[str]) -> int:
         body_end, end, closed = self._closers.of_message(mark)
-        if end == body_end and "=" not in mark[0] and marks.is_mention(mark):
+        if not closed and "=" not in mark[0] and marks.is_mention(mark):
             return mark.end()
         self._layout.tagged.append(TaggedSpan(mark.start(), mark.end(), body_end, closed))
         return self._hide(mark.start(), end)

@@ -35,6 +35,7 @@ _SAMPLE = re.compile(
     rf"|(?<!here)['\u2019]s (?:\w+ )?{_ANSWER}|\b(?:their|his|her) {_ANSWER}|^\W*from\b"
     r"|^\W*(?:the )?proposal(?: text)?\W*$"
 )
+_ENDS_IN_A_VOTE = re.compile(r"vote\W{0,3}:\W{0,6}(?:for|against|abstain)\W{0,6}$", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:follow(?:s|ing)|below|this\W*$)|^(?:an? )?(?:example|sample)")
 _OFFER = re.compile(rf"\bhere(?: is|['\u2019]s| you go| it is)|\b{_ANSWER}\b|\bjson\b")
 
@@ -45,7 +46,7 @@ def line_before(text: str, position: int) -> str:
 
 def author_after(line: str, seats: Set[str], *, of_code: bool = False) -> Author:
     """Who wrote what follows this line. Code is more readily taken for a sample than prose."""
-    if is_bare_label(line):
+    if is_bare_label(line) or (not of_code and _ENDS_IN_A_VOTE.search(line)):
         return "unknown"
     is_title = line.startswith(("#", "**")) and len(line) < 80 and not line.endswith(".")
     sentence = re.split(r"[.!?] +(?=[A-Z])", line.strip("*_ "))[-1].lower()
@@ -57,6 +58,8 @@ def author_after(line: str, seats: Set[str], *, of_code: bool = False) -> Author
     if _MINE.search(sentence):
         return "self"
     if introduces and (REPORTING.search(sentence) or _SAMPLE.search(sentence)):
+        return "other"
+    if names_a_seat(sentence, seats) and REPORTING.fullmatch(sentence.rpartition(" ")[2]):
         return "other"
     if names_a_seat(sentence, seats) and len(sentence.split()) <= 6:
         return "named"

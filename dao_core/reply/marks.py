@@ -8,6 +8,7 @@ import re
 BALLOT_LANGUAGES = {"", "markdown", "md", "text", "txt", "plaintext", "json", "yaml", "yml", "xml"}
 
 _THOUGHT = r"(?:think(?:ing)?|thoughts?|scratchpad|reflection|seed:think)"
+_FINAL_CHANNEL = r"\|channel\|>final<\|message\|>"
 _INBOUND = r"swarm-(?!(?:send|broadcast)(?![\w-]))"
 _ATTRIBUTES = r"(?:\s[^<>]{0,500})?"
 _BULLET = r"(?:(?:[-*+]|\d{1,3}[.)])[ ]{1,3})?"
@@ -17,8 +18,8 @@ _QUOTE_SIGN = "[>│┃▌]"
 _INLINE_CODE = r"`(?<!``)(?P<code>(?P<ticks>`{0,2})(?!`)[^\n]{1,2000}?(?<!`)`(?P=ticks)(?!`))"
 _MESSAGE = r"(?<![`\\]<)(?P<message>swarm-(?P<kind>send|broadcast)(?![\w-])(?:[^<>]{0,500}>)?)"
 
-ENVELOPE_TAG = re.compile(
-    rf"<(?<!`<)(?P<closing>/?){_INBOUND}(?P<name>[\w-]{{1,40}}){_ATTRIBUTES}>", re.IGNORECASE
+SWARM_TAG = re.compile(
+    rf"<(?<!`<)(?P<closing>/?)swarm-(?P<name>[\w-]{{1,40}}){_ATTRIBUTES}>", re.IGNORECASE
 )
 # Each branch starts with a literal, which lets the search skip ahead.
 MARK = re.compile(
@@ -29,13 +30,15 @@ MARK = re.compile(
           | (?P<thought_ends>\.\.\.done[ ]thinking\.)
         )
       | {_INLINE_CODE}
-      | \{{(?P<json>(?=\s{{0,200}}"))
+      | \{{(?P<json>(?=\s{{0,200}}["']))
       | \[(?=[/t])(?:(?P<bracketed_aside>think\]) | (?P<bracketed_orphan>/think\]))
-      | <(?=[/!bprst])(?:
+      | <(?=[/!|bprst])(?:
             {_MESSAGE}
           | (?P<aside>(?P<aside_name>{_THOUGHT}|blockquote|pre){_ATTRIBUTES}> | !--)
+          | (?P<channel>\|channel\|>analysis)
           | (?P<envelope>{_INBOUND}[\w-]{{1,40}}{_ATTRIBUTES}>)
-          | (?P<orphan>/(?:{_INBOUND}[\w-]{{1,40}}|{_THOUGHT})>)
+          | (?P<envelope_ends>/{_INBOUND}[\w-]{{1,40}}>)
+          | (?P<orphan>/{_THOUGHT}> | {_FINAL_CHANNEL})
         )""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -87,9 +90,12 @@ class Closers:
 
     def of_aside(self, mark: re.Match[str]) -> int | None:
         name = "think" if mark["bracketed_aside"] else (mark["aside_name"] or "").lower()
+        ending = rf"/{name}[>\]](?!`(?!`))" if name else "-->"
+        if mark["channel"]:
+            name, ending = "channel", _FINAL_CHANNEL
         if name in self._never_closed:
             return None
-        closer = re.compile(rf"/{name}[>\]](?!`(?!`))" if name else "-->", re.IGNORECASE)
+        closer = re.compile(ending, re.IGNORECASE)
         if found := closer.search(self._text, mark.end()):
             return found.end()
         self._never_closed.add(name)
@@ -102,15 +108,19 @@ class Closers:
             return position, position, True
         # Going over the same code again and again would take quadratic time.
         pattern = _IN_MESSAGE if position > self._messages_searched_to else _MESSAGE_TAG
+        stray = None  # Another kind's closing tag is text, unless the right one never comes.
         while (inner := pattern.search(self._text, position)) and not inner["message"]:
             if inner["closing"]:
-                matches = inner["closed_kind"].lower() == mark["kind"].lower()
-                return inner.start(), inner.end(), matches and mark[0].endswith(">")
+                if inner["closed_kind"].lower() == mark["kind"].lower():
+                    return inner.start(), inner.end(), mark[0].endswith(">")
+                stray = stray or inner
             position = self._after_code(inner)
         limit = inner.start() if inner else len(self._text) - 1
         self._messages_searched_to = max(self._messages_searched_to, limit)
         resumed = _BALLOT_RESUMES.search(self._text, mark.end(), limit)
         end = resumed.start() if resumed else limit
+        if stray and stray.start() < end:
+            return stray.start(), stray.end(), False
         return end, end, False
 
     def _after_code(self, mark: re.Match[str]) -> int:

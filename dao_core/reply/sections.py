@@ -28,10 +28,15 @@ class Section:
 def without_run_in_labels(labels: list[Label]) -> list[Label]:
     """Leaves out the likes of "- Risk: low" in the middle of the Reasoning."""
     kept: list[Label] = []
+    headed_vote = max(
+        (each.start for each in labels if each.name == "vote" and each.level), default=0
+    )
     for label in labels:
         within_prose = kept and kept[-1].name in ("analysis", "reasoning") and not kept[-1].listed
         minor = label.listed or label.in_table
-        if label.name == "vote" or not (within_prose and minor):
+        # A vote listed under an Analysis heading, with the Vote heading yet to come, is a report.
+        reported = kept and kept[-1].level and label.start < headed_vote
+        if not (within_prose and minor and (label.name != "vote" or reported)):
             kept.append(label)
     return kept
 
@@ -46,6 +51,8 @@ def section_at(label: Label, limit: int, layout: Layout) -> Section:
     if closing := _CLOSING_TAG.search(layout.prose, label.end, end):
         end = closing.start()
     body = layout.visible[label.end : end]
+    if label.level and label.note.lower() in ("for", "against", "abstain"):
+        body = f"{label.note}\n{body}"
     if label.in_table:
         column = _ONE_ROW_TABLE.match(body)
         body = column["cell"] if column else body.partition("\n")[0].strip("| ")

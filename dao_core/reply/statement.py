@@ -10,7 +10,8 @@ from dao_core.reply.reading import Vote
 _WORDS: dict[Vote, str] = {
     "for": r"for|in[ ]favou?r(?:[ ]of)?|in[ ]support(?:[ ]of)?|approv(?:ed?|al|ing)|support(?:ing)?"
     r"|accept(?:ed)?|endorse|yes|aye|yea",
-    "against": r"against|reject(?:ed|ion|ing)?|oppos(?:ed?|ing)|disapprove|no|nay",
+    "against": r"against|reject(?:ed|ion|ing)?|oppos(?:ed?|ing)|disapprove|no|nay"
+    r"|request(?:ing)?[ ]changes|changes[ ]requested",
     "abstain": r"abstain(?:ed|ing|s)?|abstention",
 }
 _OPENER = r"""(?:
@@ -35,7 +36,7 @@ _SUBJECT = rf"""(?P<subject>
 _OBJECT = r"""(?:[ ](?:(?:to|on|from|of)[ ])?(?:
     (?:(?:adopting|merging|approving)[ ])?
     (?:(?:this|the)[ ](?:proposal|change|motion|plan|pr|patch|one)|proposal[ ]\#?\d+|this|it)
-  | (?<=from[ ])voting | adoption | merging
+  | (?<=from[ ])(?:voting|(?:this|the)[ ](?:vote|decision|round)) | adoption | merging
 ))?"""
 _CONNECTIVE = r"""(?:with|because|since|but|though|although|provided|providing|pending|until|unless
     |once|so[ ]long|as[ ]long|after|despite

@@ -17,6 +17,11 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?;]) |,? (?:but|so) (?=i )")
 _RUNS_ON = re.compile(r"(?:or|now|objections?|example|this proposal,? i)\b")
 _YES_OR_NO = re.compile(r"\W*(?:yes|no)\b", re.IGNORECASE)
 _TABLE_HEAD = re.compile(r"\A\s*\|.*\n[|: -]+$", re.MULTILINE)
+_HEADS_A_LIST = re.compile(
+    r"(?:[-*_]{3,9}\s+)?(?:#[#* ]{1,9}(?:for|against)[*: ]*|\**(?:for|against)\**:[* ]*)"
+    r"\n\s*[-*+] ",
+    re.IGNORECASE,
+)
 _BORROWED = re.compile(
     r"^\W*\w+(?: \w+)?\W*[(—,-] ?(?:(?:from|per|by|says|said) )?(?:the )?([\w-]+)\W*$"
 )
@@ -80,6 +85,8 @@ def _votes_in_sections(own: OwnReply) -> set[Vote]:
 def _vote_in(body: str) -> Vote | None:
     if body.isascii() and body.isalpha():
         return stated_vote(body.lower())
+    if _HEADS_A_LIST.match(body):
+        return None  # the pros, or the cons
     lines = _unwrapped(list(lines_of(body)))
     for index, line in enumerate(lines):
         follows_own_words = any(not earlier.shown for earlier in lines[:index])

@@ -1,6 +1,9 @@
 import pytest
 
+from dao_core import create_proposal, handle_dao_deliberate
 from dao_core.envelope import envelope
+from tests.support.project import Project, ballot
+from tests.support.scripted_host import ScriptedHost
 
 TEMPLATE = """\
 ## Analysis
@@ -41,3 +44,28 @@ def prompt_about():
         return "\n\n".join(parts)
 
     return prompt
+
+
+@pytest.fixture(scope="session")
+def debate(tmp_path_factory):
+    """Runs two rounds in which seat `a` gives one reply; returns the result and the prompts."""
+
+    def run(reply, proposal=""):
+        home = tmp_path_factory.mktemp("debate")
+        project = Project(home / "project", home, home)
+        project.configure(seats=dict.fromkeys("abc", "unused"))
+        dissent = ballot("against", extra="<swarm-broadcast>Why?</swarm-broadcast>")
+        host = ScriptedHost(lambda seat, *_: reply if seat == "a" else dissent)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("HOME", str(home))
+            for name in ("XDG_CONFIG_HOME", "DAO_TURN"):
+                patch.delenv(name, raising=False)
+            create_proposal("Retry uploads", description=proposal, work_dir=project.root)
+            return handle_dao_deliberate(1, adapter=host, work_dir=project.root), host.prompts
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def second_prompt(debate):
+    return debate(ballot("for"))[1]["a", 2, 1]
