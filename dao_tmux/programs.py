@@ -2,7 +2,9 @@
 
 import os
 import sys
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,23 +50,39 @@ def run_program(
     """No shell, no terminal, and a session of its own, so that Ctrl-C cannot cut a call in two."""
     import sh
 
+    late = threading.Event()
+
+    def give_up() -> None:
+        late.set()
+        with suppress(OSError):
+            ran.kill()
+
+    # Given `_timeout`, sh polls for the end, which makes every call last 0.1 s.
+    timer = threading.Timer(timeout_s, give_up)
     try:
         ran = sh.Command(program)(
             *arguments,
+            _bg=True,
+            _bg_exc=False,
             _cwd=str(cwd),
             _env=inherited_environment(),
             _new_session=True,
             _ok_code=list(range(256)),
             _return_cmd=True,
-            _timeout=timeout_s,
             _tty_out=False,
         )
+        timer.start()
+        ran.wait()
     except sh.CommandNotFound as error:
         raise HostError(f"{program} is not installed, or not on PATH. Install it.") from error
-    except sh.TimeoutException as error:
-        raise HostError(f"{program} gave no answer in {timeout_s:g} s. Try it by hand.") from error
     except (sh.ErrorReturnCode, sh.ForkException, OSError) as error:
+        if late.is_set():
+            raise HostError(
+                f"{program} gave no answer in {timeout_s:g} s. Try it by hand."
+            ) from None
         raise HostError(f"{program} could not be run: {error}") from error
+    finally:
+        timer.cancel()
     return Finished(ran.exit_code, ran.stdout, ran.stderr.decode(errors="replace").strip())
 
 
