@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from dao_core.config import Config
 from dao_core.config_file import load_config
-from dao_core.convene import convene, launch_problems
+from dao_core.convene import convene
 from dao_core.council import council_problems
 from dao_core.errors import RecordError, UsageError, file_errors_as
 from dao_core.events import Event
 from dao_core.host import Host
+from dao_core.launch import seat_problems
 from dao_core.proposal import DEFAULT_TYPE, Draft, Proposal, draft_proposal
 from dao_core.record.proposals import find_or_add, open_proposal
 from dao_core.result import Result
@@ -53,7 +54,11 @@ def handle_dao_deliberate(
     workspace = Workspace.find(work_dir)
     config = config or load_config(workspace.dao_dir)
     journal = open_proposal(workspace, proposal_id)
-    if problems := council_problems(config) + launch_problems(workspace, config, adapter):
+    if (
+        problems := council_problems(config)
+        + seat_problems(config)
+        + launch_problems(workspace, config, adapter)
+    ):
         raise UsageError(*problems)
     _tell_git(workspace, config)
     journal.on_event = on_event

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from dao_core.council import Launch
 from dao_core.host import Outcome, TurnSpec
+from dao_core.launch import Launch
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
 from dao_core.record.history import Run, TurnEnded, TurnStarted, attempt_name
 from dao_core.record.proposals import ProposalJournal
+from dao_core.redaction import redactor
 from dao_core.rounds import Cause
 from dao_core.turn import judge
 
@@ -26,6 +27,9 @@ def record_start(
         cause=cause,
         launch=launch.fingerprint(run.sitting.seed),
         checklist=launch.is_checklist,
+        agent=launch.agent,
+        model=launch.model,
+        format=launch.format,
         timeout_ms=launch.timeout_ms,
         files={"prompt.md": journal.save(f"{run.folder}/{name}/prompt.md", prompt.encode())},
     )
@@ -33,18 +37,22 @@ def record_start(
     return start
 
 
-def record_end(journal: ProposalJournal, run: Run, start: TurnStarted, outcome: Outcome) -> None:
+def record_end(
+    journal: ProposalJournal, run: Run, start: TurnStarted, outcome: Outcome, launch: Launch
+) -> None:
     """The reply is stored before it is read, so that no fault of the reader can lose it."""
     kept = outcome.output[:MAX_OUTPUT_BYTES]
     files = {"output.md": journal.save(run.file(start, "output.md"), kept, sync=True)}
     journal.save(run.file(start, "stderr.log"), outcome.stderr[-KEPT_STDERR_BYTES:])
-    answer = judge(outcome, recorded_prompt(journal, run, start), start.timeout_ms)
+    prompt = recorded_prompt(journal, run, start)
+    answer = judge(outcome, prompt, start.timeout_ms, start.format, redactor(launch.env))
     end = TurnEnded(
         **dict(answer),
         agent_id=start.agent_id,
         round=start.round,
         attempt=start.attempt,
         exit_status=outcome.exit_status,
+        sandboxed=outcome.sandboxed,
         duration_ms=outcome.duration_ms or 0,
         files=files,
     )
@@ -59,19 +67,6 @@ def key_of(run: Run, start: TurnStarted) -> str:
     return digest(run.sitting.seed, start.name, start.files["prompt.md"])[:32]
 
 
-def bare_spec(launch: Launch) -> TurnSpec:
-    """Enough of a spec for a host to say whether it could start."""
-    return TurnSpec(
-        key="",
-        label="",
-        prompt="",
-        shell=launch.command,
-        env=launch.env,
-        timeout_ms=launch.timeout_ms,
-        output_dir="",
-    )
-
-
 def spec_of(journal: ProposalJournal, run: Run, start: TurnStarted, launch: Launch) -> TurnSpec:
     """Made from the record alone, so that a resumed attempt is the one that was started."""
     proposal_id = journal.state.proposal_id
@@ -82,12 +77,9 @@ def spec_of(journal: ProposalJournal, run: Run, start: TurnStarted, launch: Laun
         "DAO_ROUND": str(start.round),
         "DAO_ATTEMPT": str(start.attempt),
     }
-    return replace(
-        bare_spec(launch),
+    return replace(launch, env=launch.env | identity, timeout_ms=start.timeout_ms).spec(
         key=key_of(run, start),
         label=f"p{proposal_id}-{start.agent_id}",
         prompt=recorded_prompt(journal, run, start),
-        env=launch.env | identity,
-        timeout_ms=start.timeout_ms,
         output_dir=workspace.relative(workspace.turns_dir / str(proposal_id) / start.agent_id),
     )

@@ -27,6 +27,7 @@ class Briefing:
     round: int
     own_ballot: Answer | None
     peer_ballots: list[tuple[str, Answer]]
+    check_results: list[tuple[str, Answer]]
     inbox: list[Message]
     refused: list[Message]
     unanswered: list[Message]
@@ -46,8 +47,9 @@ class Briefer:
         self._past = past
         self._round = len(past) + 1
         self._last = past[-1].answers if past else {}
-        self._ids = list(sitting.seats)
-        order = sitting.shuffled(self._last, "peers", self._round)
+        self._ids = [seat.id for seat in sitting.council if not seat.check]
+        self._checks = [s for s in sitting.council if s.check and past and self._last[s.id].vote]
+        order = sitting.shuffled(self._ids if past else (), "peers", self._round)
         self._camps = {
             votes: [seat for seat in order if self._last[seat].vote in votes]
             for preference in _MOST_OPPOSED_FIRST.values()
@@ -70,6 +72,9 @@ class Briefer:
             round=self._round,
             own_ballot=own,
             peer_ballots=[(peer, self._last[peer]) for peer in peers],
+            check_results=[
+                (c.id, self._last[c.id]) for c in self._checks if c.forwards_to(seat.id)
+            ],
             inbox=self._inboxes[seat.id],
             refused=[message for message in sent if message.status == "refused"],
             unanswered=[

@@ -1,11 +1,16 @@
 """The shape of `.dao/config.json`. docs/configuration.md describes each key."""
 
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
-from dao_core.limits import MAX_REPAIRS, MAX_ROUNDS, MAX_SEATS
+from dao_core.limits import MAX_REPAIRS, MAX_RETRIES, MAX_ROUNDS, MAX_SEATS
 from dao_core.model import Model
+
+if TYPE_CHECKING:
+    from dao_core.catalog import Catalog
 
 
 def _one_or_many(value: Any) -> Any:
@@ -20,12 +25,14 @@ def _without_nul(text: str) -> str:
 
 S = TypeVar("S", bound="Settings")
 
+WAYS_TO_RUN = ("command", "agent", "template", "check")
 SEAT_ID = r"^[A-Za-z0-9_-]{1,64}$"
 ENV_NAME = r"^[A-Za-z_][A-Za-z0-9_]*$"
 SOCKET_NAME = r"^[^/\x00]+$"
 
 Text = Annotated[str, AfterValidator(_without_nul)]
 Environment = dict[Annotated[str, Field(pattern=ENV_NAME)], Text]
+Argv = Annotated[list[Text], Field(min_length=1)]
 Weight = Annotated[float, Field(ge=0, le=10**9)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 Milliseconds = Annotated[int, Field(ge=1, le=10**12)]
@@ -61,6 +68,9 @@ class DeliberationConfig(Settings):
     quorum_percent: Percent | None = None
     approval_threshold: Percent | None = None
     absent_seats: Literal["block", "ignore"] = "block"
+    sandbox: Literal["auto", "required", "off"] = "auto"
+    retries: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = 2
+    budget_usd: Annotated[float, Field(ge=0)] | None = None
 
 
 class RecordConfig(Settings):
@@ -71,7 +81,7 @@ class SeatSettings(Settings):
     """What may be said of a seat, under `agents` or under `agentOverrides`."""
 
     foreign_keys = frozenset(
-        {"name", "description", "model", "tools", "owner", "mission", "riskLevel", "kpis"}
+        {"name", "description", "tools", "owner", "mission", "riskLevel", "kpis"}
         | {"authorizedInputs", "authorizedData", "authorizedEnvironments", "stopConditions"}
         | {"councils", "delegates"}
     )
@@ -80,11 +90,20 @@ class SeatSettings(Settings):
     weight: Weight | None = None
     role: str | None = None
     system_prompt: str | None = None
+    veto: bool = False
     command: Text | None = None
+    agent: str | None = None
+    template: str | None = None
+    model: Text | None = None
+    effort: Text | None = None
+    check: Argv | None = None
     timeout_ms: Milliseconds | None = None
     env: Environment = Field(default_factory=dict)
     can_talk_to: SeatIds = Field(default_factory=lambda: ["*"])
     forward_responses_to: SeatIds | None = None
+
+    def ways_to_run(self) -> list[str]:
+        return [key for key in WAYS_TO_RUN if getattr(self, key)]
 
 
 class AgentConfig(SeatSettings):
@@ -107,3 +126,16 @@ class Config(Settings):
     record: RecordConfig = Field(default_factory=RecordConfig)
     agents: Annotated[list[AgentConfig], Field(max_length=MAX_SEATS)] | None = None
     agent_overrides: dict[str, SeatSettings] = Field(default_factory=dict)
+
+    _dao_dir: Path | None = None
+
+    def found_in(self, dao_dir: Path) -> "Config":
+        self._dao_dir = dao_dir.absolute()
+        return self
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        """The profiles and templates, which are read only when a seat names one."""
+        from dao_core.catalog import load_catalog
+
+        return load_catalog(self._dao_dir)

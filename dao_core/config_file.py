@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from dao_core.config import Config
-from dao_core.council import council_problems
+from dao_core.council import council_problems, enabled_agents
 from dao_core.errors import UsageError
+from dao_core.launch import seat_problems
 from dao_core.settings_check import check_settings
 from dao_core.settings_file import read_settings_file
 from dao_core.workspace import StrPath, shown
@@ -25,7 +26,11 @@ def inspect_config(dao_dir: Path) -> tuple[Config, list[str]]:
     name = shown(path)
     document = read_settings_file(path, name) if os.path.lexists(path) else {}
     config, problems = check_settings(Config, document)
-    return config, [f"{name}: {problem}" for problem in problems + council_problems(config)]
+    problems += council_problems(config.found_in(dao_dir)) + seat_problems(config)
+    problems = [f"{name}: {problem}" for problem in problems]
+    if any(agent.agent or agent.template for agent in enabled_agents(config)):
+        problems += config.catalog.problems
+    return config, problems
 
 
 def config_path(dao_dir: Path) -> Path:

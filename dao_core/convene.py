@@ -5,13 +5,15 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 
-from dao_core.attempts import bare_spec, key_of, record_end, spec_of
+from dao_core.attempts import key_of, record_end, spec_of
 from dao_core.config import Config
 from dao_core.config_file import config_path
-from dao_core.council import Launch, launches_of, rules_of, seats_of
+from dao_core.council import rules_of, seats_of
 from dao_core.deliberation import Deliberation, publish_result
-from dao_core.errors import DaoError, Interrupted
+from dao_core.errors import DaoError, Interrupted, UsageError
 from dao_core.host import CommandHost, Host
+from dao_core.launch import Launch, launches_of
+from dao_core.narration import how_to_resume
 from dao_core.pool import Pool
 from dao_core.record.history import Run, RunResumed, RunStarted, RunStopped
 from dao_core.record.proposals import ProposalJournal
@@ -28,11 +30,13 @@ def launches_on(host: Host, config: Config) -> dict[str, Launch]:
 
 
 def launch_problems(workspace: Workspace, config: Config, host: Host) -> list[str]:
-    if not isinstance(host, CommandHost):
-        return []
     file = shown(config_path(workspace.dao_dir))
+    if not isinstance(host, CommandHost):
+        if config.deliberation.sandbox == "required":
+            return [f'{file}: deliberation.sandbox is "required", and this host has no sandbox.']
+        return []
     launches = launches_on(host, config).values()
-    return host.problems({f"{file}: {launch.key}": bare_spec(launch) for launch in launches})
+    return host.problems({f"{file}: {launch.setting}": launch.spec() for launch in launches})
 
 
 def convene(
@@ -46,7 +50,8 @@ def convene(
         if not run.finished:
             pool = Pool(host, config.deliberation.max_concurrent)
             try:
-                Deliberation(journal, run, launches, pool).open_round()
+                retries = config.deliberation.retries
+                Deliberation(journal, run, launches, pool, retries).begin()
                 pool.run(stop, meanwhile=preload_reader)
             finally:
                 with suppress(DaoError):  # If this fails too, the next run sees a crash.
@@ -54,7 +59,7 @@ def convene(
         if not run.finished:
             raise Interrupted(
                 "Interrupted. Finished turns are kept and the others were ended. "
-                f"To go on, run the same command again, or `dao deliberate {proposal_id}`."
+                f"To go on, {how_to_resume(proposal_id)}."
             )
         return result_of(journal, run)
 
@@ -77,16 +82,20 @@ def _choose_run(
         why = (
             "--fresh was given" if fresh else what_changed(last, council, rules, launches, checkout)
         )
-        if not why:
-            if not last.finished or last.finished.verdict == "undecided":
-                round = last.rounds[-1]
-                resumed = RunResumed(
-                    round=round.number,
-                    kept=votes_of(round.answers()),
-                    in_flight=tuple(filter(round.in_flight, round.attempts)),
-                )
-                journal.emit("run.resumed", resumed, run=last.number)
-            return last
+        if not why and last.finished and last.finished.verdict != "undecided":
+            return last  # A replay needs no agent, so none has to be installed.
+    if problems := launch_problems(journal.workspace, config, host):
+        raise UsageError(*problems)
+    if last and not why:
+        round = last.rounds[-1]
+        resumed = RunResumed(
+            round=round.number,
+            kept=votes_of(round.answers()),
+            in_flight=tuple(filter(round.in_flight, round.attempts)),
+        )
+        journal.emit("run.resumed", resumed, run=last.number)
+        return last
+    if last:
         abandon(journal, last, host, "a new run replaces it")
     number = last.number + 1 if last else 1
     started = RunStarted(
@@ -110,7 +119,7 @@ def abandon(journal: ProposalJournal, run: Run, host: Host, reason: str) -> None
         host.cancel(key)
     if isinstance(host, CommandHost):
         for start in starts.values():
-            spec = spec_of(journal, run, start, Launch(None, {}, start.timeout_ms, ""))
-            if outcome := host.salvage(spec):
-                record_end(journal, run, start, outcome)
+            launch = Launch(timeout_ms=start.timeout_ms)
+            if outcome := host.salvage(spec_of(journal, run, start, launch)):
+                record_end(journal, run, start, outcome, launch)
     journal.emit("run.stopped", RunStopped(reason=reason), run=run.number)

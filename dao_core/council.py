@@ -1,17 +1,19 @@
 """Turns the configuration into seats, and the rules that they deliberate under."""
 
-import json
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal
 
-from dao_core.config import AgentConfig, Config
-from dao_core.errors import suggest
-from dao_core.model import Model, Number, as_number, digest
+from dao_core.config import WAYS_TO_RUN, AgentConfig, Config
+from dao_core.errors import UsageError, suggest
+from dao_core.host import Sandbox
+from dao_core.model import Model, Number, as_number
 from dao_core.proposal import THRESHOLDS
 from dao_core.roles import DEFAULT_SEATS
 
-CHECKLIST_COMMAND = "dao-checklist"
+if TYPE_CHECKING:
+    from dao_core.profiles import Template
+
 EVERYONE = "*"
 _GENERAL_ROLE = "Judge whether this is worth doing, and whether it is safe to do as written."
 
@@ -23,6 +25,10 @@ class Seat(Model):
     weight: Number
     role: str = _GENERAL_ROLE
     focus: str = ""
+    instruction: str = ""
+    """From its template."""
+    veto: bool = False
+    check: bool = False
     can_talk_to: tuple[str, ...] = (EVERYONE,)
     forward_responses_to: tuple[str, ...] = (EVERYONE,)
 
@@ -42,41 +48,12 @@ class Rules(Model):
     quorum_percent: Number = 60
     approval_threshold: Number = 55
     absent_seats: Literal["block", "ignore"] = "block"
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How a seat is run. It may hold secrets and paths, so only its digest is recorded."""
-
-    command: str | None
-    env: dict[str, str]
-    timeout_ms: int
-    key: str
-    """The setting that it comes from, for error messages."""
-
-    @property
-    def is_checklist(self) -> bool:
-        return self.command == CHECKLIST_COMMAND
-
-    def fingerprint(self, seed: str) -> str:
-        return digest(seed, json.dumps([self.command, self.env], sort_keys=True))[:16]
+    sandbox: Sandbox = "auto"
+    budget_usd: float | None = None
 
 
 def seats_of(config: Config) -> tuple[Seat, ...]:
-    return tuple(_seat(agent) for agent in _enabled(config))
-
-
-def launches_of(config: Config, default_command: str | None = None) -> dict[str, Launch]:
-    fallback = (default_command or config.tmux.command or "").strip() or None
-    return {
-        agent.id: Launch(
-            command=(agent.command or "").strip() or fallback,
-            env=agent.env,
-            timeout_ms=agent.timeout_ms or config.tmux.timeout_ms,
-            key=f'the command of seat "{agent.id}"' if agent.command else "tmux.command",
-        )
-        for agent in _enabled(config)
-    }
+    return tuple(_seat(config, agent) for agent in enabled_agents(config))
 
 
 def rules_of(config: Config, proposal_type: str) -> Rules:
@@ -90,6 +67,8 @@ def rules_of(config: Config, proposal_type: str) -> Rules:
         quorum_percent=_number_or(settings.quorum_percent, quorum),
         approval_threshold=_number_or(settings.approval_threshold, approval),
         absent_seats=settings.absent_seats,
+        sandbox=settings.sandbox,
+        budget_usd=settings.budget_usd,
     )
 
 
@@ -134,18 +113,33 @@ def _declared(config: Config) -> list[AgentConfig]:
     return config.agents
 
 
-def _enabled(config: Config) -> list[AgentConfig]:
+def enabled_agents(config: Config) -> list[AgentConfig]:
     agents = []
     for agent in _declared(config):
         if override := config.agent_overrides.get(agent.id):
             changes = {name: getattr(override, name) for name in override.model_fields_set}
+            if override.ways_to_run():  # It replaces the seat's own, model and all.
+                changes = dict.fromkeys((*WAYS_TO_RUN, "model", "effort")) | changes
             agent = agent.model_copy(update=changes | {"env": agent.env | override.env})
         if agent.enabled:
             agents.append(agent)
     return agents
 
 
-def _seat(agent: AgentConfig) -> Seat:
+def template_of(config: Config, agent: AgentConfig) -> "Template | None":
+    if agent.template:
+        return config.catalog.template(agent.template)
+    if not agent.agent:
+        return None
+    from dao_core.profiles import Template
+
+    return Template(agent=agent.agent)
+
+
+def _seat(config: Config, agent: AgentConfig) -> Seat:
+    template = None
+    with suppress(UsageError):  # `seat_problems` reports it.
+        template = template_of(config, agent)
     default = DEFAULT_SEATS.get(agent.id)
     own_role = agent.system_prompt or agent.role
     forwards = agent.forward_responses_to
@@ -158,6 +152,9 @@ def _seat(agent: AgentConfig) -> Seat:
         weight=_number_or(agent.weight, 1),
         role=role,
         focus=focus,
+        instruction=(template.prompt if template else None) or "",
+        veto=agent.veto,
+        check=bool(agent.check),
         can_talk_to=tuple(agent.can_talk_to),
         forward_responses_to=tuple(agent.can_talk_to if forwards is None else forwards),
     )

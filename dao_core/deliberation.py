@@ -3,20 +3,23 @@
 Every step is taken from the recorded state, so a resumed run and a new one follow the same path.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 
 from dao_core.attempts import record_end, record_start, spec_of
 from dao_core.briefing import Briefer
-from dao_core.council import Launch
 from dao_core.errors import RecordError, file_errors_as
-from dao_core.host import Outcome, TurnSpec
-from dao_core.pool import Job, Pool
-from dao_core.prompt import ballot_prompt, repair_note
+from dao_core.host import CommandHost, Outcome, TurnSpec
+from dao_core.launch import Launch
+from dao_core.pool import Job, Pool, back_off_s
+from dao_core.prompt import ballot_prompt, check_prompt, repair_note
 from dao_core.record.history import Attempt, Run, RunFinished
 from dao_core.record.proposals import ProposalJournal
+from dao_core.redaction import redactor
 from dao_core.result import result_of
-from dao_core.rounds import Cause, close_round, next_cause
+from dao_core.rounds import Cause, close_round, is_worth_retrying, next_cause
 from dao_core.text import decode
+from dao_core.transcripts import read_transcript
 
 RESULT_FILE = "result.json"
 PENDING = ".pending"
@@ -24,21 +27,32 @@ PENDING = ".pending"
 
 class Deliberation:
     def __init__(
-        self, journal: ProposalJournal, run: Run, launches: Mapping[str, Launch], pool: Pool
+        self,
+        journal: ProposalJournal,
+        run: Run,
+        launches: Mapping[str, Launch],
+        pool: Pool,
+        retries: int,
     ) -> None:
         self._journal = journal
         self._run = run
         self._launches = launches
         self._pool = pool
+        self._retries = retries
 
-    def open_round(self) -> None:
+    def begin(self) -> None:
         """Submit what the current round still needs. The pool does the rest."""
+        self._files = self._snapshot()
+        self._open_round(stale=True)
+
+    def _open_round(self, *, stale: bool) -> None:
+        self._retried: Counter[str] = Counter()
         sitting = self._run.sitting
         self._briefer = Briefer(sitting, self._run.past())
         self._unsettled = set(sitting.seats)
         # Turns that may be running already hold slots, so they go first.
         for seat in sorted(sitting.seats, key=lambda seat: not self._in_flight(seat)):
-            self._advance(seat, stale=True)
+            self._advance(seat, stale=stale)
 
     def _attempts(self, seat: str) -> list[Attempt]:
         return self._run.rounds[-1].attempts.get(seat, [])
@@ -49,17 +63,22 @@ class Deliberation:
     def _advance(self, seat: str, *, stale: bool) -> None:
         attempts = self._attempts(seat)
         cause: Cause | None = "first"
+        delay_s = 0.0
         if attempts and (last := attempts[-1].end):
             causes = [attempt.start.cause for attempt in attempts]
             cause = next_cause(causes, last, self._run.sitting.rules.repairs, stale=stale)
+            may_retry = self._launches[seat].agent and self._retried[seat] < self._retries
+            if not cause and may_retry and is_worth_retrying(last):
+                cause, delay_s = "retry", back_off_s(self._retried[seat])
+                self._retried[seat] += 1
         if cause:
-            self._submit(seat, cause)
+            self._submit(seat, cause, delay_s)
             return
         self._unsettled.remove(seat)
         if not self._unsettled:
             self._close_round()
 
-    def _submit(self, seat: str, cause: Cause) -> None:
+    def _submit(self, seat: str, cause: Cause, delay_s: float) -> None:
         journal, run, launch = self._journal, self._run, self._launches[seat]
 
         def begin() -> TurnSpec:
@@ -68,16 +87,21 @@ class Deliberation:
             return spec_of(journal, run, self._attempts(seat)[-1].start, launch)
 
         def finish(outcome: Outcome) -> None:
-            record_end(journal, run, self._attempts(seat)[-1].start, outcome)
+            record_end(journal, run, self._attempts(seat)[-1].start, outcome, launch)
             self._advance(seat, stale=outcome.found_ended)
 
-        self._pool.submit(Job(begin, finish))
+        self._pool.submit(Job(begin, finish, delay_s))
 
     def _prompt(self, seat: str, cause: Cause) -> str:
         sitting, note = self._run.sitting, None
+        if sitting.seats[seat].check:
+            return check_prompt(seat)
         if cause == "repair":
             last = self._attempts(seat)[-1]
-            reply = decode(self._journal.load(self._run.file(last.start, "output.md")))
+            output = decode(self._journal.load(self._run.file(last.start, "output.md")))
+            reply = redactor(self._launches[seat].env)(
+                read_transcript(last.start.format, output).text
+            )
             note = repair_note((last.end and last.end.problem) or "", reply)
         briefing = self._briefer.brief(sitting.seats[seat])
         return ballot_prompt(sitting, self._journal.state.proposal, briefing, note)
@@ -86,12 +110,19 @@ class Deliberation:
         run = self._run
         current = run.rounds[-1]
         before = run.rounds[-2].answers() if current.number > 1 else None
-        closed = close_round(run.sitting, current.number, current.answers(), before)
+        closed = close_round(run.sitting, current.number, current.answers(), before, run.usage())
+        was, self._files = self._files, self._snapshot()
+        changed = (name for name in {*was, *self._files} if was.get(name) != self._files.get(name))
+        closed = closed.model_copy(update={"changed_files": tuple(sorted(changed))})
         self._journal.emit("round.closed", closed, run=run.number)
         if closed.stop_reason:
             self._finish()
         else:
-            self.open_round()
+            self._open_round(stale=False)
+
+    def _snapshot(self) -> Mapping[str, str]:
+        host, specs = self._pool.host, [launch.spec() for launch in self._launches.values()]
+        return (host.snapshot(specs) if isinstance(host, CommandHost) else None) or {}
 
     def _finish(self) -> None:
         journal, run = self._journal, self._run

@@ -44,10 +44,10 @@ def file_errors_as(kind: type[DaoError], doing: str) -> Iterator[None]:
         yield
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
-        raise kind(
-            f"Cannot {doing}: {error.strerror or error}{where}. "
-            "Check the free space and the permissions there, then run the same command again."
-        ) from error
+        remedy = "Check the free space and the permissions there, then run the same command again."
+        if isinstance(error, FileNotFoundError):
+            remedy = "It was removed. Restore it, or start anew with --fresh."
+        raise kind(f"Cannot {doing}: {error.strerror or error}{where}. {remedy}") from error
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 from dao_core.model import Model
 
 Failure = Literal["timeout", "lost", "launch", "too-large", "cancelled"]
+Sandbox = Literal["auto", "required", "off"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,13 +22,23 @@ class TurnSpec:
     shell: str | None = None
     """An `sh` command line. A host that calls a model by itself needs none."""
     argv: tuple[str, ...] | None = None
-    """A program and its arguments, in place of `shell`."""
+    """A program and its arguments, in place of `shell`.
+
+    The host fills in `{{prompt_file}}`, here and in `env`. Without it, the prompt goes on stdin.
+    """
     cwd: str = "."
     env: Mapping[str, str] = field(default_factory=dict)
     """Added to the host's environment."""
     timeout_ms: int
     output_dir: str
     """Where the turn's files go. Like `cwd`, relative to the folder that holds `.dao/`."""
+    format: str = "text"
+    """What the agent prints, so that a pane can show it readably."""
+    is_check: bool = False
+    """Its stdin is empty, and its stderr goes to `output.md` too."""
+    sandbox: Sandbox = "off"
+    install: str | None = None
+    """How to get the program, should it be missing."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,7 @@ class Outcome:
     duration_ms: int | None = None
     found_ended: bool = False
     """The turn was already over when `start` adopted it."""
+    sandboxed: bool = False
 
 
 class Host(Protocol):
@@ -77,6 +89,9 @@ class CommandHost(Protocol):
 
     def checkout(self, earlier: Checkout | None, /) -> Checkout | None:
         """The state of the files that the agents will see: `earlier`, if that still holds."""
+
+    def snapshot(self, specs: Sequence[TurnSpec], /) -> Mapping[str, str] | None:
+        """A digest of each file that differs from the commit, if these turns could change one."""
 
     def salvage(self, spec: TurnSpec, /) -> Outcome | None:
         """What a turn of an earlier process left behind, without starting anything."""

@@ -19,6 +19,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def how_to_resume(proposal_id: int) -> str:
+    """Other rules, or --fresh, would start a new run and pay for every seat again."""
+    return f"run `dao deliberate {proposal_id}` with the same options (but no --fresh)"
+
+
 def _run_started(data: Data) -> str:
     terms = f"{counted(len(data['council']), 'seat')}, up to "
     terms += counted(data["rules"]["rounds"], "round")

@@ -67,7 +67,7 @@ def ballot_prompt(
     names, seat = sitting.names, briefing.seat
     parts = [
         _OPENING.format(name=names[seat.id], round=briefing.round, rounds=sitting.rules.rounds),
-        "## Your role\n" + defuse(seat.role),
+        "## Your role\n" + defuse(f"{seat.role}\n\n{seat.instruction}".strip()),
         "## The proposal\n" + _proposal(proposal),
         *_ballots(names, briefing),
         *_mail(names, briefing),
@@ -76,6 +76,10 @@ def ballot_prompt(
         "## Your reply\n" + _REPLY,
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def check_prompt(seat: str) -> str:
+    return f"`{seat}` is a check. It is given no prompt, and its exit status is its vote.\n"
 
 
 def repair_note(problem: str, reply: str) -> str:
@@ -101,6 +105,9 @@ def _ballots(names: dict[str, str], briefing: Briefing) -> Iterator[str]:
 
     if own := briefing.own_ballot:
         yield "## Your last ballot\n" + ballot(briefing.seat.id, own, _OWN_BALLOT_CHARS)
+    if checks := briefing.check_results:
+        shown = (ballot(check, answer, MAX_FORWARDED_CHARS) for check, answer in checks)
+        yield "## Checks that were run, by programs and not by models\n" + "\n".join(shown)
     if peers := briefing.peer_ballots:
         shown = (ballot(peer, answer, MAX_FORWARDED_CHARS) for peer, answer in peers)
         yield "## Other seats' ballots\n" + "\n".join(shown)

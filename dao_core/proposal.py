@@ -1,6 +1,7 @@
 """What a council decides on."""
 
 import re
+from unicodedata import normalize
 
 from dao_core.errors import UsageError, suggest
 from dao_core.limits import MAX_PROPOSAL_BYTES, MIB
@@ -28,7 +29,7 @@ class Draft(Model):
     def identity(self) -> str:
         """Equal for the same title, text and type, however an editor spaced the lines."""
         lines = filter(None, map(str.rstrip, self.description.split("\n")))
-        return digest(self.type, self.title, "\n".join(lines))[:32]
+        return digest(self.type, normalize("NFC", "\n".join([self.title, *lines])))[:32]
 
 
 class Proposal(Draft):

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from dao_core.cautions import cautions, is_checklist
+from dao_core.ending import TurnError
 from dao_core.model import FORMAT, Model, Number, Verdict, Vote
 from dao_core.record.history import Attempt, Round, Run
 from dao_core.record.proposals import ProposalJournal
 from dao_core.rounds import StopReason, votes_of
 from dao_core.routing import Message
 from dao_core.tally import Tally, count_votes
-from dao_core.turn import TurnError
-
-CHECKLIST_NOTICE = "the built-in offline reviewer, a checklist and not a model"
+from dao_core.usage import Usage, total
 
 
 class Turn(Model):
@@ -25,6 +25,11 @@ class Turn(Model):
     scores: dict[str, Number]
     risk_score: Number | None
     checklist: bool
+    agent: str | None
+    model: str | None
+    sandboxed: bool
+    usage: Usage
+    """Of all its attempts in this round."""
     output: str
     """The raw reply, relative to the folder that holds `.dao/`."""
 
@@ -55,6 +60,7 @@ class Result(Model):
     blind_verdict: Verdict
     blind_tally: Tally
     moved: tuple[Move, ...]
+    usage: Usage
     weights: dict[str, Number]
     rounds: tuple[RoundResult, ...]
     record: str
@@ -78,7 +84,7 @@ def result_of(journal: ProposalJournal, run: Run) -> Result:
         verdict=final.verdict,
         reason=final.reason,
         stop_reason=last.closed.stop_reason,
-        warnings=final.warnings + _checklist_warning(rounds[-1]),
+        warnings=final.warnings + cautions(run),
         tally=final.tally,
         blind_verdict=blind.verdict,
         blind_tally=blind.tally,
@@ -87,6 +93,7 @@ def result_of(journal: ProposalJournal, run: Run) -> Result:
             for seat in sitting.seats
             if seat in blind_votes and final_votes.get(seat) not in (None, blind_votes[seat])
         ),
+        usage=run.usage(),
         weights={seat.id: seat.weight for seat in sitting.council},
         rounds=rounds,
         record=record,
@@ -111,16 +118,10 @@ def _turn(run: Run, attempts: list[Attempt], record: str) -> Turn:
         read
         | {
             "attempts": len(attempts),
-            # A host of the user's own may have ignored the command, and asked a model.
-            "checklist": last.start.checklist
-            and "checklist" in (last.end.reasoning or "checklist"),
+            "checklist": is_checklist(last),
+            "agent": last.start.agent,
+            "model": last.start.model,
+            "usage": total(attempt.end.usage for attempt in attempts if attempt.end),
             "output": f"{record}/{run.file(last.start, 'output.md')}",
         }
     )
-
-
-def _checklist_warning(round: RoundResult) -> tuple[str, ...]:
-    seats = [turn.agent_id for turn in round.turns if turn.checklist]
-    if len(seats) == len(round.turns):
-        return (f"Every seat is {CHECKLIST_NOTICE}.",)
-    return (f"These seats are {CHECKLIST_NOTICE}: {', '.join(seats)}.",) if seats else ()

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from dao_core.council import Launch, Rules, Seat
+from dao_core.council import Rules, Seat
 from dao_core.host import Checkout
+from dao_core.launch import Launch
 from dao_core.record.history import Attempt, Run
 
 

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from dao_core.faults import fault_in
 from dao_core.model import Model, Vote
 from dao_core.routing import Message, as_undelivered, route
 from dao_core.sitting import Sitting
 from dao_core.tally import Tally, count_votes
 from dao_core.turn import Answer
+from dao_core.usage import Usage
 
 Cause = Literal["first", "repair", "retry"]
 StopReason = Literal["no-quorum", "unanimous", "stable", "max-rounds", "budget"]
@@ -20,6 +22,8 @@ class RoundClosed(Model):
     tally: Tally
     messages: tuple[Message, ...]
     stop_reason: StopReason | None
+    changed_files: tuple[str, ...] = ()
+    """What changed in the checkout while the round ran."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,14 @@ def next_cause(causes: Sequence[Cause], last: Answer, repairs: int, *, stale: bo
     return "retry" if stale or last.error.kind == "cancelled" else None
 
 
+def is_worth_retrying(answer: Answer) -> bool:
+    """A rate limit or an overload may pass. A login error will not."""
+    error = answer.error
+    return bool(error and error.kind == "exit" and fault_in(error.message) == "busy")
+
+
 def close_round(
-    sitting: Sitting, number: int, answers: Answers, before: Answers | None
+    sitting: Sitting, number: int, answers: Answers, before: Answers | None, spent: Usage
 ) -> RoundClosed:
     votes = votes_of(answers)
     tally = count_votes(sitting.council, votes, sitting.rules).tally
@@ -58,6 +68,8 @@ def close_round(
         stop = "stable"
     elif number >= sitting.rules.rounds:
         stop = "max-rounds"
+    elif sitting.rules.budget_usd is not None and (spent.cost_usd or 0) >= sitting.rules.budget_usd:
+        stop = "budget"
     routed = as_undelivered(messages) if stop else messages
     return RoundClosed(round=number, tally=tally, messages=tuple(routed), stop_reason=stop)
 

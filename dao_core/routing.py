@@ -58,7 +58,8 @@ class _Post:
         self._sitting = sitting
         self._number = number
         self._capacity = max(_MIN_INBOX, _INBOX_PER_PEER * sitting.rules.max_peers)
-        self._room = dict.fromkeys(sitting.seats, self._capacity)
+        self._readers = dict.fromkeys(seat.id for seat in sitting.council if not seat.check).keys()
+        self._room = dict.fromkeys(self._readers, self._capacity)
 
     def send(self, sender: Seat, index: int, letter: Letter) -> list[Message]:
         if letter.broadcast:
@@ -85,6 +86,8 @@ class _Post:
             return to or (letter.to and shorten(letter.to, 64)), letter.fault or "unknown recipient"
         if not sender.may_write_to(to):
             return to, "not allowed: the sender may not write to this seat"
+        if to not in self._readers:
+            return to, "not allowed: that seat is a check, and reads no messages"
         if to not in self._room:
             return to, f"over the limit: a seat receives {self._capacity} messages a round"
         self._take_room(to)
@@ -94,9 +97,9 @@ class _Post:
         if letter.fault:
             return [(EVERYONE, letter.fault)]
         if EVERYONE in sender.can_talk_to:
-            allowed = len(self._sitting.seats) - 1
+            allowed = len(self._readers) - 1
         else:
-            allowed = len((self._sitting.seats.keys() & sender.can_talk_to) - {sender.id})
+            allowed = len((self._readers & set(sender.can_talk_to)) - {sender.id})
         if not allowed:
             return [(EVERYONE, "not allowed: the sender may write to nobody")]
         reached = [peer for peer in self._room if sender.may_write_to(peer)]

@@ -16,7 +16,7 @@ Key = tuple[str | int, ...]
 
 _REMEDIES = {
     "bool_type": "Write true or false, without quotes",
-    "int_type": "Write a whole number, without quotes",
+    "int_type": "Write a whole number, with no quotes and no decimal point",
     "float_type": "Write a number, without quotes",
     "string_type": "Write text, in quotes",
     "list_type": "Write a list: […]",
@@ -24,6 +24,7 @@ _REMEDIES = {
     "model_type": "Write an object: {…}",
     "greater_than_equal": "Use {ge:.0f} or more",
     "less_than_equal": "The limit is {le:.0f}. Use that or less",
+    "too_short": "It must not be empty",
     "literal_error": "Use {expected}",
     "value_error": "{error}",
     SEAT_ID: "An id is up to 64 letters, digits, - and _",

@@ -72,7 +72,12 @@ def count_votes(seats: Sequence[Seat], votes: Mapping[str, Vote | None], rules: 
     if weights.abstaining * 2 > weights.total:
         warnings.append("Most of the weight abstained.")
     verdict, reason = _decide(weights, tally, rules)
-    if verdict != "undecided" and _absent_weight_matters(weights, rules):
+    vetoes = {seat.id: votes.get(seat.id) for seat in seats if seat.veto}
+    if vetoing := [seat for seat, vote in vetoes.items() if vote == "against"]:
+        verdict, reason = "rejected", f"a veto was cast by {', '.join(vetoing)}"
+    elif missing := [seat for seat, vote in vetoes.items() if vote is None]:
+        verdict, reason = "undecided", f"a seat with a veto is absent: {', '.join(missing)}"
+    elif verdict != "undecided" and _absent_weight_matters(weights, rules):
         if rules.absent_seats == "block":
             verdict, reason = "undecided", "the absent seats could have changed the verdict"
         else:

@@ -1,26 +1,18 @@
-"""Says what one attempt at a turn came to: a ballot, or the reason why there is none."""
-
-from typing import Literal
+"""Says what one attempt at a seat's turn came to: a ballot, or the reason why there is none."""
 
 from pydantic import Field
 
-from dao_core.host import Failure, Outcome
-from dao_core.limits import MAX_OUTPUT_BYTES, MIB
+from dao_core.ending import TurnError, ending_of, host_error, start_of, with_stderr
+from dao_core.host import Outcome
+from dao_core.limits import MAX_FORWARDED_CHARS
 from dao_core.model import Model, Number, Vote
-from dao_core.text import decode, plain, shorten
+from dao_core.redaction import Redact
+from dao_core.text import decode, plain
+from dao_core.transcripts import TEXT
+from dao_core.usage import Usage
 
-_EXCERPT_CHARS = 300
-_FAILURES = {
-    "lost": "the session vanished before the agent finished",
-    "launch": "the agent could not be started",
-    "too-large": f"the agent was stopped: its output passed {MAX_OUTPUT_BYTES // MIB} MiB",
-    "cancelled": "the turn was cancelled",
-}
-
-
-class TurnError(Model):
-    kind: Failure | Literal["exit", "unreadable"]
-    message: str
+CHECK = "check"
+"""The format of a seat that is a check: its exit status is its vote."""
 
 
 class Letter(Model):
@@ -45,21 +37,27 @@ class Answer(Model):
     problem: str | None = None
     """For an unreadable reply, what to tell the agent when it is asked again."""
     reader: str | None = None
+    usage: Usage = Field(default_factory=Usage)
 
 
-def judge(outcome: Outcome, prompt: str, timeout_ms: int) -> Answer:
-    if error := _failure(outcome, timeout_ms):
-        return Answer(error=error)
+def judge(
+    outcome: Outcome, prompt: str, timeout_ms: int, format: str = TEXT, redact: Redact = str
+) -> Answer:
+    if format == CHECK:
+        return _judge_check(outcome, timeout_ms)
     from dao_core.reply import READER, read_reply  # Slow to import; see `preload_reader`.
 
-    reading = read_reply(decode(outcome.output), prompt)
+    ending = ending_of(outcome, format, timeout_ms, redact)
+    if ending.error:
+        return Answer(error=ending.error, usage=ending.usage, reader=READER)
+    reading = read_reply(ending.text, prompt)
     if not (ballot := reading.ballot):
-        start = _one_line(outcome.output[: _EXCERPT_CHARS * 8])
-        reply = f"The reply begins: {shorten(start, _EXCERPT_CHARS)}" if start else "No reply."
         problem = (reading.problem or "").rstrip(".")
-        message = _with_stderr(f"no ballot: {problem}. {reply}", outcome)
-        error = TurnError(kind="unreadable", message=message)
-        return Answer(error=error, problem=problem, reader=READER)
+        message = f"no ballot: {problem}"
+        if start := start_of(ending.text, redact):
+            message += f". The reply begins: {start}"
+        error = TurnError(kind="unreadable", message=with_stderr(message, outcome, redact))
+        return Answer(error=error, problem=problem, reader=READER, usage=ending.usage)
     return Answer(
         vote=ballot.vote,
         reasoning=ballot.reasoning,
@@ -67,6 +65,7 @@ def judge(outcome: Outcome, prompt: str, timeout_ms: int) -> Answer:
         risk_score=ballot.risk,
         letters=tuple(Letter.model_validate(m, from_attributes=True) for m in reading.messages),
         reader=READER,
+        usage=ending.usage,
     )
 
 
@@ -75,29 +74,12 @@ def preload_reader() -> None:
     judge(Outcome("", b"## Vote\nfor\n"), "", 0)
 
 
-def _failure(outcome: Outcome, timeout_ms: int) -> TurnError | None:
-    failure = "too-large" if len(outcome.output) > MAX_OUTPUT_BYTES else outcome.failure
-    if failure == "timeout":
-        return TurnError(kind=failure, message=f"timed out after {timeout_ms} ms")
-    if failure:
-        return TurnError(kind=failure, message=plain(outcome.detail) or _FAILURES[failure])
-    if outcome.exit_status != 0:
-        message = f"exited with status {outcome.exit_status}"
-        if not outcome.stderr.strip() and (said := _end_of(outcome.output)):
-            message += f"; stdout ends: {said}"
-        return TurnError(kind="exit", message=_with_stderr(message, outcome))
-    return None
-
-
-def _with_stderr(message: str, outcome: Outcome) -> str:
-    end = _end_of(outcome.stderr)
-    return f"{message.rstrip('.')}; stderr ends: {end}" if end else message
-
-
-def _end_of(stream: bytes) -> str:
-    text = _one_line(stream[-_EXCERPT_CHARS * 8 :])
-    return text if len(text) <= _EXCERPT_CHARS else "…" + text[-_EXCERPT_CHARS:]
-
-
-def _one_line(raw: bytes) -> str:
-    return " ".join(plain(decode(raw)).split())
+def _judge_check(outcome: Outcome, timeout_ms: int) -> Answer:
+    if error := host_error(outcome, timeout_ms):
+        return Answer(error=error)
+    passed = outcome.exit_status == 0
+    verdict = "The check passed." if passed else f"The check exited with {outcome.exit_status}."
+    room = MAX_FORWARDED_CHARS - 100  # So that the seats are shown its very end.
+    end = plain(decode(outcome.output[-room * 4 :])).strip()[-room:]
+    reasoning = f"{verdict} Its output ends:\n{end}" if end else verdict
+    return Answer(vote="for" if passed else "against", reasoning=reasoning)

@@ -17,6 +17,8 @@ from dao_core.workspace import StrPath, Workspace
 
 _WORDING = {"reason", "warnings", "message", "problem", "fault", "reader"}
 """Fields that a later release may word differently."""
+_OBSERVED = {"changedFiles"}
+"""Fields that do not follow from the replies."""
 
 
 class Verification(Model):
@@ -85,8 +87,12 @@ class _Verifier:
         if output is None or not prompt.is_file():
             return
         outcome = Outcome("", output, exit_status=end.exit_status, failure=end.host_failure)
-        answer = judge(outcome, prompt.read_bytes().decode(errors="replace"), start.timeout_ms)
-        fields = _differing(end.model_dump(mode="json", include=set(Answer.model_fields)), answer)
+        asked = prompt.read_bytes().decode(errors="replace")
+        answer = judge(outcome, asked, start.timeout_ms, start.format)
+        fields = _differing(
+            end.model_dump(mode="json", include=end.model_fields_set & set(Answer.model_fields)),
+            answer,
+        )
         if not fields:
             return
         then, now = (a.vote or (a.error and a.error.kind) for a in (end, answer))
@@ -103,7 +109,7 @@ class _Verifier:
     def _check_round(self, run: Run, event: Event) -> None:
         *earlier, round = [round for round in run.rounds if round.closed]
         before = earlier[-1].answers() if earlier else None
-        closed = close_round(run.sitting, round.number, round.answers(), before)
+        closed = close_round(run.sitting, round.number, round.answers(), before, run.usage())
         if fields := _differing(event.data, closed):
             self._audit.fault_in_log(
                 f"event {event.seq}: the ballots of round {round.number} do not give its "
@@ -149,7 +155,7 @@ def _differing(recorded: dict[str, Any], recomputed: Model) -> list[str]:
 
 def _agree(then: Any, now: Any, key: str) -> bool:
     """A field that a later release has added is no difference."""
-    if key in _WORDING:
+    if key in _WORDING or key in _OBSERVED:
         return True
     if isinstance(then, dict) and isinstance(now, dict):
         if key in ("scores", "weights"):

@@ -10,7 +10,8 @@ from dao_core.host import Checkout
 from dao_tmux.programs import Finished, run_program
 
 _OUTSIDE_DAO = ("--", ":/", ":(exclude).dao")
-_FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10}
+_OUTSIDE_RECORD = ("--", ":/", ":(exclude).dao/record")
+_FIELDS_BEFORE_PATH = {b"1": 8, b"u": 10, b"?": 1}
 
 
 def git(folder: Path, *arguments: str) -> Finished:
@@ -23,11 +24,34 @@ def repository_top(folder: Path) -> Path | None:
 
 def read_checkout(root: Path, earlier: Checkout | None) -> Checkout | None:
     """The commit and the changes to tracked files, `.dao/` aside."""
+    if not (status := _status(root, "-uno", *_OUTSIDE_DAO)):
+        return None
+    commit, changed = status
+    changes = None
+    if changed:
+        listing = "\0".join(f"{name}\0{content_digest(changed[name])}" for name in sorted(changed))
+        changes = hashlib.sha256(os.fsencode(listing)).hexdigest()
+    if earlier and earlier.changes == changes and _same_but_for_dao(root, earlier.commit, commit):
+        return earlier
+    return Checkout(commit=commit, changes=changes)
+
+
+def read_snapshot(root: Path) -> dict[str, str] | None:
+    """Enough to tell later which files were touched. Those that git ignores are left out."""
+    if not (status := _status(root, "-uall", *_OUTSIDE_RECORD)):
+        return None
+    commit, changed = status
+    stamps = {os.fsencode(name).decode(errors="replace"): _stamp(p) for name, p in changed.items()}
+    return stamps | {"HEAD (another commit)": str(commit)}
+
+
+def _status(root: Path, *arguments: str) -> tuple[str | None, dict[str, Path]] | None:
+    """The commit, and the files that differ from it."""
     top = repository_top(root)
     if not top or not shutil.which("git"):
         return None
-    flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uno", "-z")
-    status = git(root, "status", *flags, *_OUTSIDE_DAO)
+    flags = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-z")
+    status = git(root, "status", *flags, *arguments)
     if status.status:
         if "not a git repository" in status.stderr:
             return None
@@ -38,13 +62,15 @@ def read_checkout(root: Path, earlier: Checkout | None) -> Checkout | None:
             commit = entry.split()[-1].decode()
         elif fields := _FIELDS_BEFORE_PATH.get(entry[:1]):
             changed.append(os.fsdecode(entry.split(b" ", fields)[-1]))
-    changes = None
-    if changed:
-        listing = "\0".join(f"{name}\0{content_digest(top / name)}" for name in sorted(changed))
-        changes = hashlib.sha256(os.fsencode(listing)).hexdigest()
-    if earlier and earlier.changes == changes and _same_but_for_dao(root, earlier.commit, commit):
-        return earlier
-    return Checkout(commit=commit, changes=changes)
+    return commit, {name: top / name for name in changed}
+
+
+def _stamp(path: Path) -> str:
+    try:
+        stat = path.lstat()
+    except OSError:
+        return "gone"
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_mode}"
 
 
 def content_digest(path: Path) -> str:

@@ -10,7 +10,9 @@ from dao_core.proposal import Proposal
 from dao_core.rounds import Cause, PastRound, RoundClosed, StopReason
 from dao_core.sitting import Sitting
 from dao_core.tally import Tally
+from dao_core.transcripts import TEXT
 from dao_core.turn import Answer
+from dao_core.usage import Usage, total
 
 Status = Literal["open", "deliberating", "approved", "rejected"]
 
@@ -49,6 +51,9 @@ class TurnStarted(Model):
     launch: str
     """A digest of the command and the environment added to it."""
     checklist: bool = False
+    agent: str | None = None
+    model: str | None = None
+    format: str = TEXT
     timeout_ms: int
     files: dict[str, str]
 
@@ -62,6 +67,7 @@ class TurnEnded(Answer):
     round: int
     attempt: int
     exit_status: int | None
+    sandboxed: bool = False
     duration_ms: int
     files: dict[str, str]
 
@@ -116,7 +122,11 @@ class Run:
         return [PastRound(r.answers(), r.closed.messages) for r in self.rounds if r.closed]
 
     def attempts(self) -> list[Attempt]:
-        return [a for r in self.rounds for attempts in r.attempts.values() for a in attempts]
+        everywhere = [a for r in self.rounds for attempts in r.attempts.values() for a in attempts]
+        return list({attempt.start.name: attempt for attempt in everywhere}.values())
+
+    def usage(self) -> Usage:
+        return total(attempt.end.usage for attempt in self.attempts() if attempt.end)
 
     def apply(self, event: Event) -> None:
         current = self.rounds[-1]
@@ -133,7 +143,10 @@ class Run:
                     raise LookupError("a seat has not had its turn")
                 current.closed = RoundClosed.model_validate(event.data)
                 if not current.closed.stop_reason:
-                    self.rounds.append(Round(current.number + 1))
+                    # A check runs once, and its result stands in every round.
+                    checks = (seat.id for seat in self.sitting.council if seat.check)
+                    standing = {seat: list(current.attempts[seat]) for seat in checks}
+                    self.rounds.append(Round(current.number + 1, standing))
             case "run.resumed":
                 current.closed, self.finished, self.stopped = None, None, False
             case "run.stopped":

@@ -42,16 +42,18 @@ def status_now(journal: ProposalJournal) -> Status:
     return "open" if status == "deliberating" and not journal.is_claimed() else status
 
 
+def find(workspace: Workspace, draft: Draft) -> int | None:
+    """The proposal with this title, text and type."""
+    return _Index(workspace).find(draft.identity())
+
+
 def find_or_add(workspace: Workspace, draft: Draft) -> ProposalJournal:
-    """The proposal with this title, text and type, which is recorded if it is new."""
     identity = draft.identity()
     with locked(workspace.scratch_dir / "locks" / "proposals"):
-        names = _folder_names(workspace)
-        index = _Index(workspace, names)
-        for proposal_id in index.ids_of(identity):
-            if _identity_of(workspace, proposal_id) == identity:
-                return open_proposal(workspace, proposal_id)
-        journal = unread_journal(workspace, max(map(int, names), default=0) + 1)
+        index = _Index(workspace)
+        if known := index.find(identity):
+            return open_proposal(workspace, known)
+        journal = unread_journal(workspace, max(map(int, index.names), default=0) + 1)
         journal.emit("proposal.created", draft)
         index.add({str(journal.state.proposal_id): identity})
         return journal
@@ -60,22 +62,26 @@ def find_or_add(workspace: Workspace, draft: Draft) -> ProposalJournal:
 class _Index:
     """A cache from identity to id, so that proposing does not read every proposal."""
 
-    def __init__(self, workspace: Workspace, names: list[str]) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.names = _folder_names(workspace)
         self._path: Path = workspace.scratch_dir / "identities"
         words = []
         with suppress(FileNotFoundError):
             words = self._path.read_text(errors="replace").split()
         self._entries = dict(zip(words[::2], words[1::2], strict=False))
         # Proposals also arrive by `git pull`.
-        if missing := [name for name in names if name not in self._entries]:
+        if missing := [name for name in self.names if name not in self._entries]:
             self.add({name: _identity_of(workspace, int(name)) for name in missing})
 
-    def ids_of(self, identity: str) -> list[int]:
-        return [int(name) for name, known in self._entries.items() if known == identity]
+    def find(self, identity: str) -> int | None:
+        likely = (int(name) for name, known in self._entries.items() if known == identity)
+        return next((n for n in likely if _identity_of(self._workspace, n) == identity), None)
 
     def add(self, entries: dict[str, str]) -> None:
         self._entries |= entries
         with file_errors_as(RecordError, "write the index of proposals"):
+            self._path.parent.mkdir(exist_ok=True)
             write_whole(self._path, "\n".join(map(" ".join, self._entries.items())).encode())
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import click
 
-from dao_core.api import handle_dao_deliberate
+from dao_core.api import handle_dao_deliberate, record_draft
 from dao_core.config import Config
 from dao_core.config_file import inspect_config
 from dao_core.convene import launch_problems
@@ -13,6 +13,8 @@ from dao_core.council import seats_of
 from dao_core.errors import UsageError
 from dao_core.events import Event
 from dao_core.limits import MAX_ROUNDS
+from dao_core.proposal import Draft
+from dao_core.record.proposals import find
 from dao_core.result import Result
 from dao_core.workspace import Workspace
 from dao_tmux.cli.options import json_option, together
@@ -28,6 +30,12 @@ run_options = together(
     click.option(
         "--host", type=click.Choice(list(HOSTS), case_sensitive=False), help="Where agents run."
     ),
+    click.option(
+        "--budget",
+        metavar="USD",
+        type=click.FloatRange(0, 10**9),
+        help="Start no further round once this much is spent.",
+    ),
     click.option("--keep-sessions", is_flag=True, help="Leave the tmux sessions to be read."),
     click.option("--fresh", is_flag=True, help="Start a new run, even if one is recorded."),
     json_option,
@@ -37,19 +45,22 @@ run_options = together(
 class CouncilRun:
     """Gathers every problem with the settings and the input, to report them at once."""
 
-    def __init__(self, *, rounds: int | None, host: str | None, keep_sessions: bool) -> None:
+    def __init__(
+        self, *, rounds: int | None, host: str | None, budget: float | None, keep_sessions: bool
+    ) -> None:
         self.workspace = Workspace.find()
         self._problems: list[str] = []
+        self._obstacles: list[str] = []
         self.config = Config()
         with self.gathering_problems():
             config, self._problems = inspect_config(self.workspace.dao_dir)
             self.config = config.overridden(
                 host=host,
                 tmux=config.tmux.overridden(keep_sessions=keep_sessions or None),
-                deliberation=config.deliberation.overridden(rounds=rounds),
+                deliberation=config.deliberation.overridden(rounds=rounds, budget_usd=budget),
             )
             self.host = HOSTS[self.config.host](self.workspace.root, self.config)
-            self._problems += launch_problems(self.workspace, self.config, self.host)
+            self._obstacles = launch_problems(self.workspace, self.config, self.host)
 
     @contextmanager
     def gathering_problems(self) -> Iterator[None]:
@@ -58,9 +69,16 @@ class CouncilRun:
         except UsageError as error:
             self._problems += error.problems
 
-    def refuse_if_problems(self) -> None:
-        if self._problems:
-            raise UsageError(*self._problems)
+    def settle(self, subject: int | Draft | None) -> int:
+        """Refuse if anything is wrong, and only then record a draft. Returns the proposal's id."""
+        # A known proposal may need no agent, if it is decided. The run itself will tell.
+        if self._problems or subject is None:
+            raise UsageError(*self._problems, *self._obstacles)
+        if isinstance(subject, int):
+            return subject
+        if self._obstacles and not find(self.workspace, subject):
+            raise UsageError(*self._obstacles)
+        return record_draft(self.workspace, self.config, subject).id
 
     def deliberate(self, proposal_id: int, *, fresh: bool) -> Result:
         ran = False

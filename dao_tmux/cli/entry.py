@@ -20,6 +20,9 @@ WRONG_USAGE, FAILED, INTERRUPTED = 2, 4, 130
 def main() -> NoReturn:
     # Start-up allocates much and frees little: collecting then is a tenth of its time, wasted.
     gc.set_threshold(200_000)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

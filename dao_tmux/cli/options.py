@@ -1,5 +1,6 @@
 """Arguments that mean the same in every command."""
 
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -94,12 +95,21 @@ def draft_from(
         raise UsageError("The title is given twice. Give TITLE or --title.")
     if description is not None and file is not None:
         raise UsageError("The text is given twice. Give --description or --file.")
+    if subject and file is None and description is None and _names_a_document(subject):
+        raise UsageError(
+            f'"{subject}" is a file, and the council would see only its name. '
+            f"Use --file to read it, or --title if it is the title."
+        )
     title = title if subject is None else subject
     if file is not None:
         description = read_input(file)
         if title is None:
             title, description = split_title(description)
     return draft_proposal(title or "", description or "", kind or DEFAULT_TYPE, by)
+
+
+def _names_a_document(text: str) -> bool:
+    return ("." in text or "/" in text) and os.path.isfile(text)
 
 
 def read_input(file: str) -> str:

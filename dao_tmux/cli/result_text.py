@@ -1,14 +1,16 @@
 """A result, for a person."""
 
+import math
 import shutil
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from dao_core.narration import counted
+from dao_core.narration import counted, how_to_resume
 from dao_core.result import Result
 from dao_core.tally import Tally
+from dao_core.usage import Usage
 from dao_core.workspace import shown
 from dao_tmux.cli.output import columns, one_line, styled
 
@@ -41,8 +43,10 @@ def _headline(result: Result) -> Iterator[str]:
     verdict = styled(result.verdict.upper(), bold=True)
     yield f"{verdict}  proposal {result.proposal_id}: {one_line(result.title)}"
     rounds = counted(len(result.rounds), "round")
+    reason = one_line(result.reason[:1].upper() + result.reason[1:], 2000)
     yield from _wrapped(
-        f"{result.reason.capitalize()}. Stopped after {rounds}: {_STOPS[result.stop_reason]}.", ""
+        f"{reason}. Stopped after {rounds}: {_STOPS[result.stop_reason]}.",
+        "",
     )
     for warning in result.warnings:
         yield from _wrapped(f"Note: {one_line(warning, 2000)}", "")
@@ -52,7 +56,15 @@ def _tallies(result: Result) -> list[str]:
     def row(name: str, tally: Tally, verdict: str) -> list[str]:
         weights = (tally.weighted_for, tally.weighted_against)
         others = (tally.weighted_abstain, tally.weighted_absent)
-        shares = (f"{tally.approval_score}%", f"{tally.quorum_percent}%")
+        shares = (
+            _share(weights[0], sum(weights), tally.approval_score, tally.approval_required),
+            _share(
+                sum(weights) + others[0],
+                sum(weights + others),
+                tally.quorum_percent,
+                tally.quorum_required,
+            ),
+        )
         return [name, *map(str, weights + others), *shares, styled(verdict)]
 
     needed = (f"{result.tally.approval_required}%", f"{result.tally.quorum_required}%")
@@ -64,6 +76,14 @@ def _tallies(result: Result) -> list[str]:
             ["needed", "", "", "", "", *needed, ""],
         ]
     )
+
+
+def _share(part: float, whole: float, rounded: int, needed: float) -> str:
+    """With decimals where rounding would make a miss look like a hit."""
+    percent = round(100 * part / whole, 9) if whole else 0
+    if (rounded >= needed) == (percent >= needed):
+        return f"{rounded}%"
+    return f"{math.floor(percent * 100) / 100:g}%"
 
 
 def _votes(result: Result) -> list[str]:
@@ -127,12 +147,23 @@ def _absences(result: Result) -> Iterator[str]:
 
 
 def _footer(result: Result, root: Path) -> Iterator[str]:
+    if spent := usage_text(result.usage):
+        yield f"Usage, as far as the CLIs gave it: {spent}"
     yield f"Record: {one_line(shown(root / result.record), 4096)}"
     if result.verdict == "undecided":
         if result.tally.weighted_absent:
-            yield "The proposal stays open. Run the same command again to ask the absent seats."
+            yield f"The proposal stays open. To ask the absent seats, {how_to_resume(result.proposal_id)}."
         else:
             yield "The proposal stays open. To ask the council anew, add --fresh."
+
+
+def usage_text(usage: Usage) -> str:
+    figures = (
+        usage.input_tokens and f"{usage.input_tokens:,} tokens in",
+        usage.output_tokens and f"{usage.output_tokens:,} out",
+        usage.cost_usd and f"${usage.cost_usd:.{2 if usage.cost_usd >= 1 else 4}f}",
+    )
+    return ", ".join(str(figure) for figure in figures if figure)
 
 
 def _with_reasons(who: str, reasoning: str | None) -> str:

@@ -5,19 +5,21 @@ It is a file because tmux refuses long commands, and because a command line is p
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from shlex import join, quote
 from typing import Literal
 
-from dao_core.council import CHECKLIST_COMMAND
 from dao_core.host import TurnSpec
+from dao_core.launch import CHECKLIST_COMMAND
 from dao_core.limits import KIB, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES
+from dao_core.transcripts import TEXT
 from dao_tmux.programs import own_program
 
 Screen = Literal["none", "live", "kept"]
 
 _RUNNER = Path(__file__).with_name("runner.sh")
+_PROMPT_FILE = "{{prompt_file}}"
 _TICK_MS = 2000
 _MAX_ARGUMENT_BYTES = 126 * KIB
 """Linux takes 128 KiB in one argument. The rest is left for text around `$PROMPT`."""
@@ -27,7 +29,12 @@ _SHELL_OWNED = {"BASHOPTS", "BASH_VERSINFO", "EUID", "OPTIND", "PPID", "PWD", "S
 
 
 def launch_script(
-    spec: TurnSpec, root: Path, environment: Mapping[str, str], token: str, screen: Screen
+    spec: TurnSpec,
+    root: Path,
+    environment: Mapping[str, str],
+    token: str,
+    screen: Screen,
+    sandbox: Sequence[str] = (),
 ) -> bytes:
     folder = root / spec.output_dir
     ticks, rest_ms = divmod(spec.timeout_ms, _TICK_MS)
@@ -43,10 +50,14 @@ def launch_script(
         "max_stderr": MAX_STDERR_BYTES,
         "screen": screen,
     }
-    exported = {**environment, **spec.env, "PROMPT_FILE": str(folder / "prompt.md")}
+    prompt_file = str(folder / "prompt.md")
+    added = {name: value.replace(_PROMPT_FILE, prompt_file) for name, value in spec.env.items()}
+    exported = {**environment, **added, "PROMPT_FILE": prompt_file}
+    render = [*own_program("dao_tmux.agents.progress"), spec.format]
     lines = [
         *(f"{name}={quote(str(value))}" for name, value in settings.items()),
         f'reap() {{ {join([*own_program("dao_tmux.hosts.reaper"), token])} "$@"; }}',
+        f"show() {{ {'' if spec.format == TEXT else join(render) + ' | '}readable; }}",
         "agent() {",
         f"cd {quote(str(root / spec.cwd))} || exit",
         "unset OLDPWD",
@@ -55,22 +66,36 @@ def launch_script(
             for name, value in exported.items()
             if _SHELL_NAME.fullmatch(name) and name not in _SHELL_OWNED
         ),
-        _exec_agent(spec),
+        _exec_agent(spec, folder, join(["exec", *sandbox])),
         "}",
         f". {quote(str(_RUNNER))}\n",
     ]
     return os.fsencode("\n".join(lines))
 
 
-def _exec_agent(spec: TurnSpec) -> str:
-    on_stdin = ' <"$PROMPT_FILE"'
-    if spec.argv:
-        return f"exec {join(spec.argv)}{on_stdin}"
+def _exec_program(spec: TurnSpec, argv: Sequence[str], folder: Path, exec_: str) -> str:
+    if argv[0] == CHECKLIST_COMMAND:
+        argv = own_program("dao_tmux.agents.checklist")
+    names_file = any(_PROMPT_FILE in word for word in (*argv, *spec.env.values()))
+    argv = [word.replace(_PROMPT_FILE, str(folder / "prompt.md")) for word in argv]
+    streams = " 2>&1" if spec.is_check else "" if names_file else ' <"$PROMPT_FILE"'
+    # Status 127 alone would not do: a program that did start may exit with it too.
+    unstarted = quote(f": >{quote(str(folder / 'unstarted'))}")
+    found = (
+        f"command -v {quote(argv[0])} >/dev/null"
+        if "/" not in argv[0]
+        else f"[ -x {quote(argv[0])} ]"
+    )
+    return f"trap {unstarted} EXIT; {found} || exit 127; {exec_} {join(argv)}{streams}"
+
+
+def _exec_agent(spec: TurnSpec, folder: Path, exec_: str) -> str:
     command = spec.shell or ""
-    if command == CHECKLIST_COMMAND:
-        return f"exec {join(own_program('dao_tmux.agents.checklist'))}{on_stdin}"
+    if spec.argv or command == CHECKLIST_COMMAND:
+        return _exec_program(spec, spec.argv or [command], folder, exec_)
+    on_stdin = ' <"$PROMPT_FILE"'
     if not _MENTIONS_PROMPT.search(command):
-        return f"unset PROMPT; exec /bin/sh -c {quote(command)} sh{on_stdin}"
+        return f"unset PROMPT; {exec_} /bin/sh -c {quote(command)} sh{on_stdin}"
     if len(spec.prompt.encode()) > _MAX_ARGUMENT_BYTES:
         assign = (
             'PROMPT="The prompt is too long for one argument. '
@@ -80,4 +105,4 @@ def _exec_agent(spec: TurnSpec) -> str:
         # The x keeps the last newline, which command substitution would drop.
         assign = 'PROMPT=$(command -p cat "$PROMPT_FILE"; echo x); PROMPT=${PROMPT%x}'
         on_stdin = ""
-    return f"unset PROMPT; exec /bin/sh -c {quote(f'{assign}; {command}')} sh{on_stdin}"
+    return f"unset PROMPT; {exec_} /bin/sh -c {quote(f'{assign}; {command}')} sh{on_stdin}"

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from dao_core.errors import HostError, UsageError, file_errors_as
 from dao_core.host import Checkout, Failure, Outcome, TurnSpec
 from dao_core.model import digest
-from dao_tmux.git import read_checkout
+from dao_tmux.git import read_checkout, read_snapshot
 from dao_tmux.hosts.launch_script import Screen, launch_script
 from dao_tmux.hosts.preflight import command_problems
+from dao_tmux.hosts.sandbox import Bubblewrap
 from dao_tmux.hosts.turn_folder import TurnFolder
 from dao_tmux.programs import TURN_VARIABLE, inherited_environment
 
@@ -58,6 +59,7 @@ class LocalHost(ABC):
     def __init__(self, root: Path, command: str | None) -> None:
         self.root = root
         self.command = command
+        self.sandbox = Bubblewrap(root)
         self._turns: dict[str, LocalTurn] = {}
 
     @abstractmethod
@@ -73,7 +75,16 @@ class LocalHost(ABC):
         return None
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
-        return command_problems(self.root, specs)
+        problems = command_problems(self.root, specs)
+        if any(spec.sandbox == "required" for spec in specs.values()) and self.sandbox.problem:
+            problems.append(
+                f'deliberation.sandbox is "required", but {self.sandbox.problem}. '
+                'Mend that, or set it to "auto".'
+            )
+        return problems
+
+    def snapshot(self, specs: Sequence[TurnSpec]) -> Mapping[str, str] | None:
+        return None if all(map(self._confines, specs)) else read_snapshot(self.root)
 
     def checkout(self, earlier: Checkout | None) -> Checkout | None:
         return read_checkout(self.root, earlier)
@@ -90,8 +101,7 @@ class LocalHost(ABC):
         try:
             with file_errors_as(HostError, "prepare a turn"):
                 for spec, turn in zip(new, turns, strict=True):
-                    script = launch_script(spec, self.root, environment, turn.token, self.screen)
-                    turn.folder.prepare(spec.key, spec.prompt, script)
+                    self._prepare(spec, turn, environment)
             self._launch(turns)
         finally:
             for turn in turns:
@@ -138,6 +148,16 @@ class LocalHost(ABC):
         from dao_tmux.hosts.reaper import Reaper  # psutil can load while the agents run.
 
         return Reaper()
+
+    def _confines(self, spec: TurnSpec) -> bool:
+        return spec.sandbox == "required" or (spec.sandbox == "auto" and not self.sandbox.problem)
+
+    def _prepare(self, spec: TurnSpec, turn: LocalTurn, environment: Mapping[str, str]) -> None:
+        prefix = []
+        if self._confines(spec):
+            prefix = self.sandbox.prefix(turn.folder.path / "prompt.md", self.root / spec.cwd)
+        script = launch_script(spec, self.root, environment, turn.token, self.screen, prefix)
+        turn.folder.prepare(spec.key, spec.prompt, script, sandboxed=bool(prefix))
 
     def _token(self, key: str) -> str:
         """A copy of a checkout has the same keys, and must not end the original's turns."""

@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from dao_core.council import CHECKLIST_COMMAND
 from dao_core.host import TurnSpec
+from dao_core.launch import CHECKLIST_COMMAND
 
 _SHELL_WORDS = re.compile(
     r"[.:]|alias|break|case|cd|command|continue|echo|eval|exec|exit|export|false|for|function"
@@ -27,17 +27,20 @@ def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
             )
             continue
         program = spec.argv[0] if spec.argv else _first_program(spec.shell or "")
-        if program and not _is_installed(program, root / spec.cwd, spec.env):
+        if not program or program == CHECKLIST_COMMAND or spec.is_check:
+            continue  # A check that cannot start is an absent seat.
+        if not is_installed(program, root / spec.cwd, spec.env):
             problems.append(
                 f'{setting}: the command "{program}" was not found, or is not executable. '
-                "Install it, put it on PATH, or correct the setting."
+                f"Install it{f' ({spec.install})' if spec.install else ''}, put it on PATH, "
+                "or correct the setting."
             )
     return problems
 
 
 def _first_program(command: str) -> str | None:
     """None wherever only the shell can tell. Such a command gets its chance to run."""
-    if command == CHECKLIST_COMMAND or re.search(r"\|\||\(\s*\)|PATH=|^\s*\w+=\S*[$`]", command):
+    if re.search(r"\|\||\(\s*\)|PATH=|^\s*\w+=\S*[$`]", command):
         return None
     words = shlex.shlex(command, posix=True, punctuation_chars=True)
     words.whitespace_split, words.commenters = True, ""
@@ -50,7 +53,7 @@ def _first_program(command: str) -> str | None:
     return first
 
 
-def _is_installed(program: str, cwd: Path, env: Mapping[str, str]) -> bool:
+def is_installed(program: str, cwd: Path, env: Mapping[str, str]) -> bool:
     if "/" in program:
         return bool(shutil.which(cwd / os.path.expanduser(program)))
     folders = os.get_exec_path({**os.environ, **env})

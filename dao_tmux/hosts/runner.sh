@@ -6,6 +6,7 @@
 #   tick                seconds between two looks of the watchdog
 #   max_output, max_stderr   in bytes
 #   screen              none; live, in a pane; or kept, in a pane that stays
+#   show                a filter that makes the output readable
 #   agent               replaces the calling subshell with the agent
 #   reap PID...         ends every process of the turn but its caller and those named
 
@@ -32,7 +33,7 @@ keep_scrollback() {
         for file in stderr.log output.md; do
             [ ! -s $file ] || { tail -c 1000000 $file && echo; }
         done
-    } | readable >>scrollback
+    } | show >>scrollback
 }
 
 too_large() {
@@ -70,7 +71,7 @@ watchdog() {
 if [ "$screen" != none ]; then
     [ "$screen" = live ] || redraw
     echo "== $title"
-    tail -q -n +1 -f output.md stderr.log 2>/dev/null | readable &
+    tail -q -n +1 -f output.md stderr.log 2>/dev/null | show &
 fi
 
 trap '' HUP INT TERM

@@ -9,7 +9,18 @@ from dao_core.host import Failure, Outcome
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES, MIB
 
 # `key` goes first and comes back last: without it, nothing here is taken for any turn's.
-_FILES = ("key", "done", "stopped", "pid", "looked", "launch", "output.md", "stderr.log")
+_FILES = (
+    "key",
+    "done",
+    "stopped",
+    "pid",
+    "looked",
+    "unstarted",
+    "sandboxed",
+    "launch",
+    "output.md",
+    "stderr.log",
+)
 
 
 class TurnFolder:
@@ -33,13 +44,15 @@ class TurnFolder:
     def is_too_large(self) -> bool:
         return self._size("output.md") > MAX_OUTPUT_BYTES or self._floods_stderr()
 
-    def prepare(self, key: str, prompt: str, launch_script: bytes) -> None:
+    def prepare(self, key: str, prompt: str, launch_script: bytes, *, sandboxed: bool) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         for name in _FILES:
             (self.path / name).unlink(missing_ok=True)
         (self.path / "prompt.md").write_bytes(prompt.encode())
         with open(self.launch, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as f:
             f.write(launch_script)
+        if sandboxed:
+            (self.path / "sandboxed").touch()
         (self.path / "key").write_text(key)
 
     def mark_stopped(self, why: Failure) -> None:
@@ -55,6 +68,8 @@ class TurnFolder:
         failure = cast(Failure, stopped) if stopped in get_args(Failure) else None
         if not failure and status is None:
             failure = "lost" if self.pid() else "launch"
+        if not failure and (self.path / "unstarted").exists():
+            failure = "launch"
         detail = ""
         if failure == "too-large" and self._size("output.md") <= MAX_OUTPUT_BYTES:
             detail = f"the agent was stopped: its stderr passed {MAX_STDERR_BYTES // MIB} MiB"
@@ -73,6 +88,7 @@ class TurnFolder:
             detail=detail,
             duration_ms=max(0, round((ended_at - self.started_at()) * 1000)) if known else None,
             found_ended=found_ended,
+            sandboxed=(self.path / "sandboxed").exists(),
         )
 
     def _floods_stderr(self) -> bool:

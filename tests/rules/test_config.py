@@ -60,7 +60,7 @@ def test_toml_has_the_same_keys_and_both_files_are_an_error(make_project):
     config = {"tmux": {"timeoutMs": 9}, "agents": [{"id": "a", "canTalkTo": []}]}
     toml = '\ufeff[tmux]\r\ntimeoutMs = 9\r\n[[agents]]\r\nid = "a"\r\ncanTalkTo = []\r\n'
     one, other = make_project("one"), make_project("other")
-    assert load(one, toml, "config.toml") == load(other, config)
+    assert load(one, toml, "config.toml").to_dict() == load(other, config).to_dict()
     [problem] = problems(one, config)
     assert all(part in problem for part in ("config.json", "config.toml", "Remove one"))
 

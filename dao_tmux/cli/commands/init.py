@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
+from dao_core.cautions import CHECKLIST_NOTICE
 from dao_core.config_file import config_path, load_config
-from dao_core.council import CHECKLIST_COMMAND
 from dao_core.errors import RecordError, UsageError, file_errors_as
-from dao_core.result import CHECKLIST_NOTICE
+from dao_core.launch import CHECKLIST_COMMAND
 from dao_core.workspace import Workspace, shown, write_whole
 from dao_tmux.cli.output import one_line
 

@@ -1,0 +1,114 @@
+"""How each seat is run: by a command line, by an agent profile, or as a check."""
+
+import json
+from dataclasses import dataclass, field
+
+from dao_core.config import AgentConfig, Config
+from dao_core.council import enabled_agents, template_of
+from dao_core.errors import UsageError
+from dao_core.host import Sandbox, TurnSpec
+from dao_core.model import digest
+from dao_core.transcripts import TEXT
+from dao_core.turn import CHECK
+
+CHECKLIST_COMMAND = "dao-checklist"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """It may hold secrets and paths, so only its digest, agent and model are recorded."""
+
+    timeout_ms: int
+    setting: str = ""
+    """Where it comes from, for error messages."""
+    command: str | None = None
+    argv: tuple[str, ...] | None = None
+    env: dict[str, str] = field(default_factory=dict)
+    format: str = TEXT
+    sandbox: Sandbox = "off"
+    agent: str | None = None
+    model: str | None = None
+    install: str | None = None
+
+    @property
+    def is_checklist(self) -> bool:
+        return any(
+            word.endswith(CHECKLIST_COMMAND) for word in self.argv or (self.command or "").split()
+        )
+
+    def fingerprint(self, seed: str) -> str:
+        return digest(seed, json.dumps([self.argv or self.command, self.env], sort_keys=True))[:16]
+
+    def spec(
+        self, *, key: str = "", label: str = "", prompt: str = "", output_dir: str = ""
+    ) -> TurnSpec:
+        """With no arguments, enough for a host to say whether it could start."""
+        return TurnSpec(
+            key=key,
+            label=label,
+            prompt=prompt,
+            shell=self.command,
+            argv=self.argv,
+            env=self.env,
+            timeout_ms=self.timeout_ms,
+            output_dir=output_dir,
+            format=TEXT if self.format == CHECK else self.format,
+            is_check=self.format == CHECK,
+            sandbox=self.sandbox,
+            install=self.install,
+        )
+
+
+def launches_of(config: Config, default_command: str | None = None) -> dict[str, Launch]:
+    """Of the seats that are sound. `seat_problems` speaks of the others."""
+    return _resolve(config, default_command)[0]
+
+
+def seat_problems(config: Config) -> list[str]:
+    return _resolve(config, None)[1]
+
+
+def _resolve(config: Config, default_command: str | None) -> tuple[dict[str, Launch], list[str]]:
+    launches, problems = {}, []
+    for agent in enabled_agents(config):
+        try:
+            launches[agent.id] = _launch(config, agent, default_command)
+        except UsageError as error:
+            problems += [f"agents[{agent.id}]: {problem}" for problem in error.problems]
+    return launches, problems
+
+
+def _launch(config: Config, agent: AgentConfig, default_command: str | None) -> Launch:
+    timeout_ms = agent.timeout_ms or config.tmux.timeout_ms
+    sandbox = config.deliberation.sandbox
+    if len(ways := agent.ways_to_run()) > 1:
+        raise UsageError(f'has both "{ways[0]}" and "{ways[1]}". Keep one.')
+    if template := template_of(config, agent):
+        model, effort = agent.model or template.model, agent.effort or template.effort
+        call = config.catalog.invocation(template.agent, "read", model, effort)
+        return Launch(
+            timeout_ms=timeout_ms,
+            setting=f'agent "{template.agent}"',
+            argv=call.argv,
+            env=call.env | agent.env,
+            format=call.output,
+            sandbox=sandbox,
+            agent=template.agent,
+            model=model,
+            install=call.install,
+        )
+    # Swarm DAO's overrides may name a model, which its tmux adapter does not use either.
+    foreign = config.agent_overrides.get(agent.id)
+    if agent.effort or (agent.model and not (foreign and foreign.model)):
+        raise UsageError('a "model" or an "effort" needs an "agent" that can spell it. Add one.')
+    own = (agent.command or "").strip()
+    command = own or (default_command or config.tmux.command or "").strip()
+    return Launch(
+        timeout_ms=timeout_ms,
+        setting=f'the command of seat "{agent.id}"' if own or agent.check else "tmux.command",
+        command=None if agent.check else command or None,
+        argv=tuple(agent.check) if agent.check else None,
+        env=agent.env,
+        format=CHECK if agent.check else TEXT,
+        sandbox="required" if sandbox == "required" else "off",
+    )

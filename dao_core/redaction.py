@@ -1,0 +1,24 @@
+"""Keeps keys out of the messages that `dao` makes from an agent's output."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
+_SECRET_SHAPE = r"\b(?:sk-|xai-|AIza|gh[pousr]_|github_pat_)[\w-]{16,}|(?<=Bearer )[\w.~+/=-]{16,}"
+_SHORTEST = 8
+
+Redact = Callable[[str], str]
+
+
+def redactor(added: Mapping[str, str]) -> Redact:
+    """Hides what looks like a key, and the values of variables that are named like one."""
+
+    def redact(text: str) -> str:
+        variables = [*os.environ.items(), *added.items()]
+        values = [v for name, v in variables if len(v) >= _SHORTEST and _SECRET_NAME.search(name)]
+        for value in sorted(values, key=len, reverse=True):
+            text = text.replace(value, "[hidden]")
+        return re.sub(_SECRET_SHAPE, "[hidden]", text)
+
+    return redact

@@ -1,0 +1,25 @@
+"""What turns cost, as far as their CLIs say."""
+
+from collections.abc import Iterable
+
+from dao_core.model import Model, exact
+
+
+class Usage(Model):
+    """A figure that no CLI gave is None, never 0."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    parts = list(usages)
+    inputs = [part.input_tokens for part in parts if part.input_tokens is not None]
+    outputs = [part.output_tokens for part in parts if part.output_tokens is not None]
+    costs = [exact(part.cost_usd) for part in parts if part.cost_usd is not None]
+    return Usage(
+        input_tokens=sum(inputs) if inputs else None,
+        output_tokens=sum(outputs) if outputs else None,
+        cost_usd=float(sum(costs)) if costs else None,
+    )

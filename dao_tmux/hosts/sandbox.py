@@ -1,0 +1,81 @@
+"""Runs a seat under bubblewrap: the checkout read-only, and the other seats out of reach.
+
+The rest of the machine stays as it is, so that the agent's login and network go on working.
+"""
+
+import os
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from dao_core.workspace import Workspace
+from dao_tmux.git import git, repository_top
+from dao_tmux.programs import run_program
+
+_ISOLATION = (
+    *("--dev-bind", "/", "/"),
+    *("--unshare-pid", "--proc", "/proc"),
+    *("--dev", "/dev"),  # Without the other panes' terminals.
+    *("--cap-drop", "ALL"),  # Or root could unmount what hides the rest.
+    "--new-session",
+    "--die-with-parent",
+)
+_DEVICES = ("nvidia*", "dri", "kfd", "shm", "fuse")
+
+
+class Bubblewrap:
+    def __init__(self, root: Path) -> None:
+        self._workspace = Workspace(root)
+
+    @cached_property
+    def problem(self) -> str | None:
+        """Why it cannot be used here."""
+        if not shutil.which("bwrap"):
+            return "bubblewrap is not installed (on Linux: apt install bubblewrap)"
+        tried = run_program("bwrap", [*_ISOLATION, "/bin/sh", "-c", ":"])
+        return f"bubblewrap does not work here ({tried.stderr})" if tried.status else None
+
+    def prefix(self, prompt_file: Path, cwd: Path) -> list[str]:
+        """What goes before the agent's own command."""
+        prompt = str(prompt_file)
+        own = ("--ro-bind", prompt, prompt, "--chdir", str(cwd))
+        return [shutil.which("bwrap") or "bwrap", *self._mounts, *own, "--"]
+
+    @cached_property
+    def _mounts(self) -> list[str]:
+        workspace = self._workspace
+        mounts = list(_ISOLATION)
+        for device in (path for name in _DEVICES for path in Path("/dev").glob(name)):
+            mounts += ["--dev-bind-try", str(device), str(device)]
+        checkout = repository_top(workspace.root) or workspace.root
+        home = Path.home().resolve()
+        # A repository of dotfiles is the home folder, where the CLI keeps its login and state.
+        if checkout == home:
+            checkout = workspace.root
+        for folder in [checkout, *self._git_folder_elsewhere(checkout)]:
+            mounts += ["--ro-bind", str(folder), str(folder)]
+        if checkout in home.parents and not workspace.root.is_relative_to(home):
+            mounts += ["--bind-try", str(home), str(home)]
+        private = (workspace.turns_dir, workspace.scratch_dir, workspace.dao_dir / "record")
+        for folder in {*private, *_tmux_socket_folders()}:
+            folder.mkdir(mode=0o700 if folder not in private else 0o777, exist_ok=True)
+            mounts += ["--tmpfs", str(folder.resolve())]
+        socket = Path(os.environ.get("TMUX", "").rsplit(",", 2)[0])
+        if socket.is_socket() and socket.parent not in _tmux_socket_folders():
+            mounts += ["--ro-bind", os.devnull, str(socket)]
+        return mounts
+
+    def _git_folder_elsewhere(self, checkout: Path) -> list[Path]:
+        """A linked worktree or a submodule keeps its history outside itself."""
+        if not (checkout / ".git").is_file() or not shutil.which("git"):
+            return []
+        found = git(checkout, "rev-parse", "--git-common-dir")
+        return [] if found.status else [(checkout / os.fsdecode(found.stdout[:-1])).resolve()]
+
+
+def _tmux_socket_folders() -> set[Path]:
+    """The one that tmux will use, which may not exist yet, and the default one if it does."""
+    name = f"tmux-{os.getuid()}"
+    chosen = Path(os.environ.get("TMUX_TMPDIR") or "/tmp")
+    folders = {(chosen if chosen.is_dir() else Path("/tmp")) / name}
+    return folders | {default for default in [Path("/tmp") / name] if default.is_dir()}
