@@ -28,9 +28,10 @@ def read(events: list[dict[str, Any]]) -> Transcript | None:
         reported = (result.get("error") or {}).get("message")
         complaint = reported or complaint or "Gemini reported an error"
     stats = result.get("stats") or {}
-    return Transcript(
-        text, complaint, stats.get("input_tokens") or None, stats.get("output_tokens") or None
-    )
+    sent = stats.get("input_tokens", 0)
+    # Thinking is billed as output, but appears only in the total.
+    written = max(stats.get("output_tokens", 0), stats.get("total_tokens", 0) - sent)
+    return Transcript(text, complaint, sent or None, written or None)
 
 
 def progress(event: dict[str, Any]) -> str:
