@@ -54,11 +54,7 @@ def handle_dao_deliberate(
     workspace = Workspace.find(work_dir)
     config = config or load_config(workspace.dao_dir)
     journal = open_proposal(workspace, proposal_id)
-    if (
-        problems := council_problems(config)
-        + seat_problems(config)
-        + launch_problems(workspace, config, adapter)
-    ):
+    if problems := council_problems(config) + seat_problems(config):
         raise UsageError(*problems)
     _tell_git(workspace, config)
     journal.on_event = on_event

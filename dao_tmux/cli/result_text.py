@@ -152,7 +152,8 @@ def _footer(result: Result, root: Path) -> Iterator[str]:
     yield f"Record: {one_line(shown(root / result.record), 4096)}"
     if result.verdict == "undecided":
         if result.tally.weighted_absent:
-            yield f"The proposal stays open. To ask the absent seats, {how_to_resume(result.proposal_id)}."
+            resume = how_to_resume(result.proposal_id)
+            yield f"The proposal stays open. To ask the absent seats, {resume}."
         else:
             yield "The proposal stays open. To ask the council anew, add --fresh."
 

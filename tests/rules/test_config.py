@@ -8,7 +8,7 @@ from tests.rules.table import FOR
 BAD = [
     ({"tmux": {"timeoutMS": 5}}, "tmux.timeoutMS", 'Did you mean "timeoutMs"?'),
     ({"host": "docker"}, "host", "'process'"),
-    ({"deliberation": {"rounds": "2"}}, "deliberation.rounds", "without quotes"),
+    ({"deliberation": {"rounds": "2"}}, "deliberation.rounds", "no quotes"),
     ({"agentOverrides": {"critik": {}}}, "agentOverrides.critik", 'Did you mean "critic"?'),
     ({"agents": [{"id": "a", "weight": -1}]}, "agents[0].weight", "Use 0 or more"),
     ({"agents": [{"id": "a"}, {"id": "a"}]}, "agents", "Give each seat its own id"),
@@ -84,6 +84,9 @@ def test_defaults(project):
         "quorumPercent": None,
         "approvalThreshold": None,
         "absentSeats": "block",
+        "sandbox": "auto",
+        "retries": 2,
+        "budgetUsd": None,
     }
 
 
