@@ -58,7 +58,7 @@ def test_an_error_text_or_silence_with_status_0_is_unreadable_and_shown(hosted):
     assert (result.verdict, votes_in(result.rounds[0])) == ("undecided", ["unreadable"] * 2)
     assert "begins: Hit the rate limit" in limited
     assert "stderr ends: please log in" in limited
-    assert "No reply" in silent
+    assert "empty" in silent
 
 
 def test_a_ballot_from_an_agent_that_exits_1_is_kept_but_no_vote(hosted):
