@@ -7,7 +7,6 @@ import argparse
 import json
 import random
 import sys
-import time
 from collections import Counter
 from contextlib import suppress
 
@@ -112,7 +111,8 @@ def trial(seed: str, span_s: float, most_kills: int) -> tuple[list[str], Counter
         for _ in range(min(chance.randint(1, 3), most_kills)):
             target, moment = chance.choice(TARGETS[host]), chance.uniform(0, span_s)
             coordinator = project.spawn(*COMMAND)
-            time.sleep(moment)
+            with suppress(psutil.TimeoutExpired):
+                coordinator.wait(moment)
             if kill(project, coordinator, target, chance):
                 kills.append(f"{target} ({host} host)")
             statuses.append(int(coordinator.wait(120)))
@@ -123,20 +123,25 @@ def trial(seed: str, span_s: float, most_kills: int) -> tuple[list[str], Counter
     return kills, found
 
 
+def undisturbed_s(seed: int) -> float:
+    with scratch() as project:
+        set_up(project, "tmux", random.Random(seed))
+        return project.run(*COMMAND, ok=(0, 1)).seconds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=positive, default=200)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     begin()
-    with scratch() as project:
-        set_up(project, "tmux", random.Random(options.seed))
-        span_s = project.run(*COMMAND, ok=(0, 1)).seconds
+    span_s = min(undisturbed_s(options.seed) for _ in range(2))
     kills, found, trials = Counter(), Counter(), 0
     while (left := options.kills - kills.total()) > 0:
         trials += 1
         landed, seen = trial(f"{options.seed}-{trials}", span_s, left)
         kills.update(landed)
+        print(f"{kills.total()} of {options.kills} kills", file=sys.stderr)
         found += seen
     print(f"{kills.total()} kills in {trials} deliberations, seed {options.seed}\n")
     print_table(("Killed", "Times"), sorted(kills.items()))
