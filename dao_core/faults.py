@@ -7,7 +7,7 @@ Fault = Literal["login", "quota", "busy", "model"]
 
 _SIGNS: dict[Fault, str] = {
     "login": r"\b40[13]\b|unauthori[sz]ed|unauthenticated|authenticat|api[ _-]?key|/login"
-    r"|\b(?:log|logged|sign|signed) in\b|set an auth method|no key found|credentials? (?:not|missing)",
+    r"|\b(?:log|logged|sign|signed) in\b|an auth method|no key found|credentials? (?:not|missing)",
     "quota": r"insufficient[ _]quota|credit balance|billing details|usage limit",
     "busy": r"\b(?:429|502|503|529)\b|rate[ _-]?limit|overloaded|too many requests"
     r"|resource[ _]exhausted|service unavailable|quota increase|at capacity|high demand",
