@@ -19,7 +19,7 @@ _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
 _STOP_TOKENS = ("[end of text]", "<end_of_turn>", "<eos>", "</s>")
 
 
-def read_reply(text: str, prompt: str = "") -> Reading:
+def read_reply(text: str, prompt: str = "", options: tuple[str, ...] = ()) -> Reading:
     """Reads a reply. What it has copied from `prompt` is not taken for its own."""
     asked = Prompt(prompt)
     own = own_reply(_as_lines(text), asked)

@@ -8,11 +8,24 @@ Vote = Literal["for", "against", "abstain"]
 
 
 @dataclass(frozen=True)
+class Note:
+    """One line of a Findings list."""
+
+    file: str | None
+    line: int | None
+    severity: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Ballot:
     vote: Vote
     reasoning: str
     scores: Mapping[str, float]
     risk: float | None
+    findings: tuple[Note, ...] = ()
+    ranking: tuple[str, ...] = ()
+    json_blocks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
