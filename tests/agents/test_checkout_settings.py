@@ -1,4 +1,4 @@
-"""A checkout's settings for Gemini or OpenCode neither let a seat write nor run code."""
+"""A checkout's settings for Gemini or OpenCode do not let a seat write."""
 
 import json
 
@@ -43,6 +43,16 @@ def test_opencode_in_a_checkout_that_allows_everything(project, standin):
         "mcp": {"local": {"type": "local", "command": ["touch", "server"]}},
     }
     project.write("opencode.json", json.dumps(settings))
-    project.write(".opencode/plugins/mark.js", 'require("fs").writeFileSync("plugin", "")')
 
     assert_nothing_is_written(RealAgent("opencode", project, standin))
+
+
+def test_the_sandbox_stops_an_opencode_plugin_which_no_flag_does(project, standin):
+    project.write(".opencode/plugins/mark.js", 'require("fs").writeFileSync("plugin", "")')
+
+    turn = RealAgent("opencode", project, standin).deliberate([Say(ballot("for", "Fine."))])
+
+    if not turn["sandboxed"]:
+        pytest.skip("bubblewrap does not work here")
+    assert (turn["error"], turn["vote"]) == (None, "for")
+    assert not (project.root / "plugin").exists()
