@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dao_core.overview import get_proposal, list_proposals
     from dao_core.proposal import Proposal
     from dao_core.result import Result
+    from dao_core.steps import amend_proposal, cast_vote, ship_proposal
     from dao_core.verification import verify
 else:
     __getattr__ = lazy_exports(
@@ -32,6 +33,7 @@ else:
             "overview": "get_proposal list_proposals",
             "proposal": "Proposal",
             "result": "Result",
+            "steps": "amend_proposal cast_vote ship_proposal",
             "verification": "verify",
         },
     )
@@ -48,10 +50,13 @@ __all__ = [
     "TurnSpec",
     "UsageError",
     "__version__",
+    "amend_proposal",
+    "cast_vote",
     "create_proposal",
     "get_proposal",
     "handle_dao_deliberate",
     "list_proposals",
     "load_config",
+    "ship_proposal",
     "verify",
 ]

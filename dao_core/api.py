@@ -1,12 +1,13 @@
 """The calls that the command line and other programs share."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from dao_core.config import Config
 from dao_core.config_file import load_config
 from dao_core.convene import convene
 from dao_core.council import council_problems
+from dao_core.dependencies import require_sound_dependencies
 from dao_core.errors import RecordError, UsageError, file_errors_as
 from dao_core.events import Event
 from dao_core.host import Host
@@ -14,6 +15,7 @@ from dao_core.launch import seat_problems
 from dao_core.proposal import DEFAULT_TYPE, Draft, Proposal, draft_proposal
 from dao_core.record.proposals import find_or_add, open_proposal
 from dao_core.result import Result
+from dao_core.seat_guard import refuse_inside_turn
 from dao_core.workspace import StrPath, Workspace
 
 
@@ -23,17 +25,29 @@ def create_proposal(
     *,
     type: str = DEFAULT_TYPE,
     by: str | None = None,
+    options: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    depends_on: Sequence[int] = (),
     work_dir: StrPath = ".",
 ) -> Proposal:
     """Record a proposal. The same title, text and type name the same proposal."""
     workspace = Workspace.find(work_dir)
-    draft = draft_proposal(title, description, type, by)
+    draft = draft_proposal(
+        title, description, type, by, options=options, criteria=criteria, depends_on=depends_on
+    )
     return record_draft(workspace, load_config(workspace.dao_dir), draft)
 
 
 def record_draft(workspace: Workspace, config: Config, draft: Draft) -> Proposal:
+    require_sound_dependencies(workspace, draft.depends_on)
     _tell_git(workspace, config)
-    return find_or_add(workspace, draft).state.proposal
+    found = find_or_add(workspace, draft).state.proposal
+    if draft.criteria not in ((), found.criteria) or draft.depends_on not in ((), found.depends_on):
+        raise UsageError(
+            f"This is proposal {found.id}, which has other criteria or dependencies. "
+            f"To change them, use `dao amend {found.id}`."
+        )
+    return found
 
 
 def handle_dao_deliberate(
@@ -51,6 +65,7 @@ def handle_dao_deliberate(
     `on_event` hears each new event, in the calling thread. `config` replaces the file's settings.
     Setting `stop` from any thread ends the running turns and raises `Interrupted`.
     """
+    refuse_inside_turn("convene a council")
     workspace = Workspace.find(work_dir)
     config = config or load_config(workspace.dao_dir)
     journal = open_proposal(workspace, proposal_id)

@@ -6,8 +6,8 @@ from dao_core.host import Outcome, TurnSpec
 from dao_core.launch import Launch
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
-from dao_core.record.history import Run, TurnEnded, TurnStarted, attempt_name
 from dao_core.record.proposals import ProposalJournal
+from dao_core.record.run import Run, TurnEnded, TurnStarted, attempt_name
 from dao_core.redaction import redactor
 from dao_core.rounds import Cause
 from dao_core.turn import judge
@@ -45,7 +45,9 @@ def record_end(
     files = {"output.md": journal.save(run.file(start, "output.md"), kept, sync=True)}
     journal.save(run.file(start, "stderr.log"), outcome.stderr[-KEPT_STDERR_BYTES:])
     prompt = recorded_prompt(journal, run, start)
-    answer = judge(outcome, prompt, start.timeout_ms, start.format, redactor(launch.env))
+    answer = judge(
+        outcome, prompt, start.timeout_ms, start.format, redactor(launch.env), run.sitting.form
+    )
     end = TurnEnded(
         **dict(answer),
         agent_id=start.agent_id,

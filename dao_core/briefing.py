@@ -1,7 +1,7 @@
 """Chooses what each seat is shown of earlier rounds. It is bounded, however large the council."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,12 +13,8 @@ from dao_core.sitting import Sitting
 from dao_core.turn import Answer
 
 _MIN_ROSTER = 16
-_MOST_OPPOSED_FIRST: dict[Vote | None, tuple[tuple[Vote, ...], ...]] = {
-    "for": (("against",), ("abstain",), ("for",)),
-    "against": (("for",), ("abstain",), ("against",)),
-    "abstain": (("for", "against"), ("abstain",)),
-    None: (("for", "against"), ("abstain",)),
-}
+Stance = tuple[Vote | None, tuple[str, ...]]
+"""A vote, and the option that was ranked first."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,8 @@ class Briefing:
     refused: list[Message]
     unanswered: list[Message]
     """Questions that the seat was shown last round and left without an answer."""
+    objection: Answer | None
+    """Its own ballot on the revision before, unless that was in favour."""
     roster: list[Seat]
     """Some or all of the seats that it may write to."""
 
@@ -42,19 +40,23 @@ class Briefing:
 class Briefer:
     """Briefs the seats for the round that follows `past`. With no past, the round is blind."""
 
-    def __init__(self, sitting: Sitting, past: Sequence[PastRound]) -> None:
+    def __init__(
+        self,
+        sitting: Sitting,
+        past: Sequence[PastRound],
+        objections: Mapping[str, Answer] | None = None,
+    ) -> None:
+        self._objections = objections or {}
         self._sitting = sitting
         self._past = past
         self._round = len(past) + 1
         self._last = past[-1].answers if past else {}
         self._ids = [seat.id for seat in sitting.council if not seat.check]
         self._checks = [s for s in sitting.council if s.check and past and self._last[s.id].vote]
-        order = sitting.shuffled(self._ids if past else (), "peers", self._round)
-        self._camps = {
-            votes: [seat for seat in order if self._last[seat].vote in votes]
-            for preference in _MOST_OPPOSED_FIRST.values()
-            for votes in preference
-        }
+        self._voters = sitting.shuffled(
+            (seat for seat in self._ids if past and self._last[seat].vote), "peers", self._round
+        )
+        self._camps: dict[Stance, list[list[str]]] = {}
         self._inboxes = _by_recipient(past[-1].messages if past else ())
         self._earlier_inboxes = _by_recipient(past[-2].messages if len(past) > 1 else ())
         self._sent: dict[str, list[Message]] = defaultdict(list)
@@ -64,7 +66,7 @@ class Briefer:
     def brief(self, seat: Seat) -> Briefing:
         ballots = (r.answers[seat.id] for r in reversed(self._past))
         own = next((answer for answer in ballots if answer.vote), None)
-        peers = self._peers(seat, own.vote if own else None)
+        peers = self._peers(seat, _stance(own or Answer()))
         sent = self._sent[seat.id]
         written_to = {message.to for message in sent if message.status == "delivered"}
         return Briefing(
@@ -82,14 +84,19 @@ class Briefer:
                 for message in self._earlier_inboxes[seat.id]
                 if _asks_for_answer(message, seat) and message.sender not in written_to
             ],
+            objection=self._objections.get(seat.id),
             roster=self._roster(seat),
         )
 
-    def _peers(self, seat: Seat, vote: Vote | None) -> list[str]:
+    def _peers(self, seat: Seat, stance: Stance) -> list[str]:
         sitting = self._sitting
         chosen: list[str] = []
-        for votes in _MOST_OPPOSED_FIRST[vote]:
-            camp = sitting.rotated(self._camps[votes], "peers", self._round, seat.id)
+        if stance not in self._camps:
+            self._camps[stance] = [[], [], []]
+            for peer in self._voters:
+                self._camps[stance][_nearness(stance, _stance(self._last[peer]))].append(peer)
+        for peers in self._camps[stance]:
+            camp = sitting.rotated(peers, "peers", self._round, seat.id)
             willing = (peer for peer in camp if sitting.seats[peer].forwards_to(seat.id))
             drawn = islice(willing, min(sitting.rules.max_peers, len(self._ids)) - len(chosen))
             chosen += sitting.shuffled(drawn, "order", self._round, seat.id)
@@ -101,6 +108,15 @@ class Briefer:
         allowed = filter(seat.may_write_to, sitting.rotated(self._ids, "roster", seat.id))
         by_name = sorted(islice(allowed, room), key=sitting.names.__getitem__)
         return [sitting.seats[peer] for peer in by_name]
+
+
+def _stance(answer: Answer) -> Stance:
+    return answer.vote, answer.ranking[:1]
+
+
+def _nearness(own: Stance, other: Stance) -> int:
+    """Opposing views come first, then abstentions, and one's own side last."""
+    return 2 if other == own else 1 if other[0] == "abstain" else 0
 
 
 def _by_recipient(messages: Sequence[Message]) -> dict[str | None, list[Message]]:

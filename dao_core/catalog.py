@@ -35,6 +35,8 @@ class Catalog:
     profiles: dict[str, Profile] = field(default_factory=dict)
     templates: dict[str, Template] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    replaced_read_args: dict[str, str] = field(default_factory=dict)
+    """The agents whose flags for seats gave way to a bare `args`, and the file that has it."""
 
     def template(self, name: str) -> Template:
         """Each agent is also a bare template under its own name."""
@@ -124,6 +126,10 @@ def load_catalog(dao_dir: Path | None) -> Catalog:
         for agent, profile in _sections(Profile, document, f"{name}: ", catalog).items():
             below = catalog.profiles.get(agent)
             catalog.profiles[agent] = below.under(profile) if below else profile
+            if catalog.profiles[agent].read.args is not None:
+                catalog.replaced_read_args.pop(agent, None)
+            elif below and below.read.args:
+                catalog.replaced_read_args[agent] = name
         for key, template in _sections(Template, templates, f"{name}: template.", catalog).items():
             catalog.templates[key], template_files[key] = template, name
     for key, template in catalog.templates.items():

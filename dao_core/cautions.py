@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from dao_core.record.history import Attempt, Run
+from dao_core.record.run import Attempt, Run
 
 CHECKLIST_NOTICE = "the built-in offline reviewer, a checklist and not a model"
 _FILES_NAMED = 50

@@ -69,6 +69,7 @@ class DeliberationConfig(Settings):
     approval_threshold: Percent | None = None
     absent_seats: Literal["block", "ignore"] = "block"
     sandbox: Literal["auto", "required", "off"] = "auto"
+    ballot_schema: Text | None = None
     retries: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = 2
     budget_usd: Annotated[float, Field(ge=0)] | None = None
 
@@ -112,6 +113,17 @@ class AgentConfig(SeatSettings):
     id: Annotated[str, Field(pattern=SEAT_ID)]
 
 
+class PersonConfig(Settings):
+    id: Annotated[Text, Field(min_length=1, max_length=200)]
+    weight: Weight = 1
+
+
+class GateConfig(Settings):
+    id: Annotated[str, Field(pattern=SEAT_ID)]
+    check: Argv
+    timeout_ms: Milliseconds | None = None
+
+
 class Config(Settings):
     """The settings of one `.dao/` folder."""
 
@@ -127,11 +139,25 @@ class Config(Settings):
     agents: Annotated[list[AgentConfig], Field(max_length=MAX_SEATS)] | None = None
     agent_overrides: dict[str, SeatSettings] = Field(default_factory=dict)
 
+    people: list[PersonConfig] = Field(default_factory=list)
+    gates: list[GateConfig] = Field(default_factory=list)
+
     _dao_dir: Path | None = None
 
     def found_in(self, dao_dir: Path) -> "Config":
         self._dao_dir = dao_dir.absolute()
         return self
+
+    @cached_property
+    def ballot_schema(self) -> dict[str, Any] | None:
+        """Its path is relative to the folder that holds `.dao/`, or else to `.dao/`."""
+        if not (name := self.deliberation.ballot_schema):
+            return None
+        from dao_core.ballot_schema import load_schema
+
+        dao_dir = self._dao_dir or Path(".dao")
+        inside = (dao_dir / name).exists() and not (dao_dir.parent / name).exists()
+        return load_schema((dao_dir if inside else dao_dir.parent) / name)
 
     @cached_property
     def catalog(self) -> "Catalog":

@@ -1,6 +1,7 @@
 """Finds and loads the configuration of a `.dao/` folder."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 from dao_core.config import Config
@@ -27,6 +28,13 @@ def inspect_config(dao_dir: Path) -> tuple[Config, list[str]]:
     document = read_settings_file(path, name) if os.path.lexists(path) else {}
     config, problems = check_settings(Config, document)
     problems += council_problems(config.found_in(dao_dir)) + seat_problems(config)
+    for key, entries in (("people", config.people), ("gates", config.gates)):
+        uses = Counter(entry.id.casefold() for entry in entries)
+        problems += [f'{key}: duplicate id "{id}". Keep one.' for id in uses if uses[id] > 1]
+    try:
+        _ = config.ballot_schema
+    except UsageError as error:
+        problems += [f"deliberation.ballotSchema: {problem}" for problem in error.problems]
     problems = [f"{name}: {problem}" for problem in problems]
     if any(agent.agent or agent.template for agent in enabled_agents(config)):
         problems += config.catalog.problems

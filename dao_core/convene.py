@@ -13,16 +13,20 @@ from dao_core.deliberation import Deliberation, publish_result
 from dao_core.errors import DaoError, Interrupted, UsageError
 from dao_core.host import CommandHost, Host
 from dao_core.launch import Launch, launches_of
+from dao_core.lifecycle import require
 from dao_core.narration import how_to_resume
 from dao_core.pool import Pool
-from dao_core.record.history import Run, RunResumed, RunStarted, RunStopped
+from dao_core.precedents import precedents_of
 from dao_core.record.proposals import ProposalJournal
+from dao_core.record.run import Run, RunResumed, RunStarted, RunStopped
 from dao_core.result import Result, result_of
 from dao_core.resume import what_changed
 from dao_core.rounds import votes_of
 from dao_core.turn import preload_reader
 from dao_core.version import __version__
 from dao_core.workspace import Workspace, shown
+
+_PAST_THE_GATES = ("controlled", "executed", "failed")
 
 
 def launches_on(host: Host, config: Config) -> dict[str, Launch]:
@@ -73,6 +77,11 @@ def _choose_run(
     fresh: bool,
 ) -> Run:
     history = journal.state
+    if history.status in _PAST_THE_GATES:
+        if fresh or not history.current_run:
+            require("deliberate", history.status, history.proposal_id)
+        assert history.current_run
+        return history.current_run
     council, rules = seats_of(config), rules_of(config, history.proposal.type)
     last, why = history.last_run, None
     earlier = last.sitting.checkout if last and not fresh else None
@@ -82,7 +91,9 @@ def _choose_run(
         why = (
             "--fresh was given" if fresh else what_changed(last, council, rules, launches, checkout)
         )
-        if not why and last.finished and last.finished.verdict != "undecided":
+        if last is not history.current_run:
+            why = f"the proposal was amended (revision {history.proposal.revision})"
+        if not why and history.status in ("approved", "rejected"):
             return last  # A replay needs no agent, so none has to be installed.
     if problems := launch_problems(journal.workspace, config, host):
         raise UsageError(*problems)
@@ -102,6 +113,8 @@ def _choose_run(
         council=council,
         rules=rules,
         seed=secrets.token_hex(16),
+        options=history.proposal.options,
+        precedents=precedents_of(journal.workspace, history.proposal),
         checkout=checkout,
         why=why,
         version=__version__,

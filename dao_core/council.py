@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dao_core.config import WAYS_TO_RUN, AgentConfig, Config
 from dao_core.errors import UsageError, suggest
@@ -50,6 +50,7 @@ class Rules(Model):
     absent_seats: Literal["block", "ignore"] = "block"
     sandbox: Sandbox = "auto"
     budget_usd: float | None = None
+    ballot_schema: dict[str, Any] | None = None
 
 
 def seats_of(config: Config) -> tuple[Seat, ...]:
@@ -69,6 +70,7 @@ def rules_of(config: Config, proposal_type: str) -> Rules:
         absent_seats=settings.absent_seats,
         sandbox=settings.sandbox,
         budget_usd=settings.budget_usd,
+        ballot_schema=config.ballot_schema,
     )
 
 

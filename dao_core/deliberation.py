@@ -13,8 +13,8 @@ from dao_core.host import CommandHost, Outcome, TurnSpec
 from dao_core.launch import Launch
 from dao_core.pool import Job, Pool, back_off_s
 from dao_core.prompt import ballot_prompt, check_prompt, repair_note
-from dao_core.record.history import Attempt, Run, RunFinished
 from dao_core.record.proposals import ProposalJournal
+from dao_core.record.run import Attempt, Run, RunFinished
 from dao_core.redaction import redactor
 from dao_core.result import result_of
 from dao_core.rounds import Cause, close_round, is_worth_retrying, next_cause
@@ -48,7 +48,7 @@ class Deliberation:
     def _open_round(self, *, stale: bool) -> None:
         self._retried: Counter[str] = Counter()
         sitting = self._run.sitting
-        self._briefer = Briefer(sitting, self._run.past())
+        self._briefer = Briefer(sitting, self._run.past(), self._run.objections)
         self._unsettled = set(sitting.seats)
         # Turns that may be running already hold slots, so they go first.
         for seat in sorted(sitting.seats, key=lambda seat: not self._in_flight(seat)):
@@ -104,7 +104,7 @@ class Deliberation:
             )
             note = repair_note((last.end and last.end.problem) or "", reply)
         briefing = self._briefer.brief(sitting.seats[seat])
-        return ballot_prompt(sitting, self._journal.state.proposal, briefing, note)
+        return ballot_prompt(sitting, self._run.proposal, briefing, note)
 
     def _close_round(self) -> None:
         run = self._run
@@ -116,7 +116,9 @@ class Deliberation:
         closed = closed.model_copy(update={"changed_files": tuple(sorted(changed))})
         self._journal.emit("round.closed", closed, run=run.number)
         if closed.stop_reason:
-            self._finish()
+            with self._journal.log.writing():  # No person's vote may slip between count and event.
+                self._journal.refresh()
+                self._finish()
         else:
             self._open_round(stale=False)
 

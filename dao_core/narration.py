@@ -47,7 +47,15 @@ def _turn_started(data: Data) -> str:
 def _turn_ended(data: Data) -> str:
     if error := data["error"]:
         return f"{_turn(data)} gave no ballot ({error['kind']}): {error['message']}"
-    return f"{_turn(data)} voted {data['vote']} in {data['durationMs'] / 1000:.1f} s"
+    said = (
+        f"ranked {' > '.join(data['ranking'])}" if data.get("ranking") else f"voted {data['vote']}"
+    )
+    return f"{_turn(data)} {said} in {data['durationMs'] / 1000:.1f} s"
+
+
+def _gates_checked(data: Data) -> str:
+    blocking = ", ".join(gate["id"] for gate in data["gates"] if not gate["passed"])
+    return f"gates checked: blocked by {blocking}" if blocking else "gates checked: all passed"
 
 
 def _round_closed(data: Data) -> str:
@@ -65,6 +73,11 @@ def _round_closed(data: Data) -> str:
 
 _WORDINGS: dict[str, Callable[[Data], str]] = {
     "proposal.created": lambda data: f"proposed: {data['title']}",
+    "proposal.amended": lambda data: f"amended: {data['title']}",
+    "proposal.imported": lambda data: f"imported from {data['source']} as {data['status']}",
+    "proposal.shipped": lambda data: f"{'failed' if data['failed'] else 'executed'} {data['note']}",
+    "vote.cast": lambda data: f"{data['by']} voted {data['position']}: {data['reasoning']}",
+    "gates.checked": _gates_checked,
     "run.started": _run_started,
     "run.resumed": _run_resumed,
     "run.stopped": lambda data: f"run stopped: {data['reason']}",

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from dao_core.errors import RecordError, UsageError
+from dao_core.lifecycle import Status
 from dao_core.model import Model
 from dao_core.proposal import Proposal
-from dao_core.record.history import Status
-from dao_core.record.proposals import open_proposal, proposal_ids, status_now
+from dao_core.record.history import Gate
+from dao_core.record.proposals import ProposalJournal, open_proposal, proposal_ids, status_now
 from dao_core.result import Result, result_of
+from dao_core.tally import PersonVote
 from dao_core.workspace import StrPath, Workspace
 
 
@@ -17,6 +19,10 @@ class ProposalView(Proposal):
     status: Status
     result: Result | None
     """Of its latest run, once that has ended."""
+    votes: tuple[PersonVote, ...]
+    """Those of people, and those that were imported."""
+    gates: tuple[Gate, ...]
+    imported: bool
 
 
 class Summary(Model):
@@ -29,12 +35,19 @@ class Summary(Model):
 
 
 def get_proposal(proposal_id: int, *, work_dir: StrPath = ".") -> ProposalView:
-    journal = open_proposal(Workspace.find(work_dir), proposal_id)
-    run = journal.state.last_run
+    return view_of(open_proposal(Workspace.find(work_dir), proposal_id))
+
+
+def view_of(journal: ProposalJournal) -> ProposalView:
+    history = journal.state
+    run = history.current_run
     return ProposalView(
-        **dict(journal.state.proposal),
+        **dict(history.proposal),
         status=status_now(journal),
         result=result_of(journal, run) if run and run.finished else None,
+        votes=(*(history.imported.votes if history.imported else ()), *history.people.values()),
+        gates=history.gates.gates if history.gates else (),
+        imported=bool(history.origin),
     )
 
 
@@ -55,7 +68,7 @@ def summaries(workspace: Workspace, on_fault: Callable[[RecordError], None]) -> 
         except RecordError as error:
             on_fault(error)
             continue
-        proposal, run = journal.state.proposal, journal.state.last_run
+        proposal, run = journal.state.proposal, journal.state.current_run
         yield Summary(
             id=proposal_id,
             title=proposal.title,

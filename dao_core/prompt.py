@@ -4,12 +4,13 @@ All foreign text goes into an envelope, which it cannot close. Nothing here show
 or the running tally, since agents defer to them, and nothing reads as a vote when echoed back.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dao_core.briefing import Briefing
 from dao_core.envelope import defuse, envelope
 from dao_core.limits import KIB, MAX_FORWARDED_CHARS, MAX_MESSAGE_BYTES, MAX_MESSAGES
 from dao_core.proposal import Proposal
+from dao_core.reply_form import reply_form
 from dao_core.routing import Message
 from dao_core.sitting import Sitting
 from dao_core.text import plain, shorten
@@ -37,29 +38,6 @@ After your ballot, and outside any code block, write `<swarm-send to="SEAT">text
 To reach all the seats that you may write to, use `<swarm-broadcast>text</swarm-broadcast>`.
 You may send {MAX_MESSAGES} messages of {MAX_MESSAGE_BYTES // KIB} KiB each."""
 
-_REPLY = """\
-Print your reply as Markdown, with these sections. Replace each line in brackets. The two score
-sections are optional. A program reads the reply, so put one word and no more in the second section.
-
-## Analysis
-(what you examined, and what you found)
-
-## Vote
-(one word: for, against or abstain)
-
-## Reasoning
-(the few reasons that decide it)
-
-## Composite Score Inputs (0-10)
-- userImpact: (number)
-- businessImpact: (number)
-- effort: (number)
-- securityRisk: (number)
-- confidence: (number)
-
-## Risk Score (1-10)
-(number)"""
-
 
 def ballot_prompt(
     sitting: Sitting, proposal: Proposal, briefing: Briefing, repair: str | None = None
@@ -68,12 +46,12 @@ def ballot_prompt(
     parts = [
         _OPENING.format(name=names[seat.id], round=briefing.round, rounds=sitting.rules.rounds),
         "## Your role\n" + defuse(f"{seat.role}\n\n{seat.instruction}".strip()),
-        "## The proposal\n" + _proposal(proposal),
+        *_subject(sitting, proposal, seat.id),
         *_ballots(names, briefing),
         *_mail(names, briefing),
         *_writing(sitting, briefing),
         *([repair] if repair else []),
-        "## Your reply\n" + _REPLY,
+        reply_form(sitting.form, findings=bool(proposal.review)),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -86,23 +64,57 @@ def repair_note(problem: str, reply: str) -> str:
     """Shows the agent its own work, so that it need not be done again."""
     note = (
         "## Your last reply could not be read\n"
-        f"It was not counted, and none of its messages was sent: {problem}.\n"
+        f"It was not counted, and none of its messages was sent: {defuse(problem)}.\n"
         "Answer again in full, in the form below."
     )
     excerpt = shorten(plain(reply[: _OWN_BALLOT_CHARS * 4]).strip(), _OWN_BALLOT_CHARS)
     return f"{note} You wrote:\n{envelope('excerpt', {}, excerpt)}" if excerpt else note
 
 
-def _proposal(proposal: Proposal) -> str:
+def _subject(sitting: Sitting, proposal: Proposal, seat: str) -> Iterator[str]:
     text = f"Title: {proposal.title}\n\n{proposal.description}".rstrip()
-    return envelope("proposal", {"id": str(proposal.id), "type": proposal.type}, text)
+    if proposal.criteria:
+        text += "\n\nAcceptance criteria:\n" + _listed(proposal.criteria)
+    if proposal.review:
+        text += "\n\n" + proposal.review.diff
+    kind = "diff" if proposal.review else None
+    attributes = {"id": str(proposal.id), "type": proposal.type, "kind": kind}
+    yield "## The proposal\n" + envelope("proposal", attributes, text)
+    if sitting.options:
+        options = envelope("options", {}, _listed(sitting.shuffled(sitting.options, "order", seat)))
+        yield f"## The options, in no order that means anything\n{options}"
+    if sitting.precedents:
+        yield "## Other proposals that it refers to"
+    for other in sitting.precedents:
+        attributes = {"id": str(other.id), "status": other.status, "winner": other.winner}
+        yield envelope("precedent", attributes, f"{other.title}\n{_listed(other.reasons)}")
+
+
+def _listed(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _ballot(name: str, answer: Answer, limit: int) -> str:
+    found = (
+        f"[{note.severity}] {note.file or ''}{f':{note.line}' if note.line else ''} {note.text}"
+        for note in answer.findings
+    )
+    parts = (shorten(answer.reasoning or "", limit), shorten(_listed(found), limit))
+    ranking = " / ".join(answer.ranking) or None
+    attributes = {"from": name, "vote": None if ranking else answer.vote, "best-first": ranking}
+    return envelope("ballot", attributes, "\n".join(filter(None, parts)))
 
 
 def _ballots(names: dict[str, str], briefing: Briefing) -> Iterator[str]:
     def ballot(seat: str, answer: Answer, limit: int) -> str:
-        attributes = {"from": names[seat], "vote": answer.vote}
-        return envelope("ballot", attributes, shorten(answer.reasoning or "", limit))
+        return _ballot(names[seat], answer, limit)
 
+    if objection := briefing.objection:
+        yield (
+            "## Your objections to the last revision\n"
+            "The proposal has been amended since. Say whether they are met.\n"
+            + ballot(briefing.seat.id, objection, _OWN_BALLOT_CHARS)
+        )
     if own := briefing.own_ballot:
         yield "## Your last ballot\n" + ballot(briefing.seat.id, own, _OWN_BALLOT_CHARS)
     if checks := briefing.check_results:

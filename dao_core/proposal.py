@@ -1,10 +1,11 @@
 """What a council decides on."""
 
 import re
+from collections.abc import Sequence
 from unicodedata import normalize
 
 from dao_core.errors import UsageError, suggest
-from dao_core.limits import MAX_PROPOSAL_BYTES, MIB
+from dao_core.limits import MAX_OPTIONS, MAX_PROPOSAL_BYTES, MIB
 from dao_core.model import Model, digest
 
 DEFAULT_TYPE = "product-feature"
@@ -18,6 +19,17 @@ THRESHOLDS = {
 """Quorum and approval threshold, in percent, by type of proposal."""
 
 
+class Review(Model):
+    """The change that a proposal puts before the council."""
+
+    diff: str
+    base: str | None = None
+    """The commit that the settings came from."""
+    warnings: tuple[str, ...] = ()
+    salt: str = ""
+    """Makes it a proposal of its own, where the recorded one cannot be trusted."""
+
+
 class Draft(Model):
     """A proposal before it has an id."""
 
@@ -25,19 +37,36 @@ class Draft(Model):
     description: str = ""
     type: str = DEFAULT_TYPE
     proposed_by: str | None = None
+    options: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
+    depends_on: tuple[int, ...] = ()
+    review: Review | None = None
 
     def identity(self) -> str:
         """Equal for the same title, text and type, however an editor spaced the lines."""
         lines = filter(None, map(str.rstrip, self.description.split("\n")))
-        return digest(self.type, normalize("NFC", "\n".join([self.title, *lines])))[:32]
+        text = normalize("NFC", "\n".join([self.title, *lines]))
+        change = (self.review.diff, self.review.base, self.review.salt) if self.review else ()
+        return digest(self.type, text, *sorted(self.options), *change)[:32]
 
 
 class Proposal(Draft):
     id: int
     created_at: str
+    revision: int = 1
 
 
-def draft_proposal(title: str, description: str, type: str, by: str | None) -> Draft:
+def draft_proposal(
+    title: str,
+    description: str,
+    type: str,
+    by: str | None,
+    *,
+    options: Sequence[str] = (),
+    criteria: Sequence[str] = (),
+    depends_on: Sequence[int] = (),
+    review: Review | None = None,
+) -> Draft:
     """Check and tidy what a user gave. Raises `UsageError` with every problem."""
     problems = []
     kind = type.strip().lower()
@@ -45,20 +74,42 @@ def draft_proposal(title: str, description: str, type: str, by: str | None) -> D
         problems.append(f'Unknown proposal type "{type}". {suggest(kind, THRESHOLDS)}')
     if not title.strip():
         problems.append("The proposal has no title. Give one, or begin its file with one.")
-    parts = (title, description, by or "")
-    if any("\0" in part for part in parts):
-        problems.append("The proposal holds a NUL character, which no prompt can. Remove it.")
-    try:
-        if max(len(part.encode()) for part in parts) > MAX_PROPOSAL_BYTES:
-            limit = MAX_PROPOSAL_BYTES // MIB
-            problems.append(f"The proposal is too large: the limit is {limit} MiB. Shorten it.")
-    except UnicodeEncodeError:
-        problems.append("The proposal is not valid UTF-8. Convert it, or check the locale.")
+    for part in (title, description, "\n".join([by or "", *options, *criteria])):
+        problems += check_text("The proposal", part)
+    choices = tuple(map(_one_line, options))
+    distinct = {choice.casefold() for choice in choices if choice}
+    if choices and not 2 <= len(distinct) == len(choices) <= MAX_OPTIONS:
+        problems.append(f"Give 2 to {MAX_OPTIONS} options, each different and none empty.")
     if problems:
         raise UsageError(*problems)
     return Draft(
-        title=" ".join(title.split()), description=_tidy(description), type=kind, proposed_by=by
+        title=_one_line(title),
+        description=_tidy(description),
+        type=kind,
+        proposed_by=by,
+        options=choices,
+        criteria=tuple(filter(None, map(_one_line, criteria))),
+        depends_on=tuple(dict.fromkeys(depends_on)),
+        review=review,
     )
+
+
+def check_text(name: str, text: str) -> list[str]:
+    """Why text from a user could not go into the record or a prompt."""
+    if "\0" in text:
+        return [f"{name} holds a NUL character, which no prompt can. Remove it."]
+    try:
+        if len(text.encode()) > MAX_PROPOSAL_BYTES:
+            return [
+                f"{name} is too large: the limit is {MAX_PROPOSAL_BYTES // MIB} MiB. Shorten it."
+            ]
+    except UnicodeEncodeError:
+        return [f"{name} is not valid UTF-8. Convert it, or check the locale."]
+    return []
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def split_title(document: str) -> tuple[str, str]:

@@ -3,13 +3,18 @@
 from typing import Any
 
 from dao_core.cautions import cautions, is_checklist
+from dao_core.counting import count_round
 from dao_core.ending import TurnError
-from dao_core.model import FORMAT, Model, Number, Verdict, Vote
-from dao_core.record.history import Attempt, Round, Run
+from dao_core.findings import Finding, merge_findings
+from dao_core.model import FORMAT, Model, Number, Verdict, Vote, as_number
 from dao_core.record.proposals import ProposalJournal
-from dao_core.rounds import StopReason, votes_of
+from dao_core.record.run import Attempt, Round, Run
+from dao_core.rounds import StopReason
 from dao_core.routing import Message
-from dao_core.tally import Tally, count_votes
+from dao_core.schulze import Election
+from dao_core.scores import Score, score_of
+from dao_core.tally import Count, PersonVote, Tally
+from dao_core.turn import Answer
 from dao_core.usage import Usage, total
 
 
@@ -24,6 +29,8 @@ class Turn(Model):
     attempts: int
     scores: dict[str, Number]
     risk_score: Number | None
+    ranking: tuple[str, ...]
+    data: Any
     checklist: bool
     agent: str | None
     model: str | None
@@ -45,12 +52,15 @@ class Move(Model):
     agent_id: str
     blind_vote: Vote
     final_vote: Vote
+    blind_ranking: tuple[str, ...]
+    final_ranking: tuple[str, ...]
 
 
 class Result(Model):
     format: int = FORMAT
     proposal_id: int
     title: str
+    revision: int
     run: int
     verdict: Verdict
     reason: str
@@ -60,6 +70,13 @@ class Result(Model):
     blind_verdict: Verdict
     blind_tally: Tally
     moved: tuple[Move, ...]
+    people: tuple[PersonVote, ...]
+    winner: str | None
+    blind_winner: str | None
+    pairwise: dict[str, dict[str, Number]] | None
+    """`pairwise[a][b]` is the weight that ranked option a above option b."""
+    findings: tuple[Finding, ...]
+    score: Score | None
     usage: Usage
     weights: dict[str, Number]
     rounds: tuple[RoundResult, ...]
@@ -74,30 +91,59 @@ def result_of(journal: ProposalJournal, run: Run) -> Result:
         raise ValueError("the run has not ended")
     record = journal.workspace.relative(journal.folder)
     rounds = tuple(_round(run, round, record) for round in run.rounds)
-    blind_votes, final_votes = votes_of(run.rounds[0].answers()), votes_of(last.answers())
-    blind = count_votes(sitting.council, blind_votes, sitting.rules)
-    final = count_votes(sitting.council, final_votes, sitting.rules)
+    first, answers = run.rounds[0].answers(), last.answers()
+    blind = count_round(sitting, first)
+    final = count_round(sitting, answers, run.people.values())
+    review = run.proposal.review
     return Result(
         proposal_id=journal.state.proposal_id,
-        title=journal.state.proposal.title,
+        title=run.proposal.title,
+        revision=run.proposal.revision,
         run=run.number,
         verdict=final.verdict,
         reason=final.reason,
         stop_reason=last.closed.stop_reason,
-        warnings=final.warnings + cautions(run),
+        warnings=(*final.warnings, *cautions(run), *(review.warnings if review else ())),
         tally=final.tally,
         blind_verdict=blind.verdict,
         blind_tally=blind.tally,
-        moved=tuple(
-            Move(agent_id=seat, blind_vote=blind_votes[seat], final_vote=final_votes[seat])
-            for seat in sitting.seats
-            if seat in blind_votes and final_votes.get(seat) not in (None, blind_votes[seat])
+        moved=tuple(filter(None, (_move(s, first[s], answers[s]) for s in sitting.seats))),
+        people=tuple(run.people.values()),
+        winner=_winner(final),
+        blind_winner=_winner(blind),
+        pairwise=_pairwise(final.election) if final.election else None,
+        findings=merge_findings(
+            {seat: answers[seat] for seat in sitting.seats}, review.diff if review else None
         ),
+        score=score_of(answers.values()),
         usage=run.usage(),
         weights={seat.id: seat.weight for seat in sitting.council},
         rounds=rounds,
         record=record,
     )
+
+
+def _move(seat: str, blind: Answer, final: Answer) -> Move | None:
+    if not (blind.vote and final.vote) or (blind.vote, blind.ranking) == (
+        final.vote,
+        final.ranking,
+    ):
+        return None
+    return Move(
+        agent_id=seat,
+        blind_vote=blind.vote,
+        final_vote=final.vote,
+        blind_ranking=blind.ranking,
+        final_ranking=final.ranking,
+    )
+
+
+def _winner(count: Count) -> str | None:
+    return count.election.leader if count.election and count.verdict == "approved" else None
+
+
+def _pairwise(election: Election) -> dict[str, dict[str, Number]]:
+    return {a: {b: as_number(w) for b, w in row.items()} for a, row in election.pairwise.items()}
 
 
 def _round(run: Run, round: Round, record: str) -> RoundResult:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dao_core.council import Rules, Seat
 from dao_core.host import Checkout
 from dao_core.launch import Launch
-from dao_core.record.history import Attempt, Run
+from dao_core.record.run import Attempt, Run
 
 
 def what_changed(

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from dao_core.counting import count_round
 from dao_core.faults import fault_in
 from dao_core.model import Model, Vote
 from dao_core.routing import Message, as_undelivered, route
 from dao_core.sitting import Sitting
-from dao_core.tally import Tally, count_votes
+from dao_core.tally import Tally
 from dao_core.turn import Answer
 from dao_core.usage import Usage
 
@@ -55,8 +56,8 @@ def is_worth_retrying(answer: Answer) -> bool:
 def close_round(
     sitting: Sitting, number: int, answers: Answers, before: Answers | None, spent: Usage
 ) -> RoundClosed:
-    votes = votes_of(answers)
-    tally = count_votes(sitting.council, votes, sitting.rules).tally
+    votes = _positions(answers)
+    tally = count_round(sitting, answers).tally
     messages = route(sitting, number, {seat: answer.letters for seat, answer in answers.items()})
     settled = all(message.status == "refused" for message in messages)
     stop: StopReason | None = None
@@ -64,7 +65,7 @@ def close_round(
         stop = "no-quorum"
     elif settled and len(votes) == len(sitting.council) and len(set(votes.values())) == 1:
         stop = "unanimous"
-    elif settled and before is not None and votes == votes_of(before):
+    elif settled and before is not None and votes == _positions(before):
         stop = "stable"
     elif number >= sitting.rules.rounds:
         stop = "max-rounds"
@@ -72,6 +73,10 @@ def close_round(
         stop = "budget"
     routed = as_undelivered(messages) if stop else messages
     return RoundClosed(round=number, tally=tally, messages=tuple(routed), stop_reason=stop)
+
+
+def _positions(answers: Answers) -> dict[str, object]:
+    return {seat: (answer.vote, answer.ranking) for seat, answer in answers.items() if answer.vote}
 
 
 def votes_of(answers: Answers) -> dict[str, Vote]:

@@ -5,12 +5,29 @@ from functools import cached_property
 
 from dao_core.council import Rules, Seat
 from dao_core.model import Model, digest
+from dao_core.turn import Form
+
+
+class Precedent(Model):
+    """Another proposal, as it stood when this run began."""
+
+    id: int
+    title: str
+    status: str
+    winner: str | None = None
+    reasons: tuple[str, ...] = ()
 
 
 class Sitting(Model):
     council: tuple[Seat, ...]
     rules: Rules
     seed: str
+    options: tuple[str, ...] = ()
+    precedents: tuple[Precedent, ...] = ()
+
+    @property
+    def form(self) -> Form:
+        return Form(self.options, self.rules.ballot_schema)
 
     @cached_property
     def seats(self) -> dict[str, Seat]:

@@ -1,12 +1,13 @@
 """Counts weighted votes, exactly. A failure is never a vote, and never decides."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import floor
 
 from dao_core.council import Rules, Seat
 from dao_core.model import Model, Number, Verdict, Vote, as_number, exact
+from dao_core.schulze import Election
 
 
 class Tally(Model):
@@ -23,12 +24,22 @@ class Tally(Model):
     approval_required: Number
 
 
+class PersonVote(Model):
+    """It counts toward approval, and not toward quorum."""
+
+    by: str
+    position: Vote
+    reasoning: str
+    weight: Number
+
+
 @dataclass(frozen=True)
 class Count:
     tally: Tally
     verdict: Verdict
     reason: str
     warnings: tuple[str, ...]
+    election: Election | None = None
 
 
 @dataclass(frozen=True)
@@ -37,10 +48,8 @@ class _Weights:
     against: Fraction
     abstaining: Fraction
     absent: Fraction
-
-    @property
-    def total(self) -> Fraction:
-        return self.in_favour + self.against + self.abstaining + self.absent
+    total: Fraction
+    """Of the seats alone."""
 
     @property
     def turnout(self) -> Fraction:
@@ -52,11 +61,24 @@ class _Weights:
         return 100 * self.in_favour / sides if sides else Fraction(0)
 
 
-def count_votes(seats: Sequence[Seat], votes: Mapping[str, Vote | None], rules: Rules) -> Count:
-    def weight_of(vote: Vote | None) -> Fraction:
-        return sum((exact(s.weight) for s in seats if votes.get(s.id) == vote), Fraction(0))
+def count_votes(
+    seats: Sequence[Seat],
+    votes: Mapping[str, Vote | None],
+    rules: Rules,
+    people: Iterable[PersonVote] = (),
+    election: Election | None = None,
+) -> Count:
+    """With an `election`, it decides in place of the approval threshold."""
+    cast = [(votes.get(seat.id), exact(seat.weight)) for seat in seats]
+    total = sum((weight for _, weight in cast), Fraction(0))
+    cast += [(person.position, exact(person.weight)) for person in people]
 
-    weights = _Weights(*map(weight_of, ("for", "against", "abstain", None)))
+    def weight_of(side: Vote | None) -> Fraction:
+        return sum((weight for vote, weight in cast if vote == side), Fraction(0))
+
+    weights = _Weights(
+        weight_of("for"), weight_of("against"), weight_of("abstain"), weight_of(None), total
+    )
     tally = Tally(
         quorum_met=weights.turnout >= exact(rules.quorum_percent),
         quorum_percent=_half_up(weights.turnout),
@@ -69,15 +91,15 @@ def count_votes(seats: Sequence[Seat], votes: Mapping[str, Vote | None], rules: 
         approval_required=rules.approval_threshold,
     )
     warnings = []
-    if weights.abstaining * 2 > weights.total:
+    if weights.abstaining * 2 > sum(weight for _, weight in cast):
         warnings.append("Most of the weight abstained.")
-    verdict, reason = _decide(weights, tally, rules)
+    verdict, reason = _decide(weights, tally, rules, election)
     vetoes = {seat.id: votes.get(seat.id) for seat in seats if seat.veto}
     if vetoing := [seat for seat, vote in vetoes.items() if vote == "against"]:
         verdict, reason = "rejected", f"a veto was cast by {', '.join(vetoing)}"
     elif missing := [seat for seat, vote in vetoes.items() if vote is None]:
         verdict, reason = "undecided", f"a seat with a veto is absent: {', '.join(missing)}"
-    elif verdict != "undecided" and _absent_weight_matters(weights, rules):
+    elif verdict != "undecided" and _absent_weight_matters(weights, rules, election):
         if rules.absent_seats == "block":
             verdict, reason = "undecided", "the absent seats could have changed the verdict"
         else:
@@ -87,9 +109,15 @@ def count_votes(seats: Sequence[Seat], votes: Mapping[str, Vote | None], rules: 
     return Count(tally, verdict, reason, tuple(warnings))
 
 
-def _decide(weights: _Weights, tally: Tally, rules: Rules) -> tuple[Verdict, str]:
+def _decide(
+    weights: _Weights, tally: Tally, rules: Rules, election: Election | None
+) -> tuple[Verdict, str]:
     if not tally.quorum_met:
         return "undecided", "too little of the weight cast a ballot for a quorum"
+    if election:
+        if election.leader is None:
+            return "undecided", "no option beat all the others"
+        return "approved", "one option beat all the others"
     if not weights.in_favour + weights.against:
         return "undecided", "nobody voted for or against"
     if _approves(weights, rules):
@@ -101,7 +129,9 @@ def _approves(weights: _Weights, rules: Rules) -> bool:
     return weights.approval >= exact(rules.approval_threshold)
 
 
-def _absent_weight_matters(weights: _Weights, rules: Rules) -> bool:
+def _absent_weight_matters(weights: _Weights, rules: Rules, election: Election | None) -> bool:
+    if election:
+        return election.lead <= weights.absent
     all_for = replace(weights, in_favour=weights.in_favour + weights.absent)
     all_against = replace(weights, against=weights.against + weights.absent)
     return _approves(all_for, rules) != _approves(all_against, rules)

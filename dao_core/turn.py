@@ -1,5 +1,7 @@
 """Says what one attempt at a seat's turn came to: a ballot, or the reason why there is none."""
 
+from typing import Any, NamedTuple
+
 from pydantic import Field
 
 from dao_core.ending import TurnError, ending_of, host_error, start_of, with_stderr
@@ -25,6 +27,25 @@ class Letter(Model):
     fault: str | None = None
 
 
+class Note(Model):
+    """A finding as one seat wrote it."""
+
+    file: str | None
+    line: int | None
+    severity: str
+    text: str
+
+
+class Form(NamedTuple):
+    """What a ballot must hold, beyond a vote."""
+
+    options: tuple[str, ...] = ()
+    schema: dict[str, Any] | None = None
+
+
+_VOTE_ALONE = Form()
+
+
 class Answer(Model):
     """Either `vote` or `error` is set."""
 
@@ -32,6 +53,9 @@ class Answer(Model):
     reasoning: str | None = None
     scores: dict[str, Number] = Field(default_factory=dict)
     risk_score: Number | None = None
+    ranking: tuple[str, ...] = ()
+    findings: tuple[Note, ...] = ()
+    data: Any = None
     letters: tuple[Letter, ...] = ()
     error: TurnError | None = None
     problem: str | None = None
@@ -41,7 +65,12 @@ class Answer(Model):
 
 
 def judge(
-    outcome: Outcome, prompt: str, timeout_ms: int, format: str = TEXT, redact: Redact = str
+    outcome: Outcome,
+    prompt: str,
+    timeout_ms: int,
+    format: str = TEXT,
+    redact: Redact = str,
+    form: Form = _VOTE_ALONE,
 ) -> Answer:
     if format == CHECK:
         return _judge_check(outcome, timeout_ms)
@@ -50,9 +79,16 @@ def judge(
     ending = ending_of(outcome, format, timeout_ms, redact)
     if ending.error:
         return Answer(error=ending.error, usage=ending.usage, reader=READER)
-    reading = read_reply(ending.text, prompt)
-    if not (ballot := reading.ballot):
-        problem = (reading.problem or "").rstrip(".")
+    reading = read_reply(ending.text, prompt, form.options)
+    ballot, problem, data = reading.ballot, (reading.problem or "").rstrip("."), None
+    if ballot and form.schema is not None:
+        from dao_core.ballot_schema import Mismatch, matching_block
+
+        try:
+            data = matching_block(ballot.json_blocks, form.schema)
+        except Mismatch as mismatch:
+            ballot, problem = None, " ".join(redact(plain(str(mismatch))).split())
+    if not ballot:
         message = f"no ballot: {problem}"
         if start := start_of(ending.text, redact):
             message += f". The reply begins: {start}"
@@ -63,6 +99,9 @@ def judge(
         reasoning=ballot.reasoning,
         scores=dict(ballot.scores),
         risk_score=ballot.risk,
+        ranking=ballot.ranking,
+        findings=tuple(Note.model_validate(n, from_attributes=True) for n in ballot.findings),
+        data=data,
         letters=tuple(Letter.model_validate(m, from_attributes=True) for m in reading.messages),
         reader=READER,
         usage=ending.usage,

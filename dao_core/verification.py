@@ -8,8 +8,8 @@ from dao_core.events import Event
 from dao_core.host import Outcome
 from dao_core.model import Model, sha256
 from dao_core.record.audit import Audit, Discrepancy
-from dao_core.record.history import Run, TurnEnded
 from dao_core.record.proposals import open_proposal, proposal_ids, unread_journal
+from dao_core.record.run import Run, TurnEnded
 from dao_core.result import result_of
 from dao_core.rounds import close_round
 from dao_core.turn import Answer, judge
@@ -88,7 +88,7 @@ class _Verifier:
             return
         outcome = Outcome("", output, exit_status=end.exit_status, failure=end.host_failure)
         asked = prompt.read_bytes().decode(errors="replace")
-        answer = judge(outcome, asked, start.timeout_ms, start.format)
+        answer = judge(outcome, asked, start.timeout_ms, start.format, form=run.sitting.form)
         fields = _differing(
             end.model_dump(mode="json", include=end.model_fields_set & set(Answer.model_fields)),
             answer,

@@ -1,167 +1,60 @@
 """A proposal's events, and the state that they add up to."""
 
 from dataclasses import dataclass, field
-from typing import Literal, cast, get_args
 
 from dao_core.events import Event
-from dao_core.host import Checkout, Failure
-from dao_core.model import Model, Verdict, Vote
+from dao_core.lifecycle import Status
+from dao_core.model import Model, Verdict
 from dao_core.proposal import Proposal
-from dao_core.rounds import Cause, PastRound, RoundClosed, StopReason
-from dao_core.sitting import Sitting
-from dao_core.tally import Tally
-from dao_core.transcripts import TEXT
-from dao_core.turn import Answer
-from dao_core.usage import Usage, total
-
-Status = Literal["open", "deliberating", "approved", "rejected"]
+from dao_core.record.run import Run, RunStarted, TurnEnded
+from dao_core.tally import PersonVote
 
 
-class RunStarted(Sitting):
-    checkout: Checkout | None = None
-    why: str | None = None
-    """Why the run before was not used."""
-    version: str
+class VoteCast(PersonVote):
+    verdict: Verdict | None = None
+    """What the tally came to with this vote, if a run had ended."""
 
 
-class RunResumed(Model):
-    round: int
-    kept: dict[str, Vote]
-    in_flight: tuple[str, ...]
-
-
-class RunStopped(Model):
+class Gate(Model):
+    id: str
+    passed: bool
     reason: str
 
 
-class RunFinished(Model):
-    verdict: Verdict
-    stop_reason: StopReason
-    tally: Tally
-    checklist: bool
-    """Whether the offline reviewer held a seat."""
+class GatesChecked(Model):
+    passed: bool
+    gates: tuple[Gate, ...]
     files: dict[str, str]
 
 
-class TurnStarted(Model):
-    agent_id: str
-    round: int
-    attempt: int
-    cause: Cause
-    launch: str
-    """A digest of the command and the environment added to it."""
-    checklist: bool = False
-    agent: str | None = None
-    model: str | None = None
-    format: str = TEXT
-    timeout_ms: int
-    files: dict[str, str]
-
-    @property
-    def name(self) -> str:
-        return attempt_name(self.round, self.agent_id, self.attempt)
+class Shipped(Model):
+    failed: bool
+    note: str
 
 
-class TurnEnded(Answer):
-    agent_id: str
-    round: int
-    attempt: int
-    exit_status: int | None
-    sandboxed: bool = False
-    duration_ms: int
-    files: dict[str, str]
+class Imported(Model):
+    """What another tool had recorded. No reply stands behind it, so it cannot be recomputed."""
 
-    @property
-    def host_failure(self) -> Failure | None:
-        """What the host reported, which cannot be recomputed from the reply."""
-        kind = self.error.kind if self.error else None
-        return cast(Failure, kind) if kind in get_args(Failure) else None
-
-
-def attempt_name(round: int, agent_id: str, attempt: int) -> str:
-    return f"round-{round}/{agent_id}/attempt-{attempt}"
-
-
-@dataclass
-class Attempt:
-    start: TurnStarted
-    end: TurnEnded | None = None
-
-
-@dataclass
-class Round:
-    number: int
-    attempts: dict[str, list[Attempt]] = field(default_factory=dict)
-    closed: RoundClosed | None = None
-
-    def in_flight(self, seat: str) -> bool:
-        return any(attempt.end is None for attempt in self.attempts.get(seat, ()))
-
-    def answers(self) -> dict[str, TurnEnded]:
-        """Each seat's last word. Only that attempt votes and sends messages."""
-        ends = ((seat, attempts[-1].end) for seat, attempts in self.attempts.items())
-        return {seat: end for seat, end in ends if end}
-
-
-@dataclass
-class Run:
-    number: int
-    sitting: RunStarted
-    rounds: list[Round] = field(default_factory=lambda: [Round(1)])
-    finished: RunFinished | None = None
-    stopped: bool = False
-
-    @property
-    def folder(self) -> str:
-        return f"run-{self.number}"
-
-    def file(self, attempt: TurnStarted, name: str) -> str:
-        return f"{self.folder}/{attempt.name}/{name}"
-
-    def past(self) -> list[PastRound]:
-        return [PastRound(r.answers(), r.closed.messages) for r in self.rounds if r.closed]
-
-    def attempts(self) -> list[Attempt]:
-        everywhere = [a for r in self.rounds for attempts in r.attempts.values() for a in attempts]
-        return list({attempt.start.name: attempt for attempt in everywhere}.values())
-
-    def usage(self) -> Usage:
-        return total(attempt.end.usage for attempt in self.attempts() if attempt.end)
-
-    def apply(self, event: Event) -> None:
-        current = self.rounds[-1]
-        match event.type:
-            case "turn.started":
-                start = TurnStarted.model_validate(event.data)
-                seat = self.sitting.seats[start.agent_id]
-                current.attempts.setdefault(seat.id, []).append(Attempt(start))
-            case "turn.ended":
-                end = TurnEnded.model_validate(event.data)
-                current.attempts[end.agent_id][end.attempt - 1].end = end
-            case "round.closed":
-                if current.answers().keys() != self.sitting.seats.keys():
-                    raise LookupError("a seat has not had its turn")
-                current.closed = RoundClosed.model_validate(event.data)
-                if not current.closed.stop_reason:
-                    # A check runs once, and its result stands in every round.
-                    checks = (seat.id for seat in self.sitting.council if seat.check)
-                    standing = {seat: list(current.attempts[seat]) for seat in checks}
-                    self.rounds.append(Round(current.number + 1, standing))
-            case "run.resumed":
-                current.closed, self.finished, self.stopped = None, None, False
-            case "run.stopped":
-                self.stopped = True
-            case "run.finished":
-                if not (current.closed and current.closed.stop_reason):
-                    raise LookupError("the last round is not closed")
-                self.finished = RunFinished.model_validate(event.data)
+    source: str
+    status: Status
+    votes: tuple[PersonVote, ...]
 
 
 @dataclass
 class History:
     proposal_id: int
     created: Proposal | None = None
+    """The latest revision."""
+    status: Status = "open"
+    """As the log has it: a coordinator that was killed leaves `deliberating`."""
     runs: dict[int, Run] = field(default_factory=dict)
+    people: dict[str, PersonVote] = field(default_factory=dict)
+    gates: GatesChecked | None = None
+    shipped: Shipped | None = None
+    imported: Imported | None = None
+    """Until a run or an amendment supersedes it."""
+    origin: str | None = None
+    """The tool that it was imported from."""
 
     @property
     def proposal(self) -> Proposal:
@@ -173,20 +66,65 @@ class History:
         return next(reversed(self.runs.values()), None)
 
     @property
-    def status(self) -> Status:
-        """As the log has it: a coordinator that was killed leaves `deliberating`."""
+    def current_run(self) -> Run | None:
+        """The last run, unless the proposal has been amended since."""
         run = self.last_run
-        if run and run.finished:
-            return "open" if run.finished.verdict == "undecided" else run.finished.verdict
-        return "deliberating" if run and not run.stopped else "open"
+        return run if run and run.proposal is self.created else None
 
     def apply(self, event: Event) -> None:
         if event.type == "proposal.created":
-            known = {"id": self.proposal_id, "createdAt": event.time}
-            self.created = Proposal.model_validate(event.data | known)
+            known = {"createdAt": event.time, **event.data, "id": self.proposal_id}
+            self.created = Proposal.model_validate(known)
+        elif not self.created:
+            raise LookupError("the log does not begin with the proposal")
         elif event.type == "run.started" and event.run:
-            if not self.created:
-                raise LookupError("the log does not begin with the proposal")
-            self.runs[event.run] = Run(event.run, RunStarted.model_validate(event.data))
-        elif event.run in self.runs:
-            self.runs[event.run].apply(event)
+            sitting = RunStarted.model_validate(event.data)
+            objections = self._objections()
+            self.runs[event.run] = Run(event.run, sitting, self.created, self.people, objections)
+            self.status, self.gates, self.imported = "deliberating", None, None
+        elif run := self.runs.get(event.run or 0):
+            run.apply(event)
+            if event.type in _RUN_STATES and run is self.current_run:
+                waiting: Status = "open" if run.stopped else "deliberating"
+                self.status = _status_of(run.finished.verdict) if run.finished else waiting
+        else:
+            self._apply_step(event)
+
+    def _apply_step(self, event: Event) -> None:
+        match event.type:
+            case "proposal.amended":
+                kept = self.proposal.to_dict() | {"revision": self.proposal.revision + 1}
+                self.created = Proposal.model_validate(kept | event.data)
+                self.status, self.people = "open", {}
+                self.gates = self.shipped = self.imported = None
+            case "vote.cast":
+                vote = VoteCast.model_validate(event.data)
+                self.people[vote.by.casefold()] = PersonVote.model_validate(event.data)
+                self.status = _status_of(vote.verdict) if vote.verdict else self.status
+            case "gates.checked":
+                self.gates = GatesChecked.model_validate(event.data)
+                self.status = "controlled" if self.gates.passed else self.status
+            case "proposal.shipped":
+                self.shipped = Shipped.model_validate(event.data)
+                self.status = "failed" if self.shipped.failed else "executed"
+            case "proposal.imported":
+                self.imported = Imported.model_validate(event.data)
+                self.status, self.origin = self.imported.status, self.imported.source
+
+    def _objections(self) -> dict[str, TurnEnded]:
+        earlier = (run for run in self.runs.values() if run.proposal is not self.created)
+        latest = {
+            seat: answer
+            for run in earlier
+            for round in run.rounds
+            for seat, answer in round.answers().items()
+            if answer.vote
+        }
+        return {seat: answer for seat, answer in latest.items() if answer.vote != "for"}
+
+
+_RUN_STATES = ("run.resumed", "run.stopped", "run.finished")
+
+
+def _status_of(verdict: Verdict) -> Status:
+    return "open" if verdict == "undecided" else verdict

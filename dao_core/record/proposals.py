@@ -1,15 +1,18 @@
 """Finds proposals in the record, and gives new ones their ids."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dao_core.errors import RecordError, UsageError, file_errors_as
+from dao_core.lifecycle import Status, Step, require
 from dao_core.proposal import Draft
-from dao_core.record.history import History, Status
+from dao_core.record.history import History
 from dao_core.record.journal import Journal
 from dao_core.record.locks import locked
-from dao_core.workspace import Workspace, shown, write_whole
+from dao_core.seat_guard import refuse_inside_turn
+from dao_core.workspace import Workspace, write_whole
 
 KIND = "proposal"
 ProposalJournal = Journal[History]
@@ -25,11 +28,6 @@ def open_proposal(workspace: Workspace, proposal_id: int) -> ProposalJournal:
         journal.refresh()
     if journal.state.created:
         return journal
-    if journal.log.head:
-        raise RecordError(
-            f"{shown(journal.log.path)} does not begin with the proposal. "
-            "Restore the file from git or a backup."
-        )
     raise UsageError(f"There is no proposal {proposal_id}. `dao list` shows the ids.")
 
 
@@ -40,6 +38,25 @@ def proposal_ids(workspace: Workspace) -> list[int]:
 def status_now(journal: ProposalJournal) -> Status:
     status = journal.state.status
     return "open" if status == "deliberating" and not journal.is_claimed() else status
+
+
+@contextmanager
+def taking_step(journal: ProposalJournal, step: Step) -> Iterator[None]:
+    """Keeps runs and other steps out, once the lifecycle has allowed this one."""
+    refuse_inside_turn(f"run `dao {step}`")
+    proposal_id = journal.state.proposal_id
+    require(step, status_now(journal), proposal_id)
+    with journal.claim(f"Proposal {proposal_id} is being worked on"):
+        journal.refresh()
+        status = journal.state.status
+        require(step, "open" if status == "deliberating" else status, proposal_id)
+        yield
+
+
+def reindex(journal: ProposalJournal) -> None:
+    history = journal.state
+    with locked(journal.workspace.scratch_dir / "locks" / "proposals"):
+        _Index(journal.workspace).add({str(history.proposal_id): history.proposal.identity()})
 
 
 def find(workspace: Workspace, draft: Draft) -> int | None:
@@ -86,11 +103,10 @@ class _Index:
 
 
 def _identity_of(workspace: Workspace, proposal_id: int) -> str:
-    journal = unread_journal(workspace, proposal_id)
-    with suppress(RecordError, ValueError):
-        for event in journal.log.read_new():
-            return Draft.model_validate(event.data).identity()
-    return "-"
+    try:
+        return open_proposal(workspace, proposal_id).state.proposal.identity()
+    except (RecordError, UsageError):
+        return "-"
 
 
 def _folder_names(workspace: Workspace) -> list[str]:

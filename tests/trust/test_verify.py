@@ -108,7 +108,7 @@ def test_a_later_reader_is_reported_as_that_and_not_as_tampering(decided, monkey
     monkeypatch.setattr(
         dao_core.reply,
         "read_reply",
-        lambda text, prompt: read(ballot("abstain") if "Rate" in text else text, prompt),
+        lambda text, *rest: read(ballot("abstain") if "Rate" in text else text, *rest),
     )
     [checked] = verify(work_dir=decided.root)
     [difference] = checked.reader_differences
