@@ -118,7 +118,7 @@ def load_catalog(dao_dir: Path | None) -> Catalog:
     template_files = {}
     for path, name in files.items():
         try:
-            document = read_settings_file(path, name) if path.exists() else {}
+            document = read_settings_file(path, name) if os.path.lexists(path) else {}
         except UsageError as error:
             catalog.problems += error.problems
             continue
@@ -153,7 +153,8 @@ def _sections(model: type[S], tables: Any, where: str, catalog: Catalog) -> dict
     sections = {}
     for key, table in tables.items() if isinstance(tables, dict) else [("", None)]:
         if not isinstance(table, dict):
-            catalog.problems.append(f"{where}{key}: must be a table. Put its keys under a [name].")
+            name = f"{where}{key}".removesuffix(".")
+            catalog.problems.append(f"{name}: must be a table. Put its keys under a [name].")
         elif model is Template and not isinstance(table.get("agent"), str):
             catalog.problems.append(f'{where}{key}.agent: is missing. Add agent = "…".')
         else:

@@ -14,11 +14,16 @@ _SIGNS: dict[Fault, str] = {
     "model": r"unknown model|invalid model|model[ _]?not[ _]?found"
     r"|model\b.{0,80}(?:not found|not exist|not supported)",
 }
+_BAD_KEY = re.compile(
+    r"(?i)(?:invalid|incorrect|missing|expired).{0,4}api[ _-]?key"
+    r"|api[ _-]?key.{0,5}(?:invalid|not valid|missing|expired)"
+)
 
 
 def fault_in(message: str) -> Fault | None:
     """The first that fits, so that a login error is never taken for one worth retrying."""
-    if re.search(r"\b429\b|rate[ _-]?limit", message, re.IGNORECASE):
+    message = re.sub(r"\.\w+:\d+(:\d+)?", "", message)  # A line of a stack trace is no status.
+    if re.search(_SIGNS["busy"], message, re.IGNORECASE) and not _BAD_KEY.search(message):
         message = re.sub(r"(?i)api[ _-]?key", "", message)  # "Rate limit reached for this API key"
     fitting = (kind for kind, signs in _SIGNS.items() if re.search(signs, message, re.IGNORECASE))
     return next(fitting, None)

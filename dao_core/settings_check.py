@@ -20,8 +20,8 @@ _REMEDIES = {
     "float_type": "Write a number, without quotes",
     "string_type": "Write text, in quotes",
     "list_type": "Write a list: […]",
-    "dict_type": "Write an object: {…}",
-    "model_type": "Write an object: {…}",
+    "dict_type": "Write an object: {{…}}",
+    "model_type": "Write an object: {{…}}",
     "greater_than_equal": "Use {ge:.0f} or more",
     "less_than_equal": "The limit is {le:.0f}. Use that or less",
     "too_short": "It must not be empty",
@@ -83,10 +83,10 @@ def _describe(root: type[Settings], fault: ErrorDetails) -> Iterator[str]:
             known = [field.alias or name for name, field in section.model_fields.items()]
             yield f"{key_name(key)}: unknown key. {suggest(str(key[-1]), known)}"
     else:
-        remedy = _REMEDIES.get(context.get("pattern", fault["type"]), fault["msg"])
+        remedy = _REMEDIES.get(context.get("pattern", fault["type"]))
         # A value under `env` may be a secret.
         value = "this" if "env" in key else shorten(json.dumps(fault["input"], default=str), 40)
-        worded = remedy.format(**context) if context else remedy
+        worded = remedy.format(**context) if remedy else fault["msg"]
         yield f"{key_name(_faulty_key(fault))}: {value} is not allowed. {worded}."
 
 

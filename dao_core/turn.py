@@ -7,7 +7,7 @@ from pydantic import Field
 from dao_core.ending import TurnError, ending_of, host_error, start_of, with_stderr
 from dao_core.host import Outcome
 from dao_core.limits import MAX_FORWARDED_CHARS
-from dao_core.model import Model, Number, Vote
+from dao_core.model import Model, Number, Vote, build_models
 from dao_core.redaction import Redact
 from dao_core.text import decode, plain
 from dao_core.transcripts import TEXT
@@ -111,6 +111,7 @@ def judge(
 def preload_reader() -> None:
     """Import the reader while the agents think, rather than before or after."""
     judge(Outcome("", b"## Vote\nfor\n"), "", 0)
+    build_models()
 
 
 def _judge_check(outcome: Outcome, timeout_ms: int) -> Answer:
