@@ -8,9 +8,9 @@ from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
 from dao_core.record.proposals import ProposalJournal
 from dao_core.record.run import Run, TurnEnded, TurnStarted, attempt_name
-from dao_core.redaction import redactor
+from dao_core.redaction import Redact, redactor
 from dao_core.rounds import Cause
-from dao_core.turn import judge
+from dao_core.turn import CHECK, judge
 
 
 def record_start(
@@ -41,13 +41,13 @@ def record_end(
     journal: ProposalJournal, run: Run, start: TurnStarted, outcome: Outcome, launch: Launch
 ) -> None:
     """The reply is stored before it is read, so that no fault of the reader can lose it."""
+    redact = redactor(launch.env)
+    outcome = _without_keys(outcome, start.format, redact)
     kept = outcome.output[:MAX_OUTPUT_BYTES]
     files = {"output.md": journal.save(run.file(start, "output.md"), kept, sync=True)}
     journal.save(run.file(start, "stderr.log"), outcome.stderr[-KEPT_STDERR_BYTES:])
     prompt = recorded_prompt(journal, run, start)
-    answer = judge(
-        outcome, prompt, start.timeout_ms, start.format, redactor(launch.env), run.sitting.form
-    )
+    answer = judge(outcome, prompt, start.timeout_ms, start.format, redact, run.sitting.form)
     end = TurnEnded(
         **dict(answer),
         agent_id=start.agent_id,
@@ -59,6 +59,18 @@ def record_end(
         files=files,
     )
     journal.emit("turn.ended", end, run=run.number, turn=start.name)
+
+
+def _without_keys(outcome: Outcome, format: str, redact: Redact) -> Outcome:
+    """An agent's reply stays its own bytes. A check's output is a log, which other seats read."""
+
+    def hide(raw: bytes) -> bytes:
+        return redact(raw.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    if format == CHECK:
+        failure = "too-large" if len(outcome.output) > MAX_OUTPUT_BYTES else outcome.failure
+        outcome = replace(outcome, output=hide(outcome.output), failure=failure)
+    return replace(outcome, stderr=hide(outcome.stderr))
 
 
 def recorded_prompt(journal: ProposalJournal, run: Run, start: TurnStarted) -> str:

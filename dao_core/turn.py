@@ -80,7 +80,7 @@ def judge(
     if ending.error:
         return Answer(error=ending.error, usage=ending.usage, reader=READER)
     reading = read_reply(ending.text, prompt, form.options)
-    ballot, problem, data = reading.ballot, (reading.problem or "").rstrip("."), None
+    ballot, problem, data = reading.ballot, redact(reading.problem or "").rstrip("."), None
     if ballot and form.schema is not None:
         from dao_core.ballot_schema import Mismatch, matching_block
 

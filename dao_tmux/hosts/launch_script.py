@@ -14,6 +14,7 @@ from dao_core.host import TurnSpec
 from dao_core.launch import CHECKLIST_COMMAND
 from dao_core.limits import KIB, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES
 from dao_core.transcripts import TEXT
+from dao_tmux.hosts.sandbox import STATUS_FD
 from dao_tmux.programs import own_program
 
 Screen = Literal["none", "live", "kept"]
@@ -54,6 +55,7 @@ def launch_script(
     added = {name: value.replace(_PROMPT_FILE, prompt_file) for name, value in spec.env.items()}
     exported = {**environment, **added, "PROMPT_FILE": prompt_file}
     render = [*own_program("dao_tmux.agents.progress"), spec.format]
+    report = f" {STATUS_FD}>{quote(str(folder / 'sandboxed'))}" if sandbox else ""
     lines = [
         *(f"{name}={quote(str(value))}" for name, value in settings.items()),
         f'reap() {{ {join([*own_program("dao_tmux.hosts.reaper"), token])} "$@"; }}',
@@ -66,7 +68,7 @@ def launch_script(
             for name, value in exported.items()
             if _SHELL_NAME.fullmatch(name) and name not in _SHELL_OWNED
         ),
-        _exec_agent(spec, folder, join(["exec", *sandbox])),
+        _exec_agent(spec, folder, join(["exec", *sandbox]) + report),
         "}",
         f". {quote(str(_RUNNER))}\n",
     ]

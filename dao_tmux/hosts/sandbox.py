@@ -21,6 +21,8 @@ _ISOLATION = (
     "--die-with-parent",
 )
 _DEVICES = ("nvidia*", "dri", "kfd", "shm", "fuse")
+STATUS_FD = "9"
+"""Where bubblewrap reports an exit code, which it does only for a command that did start."""
 
 
 class Bubblewrap:
@@ -38,7 +40,7 @@ class Bubblewrap:
     def prefix(self, prompt_file: Path, cwd: Path) -> list[str]:
         """What goes before the agent's own command."""
         prompt = str(prompt_file)
-        own = ("--ro-bind", prompt, prompt, "--chdir", str(cwd))
+        own = ("--ro-bind", prompt, prompt, "--chdir", str(cwd), "--json-status-fd", STATUS_FD)
         return [shutil.which("bwrap") or "bwrap", *self._mounts, *own, "--"]
 
     @cached_property

@@ -71,6 +71,9 @@ class TurnFolder:
         if not failure and (self.path / "unstarted").exists():
             failure = "launch"
         detail = ""
+        report = self._text("sandboxed")  # Bubblewrap's own failure is status 1 too.
+        if not failure and status == 1 and report is not None and "exit-code" not in report:
+            failure, detail = "launch", "the command could not be started in the sandbox"
         if failure == "too-large" and self._size("output.md") <= MAX_OUTPUT_BYTES:
             detail = f"the agent was stopped: its stderr passed {MAX_STDERR_BYTES // MIB} MiB"
         ended_at = self._modified("done") or self._modified("stopped")

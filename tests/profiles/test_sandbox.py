@@ -17,7 +17,7 @@ REACH = {
     "config": "touch .dao/config.json",
     "turn": "grep -q Vote .dao/tmux/1/peer/output.md",
     "record": "test -e .dao/record/proposal/1/events.jsonl",
-    "process": "test -e /proc/$(cat ~/peer)/cwd/tracked && grep -q bin/peer /proc/$(cat ~/peer)/cmdline",
+    "process": "grep -q bin/peer /proc/$(cat ~/peer)/cmdline",
     "pane": "tmux list-sessions | grep -q peer",
 }
 
