@@ -1,0 +1,19 @@
+"""Keeps what users and agents wrote as text in a Markdown page."""
+
+import re
+
+from dao_core.text import plain
+
+_MARKUP = re.compile(r"[\\`*_\[\]|~$!#]|^[-+=:]|(?:(?<=^\d)|(?<=\d\d))[.)](?= |$)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# A forge links these after it has undone every escape, so only a character between stops it.
+_AUTOLINK = re.compile(
+    r"(?<=@)(?=\S)|(?<=#)(?=\d)|(?<=:)(?=//)|(?<=www)(?=\.)|(?<=\bGH-)(?=\d)", re.IGNORECASE
+)
+_WORD_JOINER = "\u2060"
+
+
+def as_text(text: str) -> str:
+    """One line with no markup, HTML, link, image or mention: fit for a heading, item or cell."""
+    line = _AUTOLINK.sub(_WORD_JOINER, " ".join(plain(text).split()))
+    return _MARKUP.sub(r"\\\g<0>", line).translate(_ENTITIES)
