@@ -1,10 +1,11 @@
 import os
 
+import psutil
 import pytest
 
 from dao_core import UsageError
 from tests.profiles.fake_cli import AGAINST, FOR, install, noted, sit, turns
-from tests.support.hosting import FOREVER, assert_nothing_left, run_down_the_clock, until
+from tests.support.hosting import FOREVER, SEAT, assert_nothing_left, run_down_the_clock, until
 from tests.support.project import wait_until
 
 REACH = {
@@ -68,7 +69,8 @@ def test_nothing_is_left_running_inside(hosted, bubblewrap, ending):
     hosted.configure(seats={"critic": install(hosted, "seat", stubborn)})
     dao = hosted.spawn("deliberate", "A proposal", "--rounds", "1")
     wait_until((hosted.home / "up").exists)
-    pids = [child.pid for p in hosted.processes() for child in p.children(recursive=True)]
+    runner = psutil.Process(int(hosted.read(f"{SEAT}/pid")))
+    pids = [child.pid for child in runner.children(recursive=True)]
     if ending == "reply":
         (hosted.home / "over").touch()
     elif ending == "timeout":
