@@ -28,6 +28,13 @@ class Model(BaseModel):
         return self.model_dump(mode="json")
 
 
+def build_models(base: type[Model] = Model) -> None:
+    """Do now, while there is time to spare, what `defer_build` put off."""
+    for model in base.__subclasses__():
+        model.model_rebuild(raise_errors=False)
+        build_models(model)
+
+
 def exact(number: Number) -> Fraction:
     """The decimal that the user wrote, so that 0.1 + 0.2 weighs the same as 0.3."""
     return Fraction(str(number))
