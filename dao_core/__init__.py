@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dao_core.api import create_proposal, handle_dao_deliberate
     from dao_core.config import Config
     from dao_core.config_file import load_config
+    from dao_core.control import check_proposal
     from dao_core.errors import DaoError, Interrupted, UsageError
     from dao_core.events import Event
     from dao_core.host import Host, Outcome, TurnSpec
@@ -27,6 +28,7 @@ else:
             "api": "create_proposal handle_dao_deliberate",
             "config": "Config",
             "config_file": "load_config",
+            "control": "check_proposal",
             "errors": "DaoError Interrupted UsageError",
             "events": "Event",
             "host": "Host Outcome TurnSpec",
@@ -52,6 +54,7 @@ __all__ = [
     "__version__",
     "amend_proposal",
     "cast_vote",
+    "check_proposal",
     "create_proposal",
     "get_proposal",
     "handle_dao_deliberate",

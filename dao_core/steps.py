@@ -55,7 +55,7 @@ def cast_vote(
             everyone = history.people | {vote.by.casefold(): vote}
             count = count_round(run.sitting, run.rounds[-1].answers(), everyone.values())
             vote = vote.model_copy(update={"verdict": count.verdict})
-        journal.emit("vote.cast", vote)
+        journal.emit_sealed("vote.cast", vote)
     return view_of(journal)
 
 
@@ -89,7 +89,7 @@ def amend_proposal(
         require_sound_dependencies(workspace, draft.depends_on, proposal_id)
         unchanged = all(getattr(old, name) == value for name, value in draft)
         if not (unchanged and journal.state.status == "open" and not journal.state.current_run):
-            journal.emit("proposal.amended", draft)
+            journal.emit_sealed("proposal.amended", draft)
             reindex(journal)
     return view_of(journal)
 
@@ -102,5 +102,5 @@ def ship_proposal(
     if problems := check_text("The note", note):
         raise UsageError(*problems)
     with taking_step(journal, "ship"):
-        journal.emit("proposal.shipped", Shipped(failed=failed, note=note))
+        journal.emit_sealed("proposal.shipped", Shipped(failed=failed, note=note))
     return view_of(journal)

@@ -5,9 +5,11 @@ from typing import Any
 
 from dao_core.deliberation import PENDING, RESULT_FILE
 from dao_core.events import Event
+from dao_core.gates import recorded_gates
 from dao_core.host import Outcome
 from dao_core.model import Model, sha256
 from dao_core.record.audit import Audit, Discrepancy
+from dao_core.record.history import GatesChecked
 from dao_core.record.proposals import open_proposal, proposal_ids, unread_journal
 from dao_core.record.run import Run, TurnEnded
 from dao_core.result import result_of
@@ -66,6 +68,10 @@ class _Verifier:
         )
 
     def _check(self, event: Event) -> None:
+        if event.type == "vote.cast":
+            self._check_recount(event)
+        elif event.type == "gates.checked":
+            self._check_gates(event)
         if not (run := self._journal.state.runs.get(event.run or 0)):
             return
         if event.type == "turn.started":
@@ -124,6 +130,26 @@ class _Verifier:
                 f"event {event.seq}: the ballots do not give its {', '.join(fields)}"
             )
         self._results[run.folder] = (event.data["files"].get(RESULT_FILE), result)
+
+    def _check_recount(self, event: Event) -> None:
+        run, verdict = self._journal.state.current_run, None
+        if run and run.finished:
+            self._verdicts += 1
+            verdict = result_of(self._journal, run).verdict
+        if event.data.get("verdict") != verdict:
+            self._audit.fault_in_log(f"event {event.seq}: the votes do not give its verdict")
+
+    def _check_gates(self, event: Event) -> None:
+        """How other proposals stood at the time cannot be recomputed from this one's log."""
+        checked = GatesChecked.model_validate(event.data)
+        for name, expected in checked.files.items():
+            self._audit.intact(name, expected)
+        recomputed = recorded_gates(self._journal.state)
+        own = checked.gates[len(recomputed) + 1 :]
+        expected_passes = [g.passed for g in recomputed] + [g.exit_status == 0 for g in own]
+        passes = [g.passed for g in (*checked.gates[: len(recomputed)], *own)]
+        if passes != expected_passes or checked.passed != all(g.passed for g in checked.gates):
+            self._audit.fault_in_log(f"event {event.seq}: the record does not give its gates")
 
     def _check_result_files(self) -> None:
         for path in self._journal.folder.glob(f"run-*/{RESULT_FILE}"):

@@ -6,7 +6,7 @@ from typing import Any
 from dao_core.errors import NewerRecord, RecordError
 from dao_core.events import Event
 from dao_core.model import Model, sha256
-from dao_core.record.journal import Journal
+from dao_core.record.journal import SEAL, Journal
 
 
 class Discrepancy(Model):
@@ -22,13 +22,24 @@ class Audit:
 
     def replay(self, check: Callable[[Event], None]) -> None:
         """Read the log from its start. `check` sees each event just after the state has."""
-        self.journal.on_event = check
+        seal = self.journal.folder / SEAL
+        sealed = (
+            {self.journal.load(SEAL).decode(errors="replace").strip()} if seal.exists() else set()
+        )
+
+        def on_event(event: Event) -> None:
+            sealed.discard(self.journal.log.head or "")
+            check(event)
+
+        self.journal.on_event = on_event
         try:
             self.journal.refresh()
         except NewerRecord:
             raise
         except RecordError as error:
             self.fault_in_log(str(error))
+        if sealed:
+            self.fault_in_log(f"no line has the hash in `{SEAL}`: one was edited or removed")
         for line in self.journal.log.broken_links:
             self.fault_in_log(
                 f"line {line} does not follow from the line before: "

@@ -19,6 +19,8 @@ class Gate(Model):
     id: str
     passed: bool
     reason: str
+    exit_status: int | None = None
+    """Of one of the user's own gates."""
 
 
 class GatesChecked(Model):

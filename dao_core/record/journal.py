@@ -13,7 +13,9 @@ from dao_core.events import Event
 from dao_core.model import Model, sha256
 from dao_core.record.locks import claimed, is_claimed
 from dao_core.record.log import EventLog
-from dao_core.workspace import Workspace, shown
+from dao_core.workspace import Workspace, shown, write_whole
+
+SEAL = "seal"
 
 OnEvent = Callable[[Event], object]
 
@@ -54,6 +56,13 @@ class Journal(Generic[S]):
             self.refresh()
             event = self.log.append(type, data.to_dict(), run, turn, sync=sync)
         self._apply(event)
+
+    def emit_sealed(self, type: str, data: Model) -> None:
+        """For an event that may stay the last line, whose hash no later line would hold."""
+        with self.log.writing():
+            self.emit(type, data)
+            with file_errors_as(RecordError, "write the record"):
+                write_whole(self.folder / SEAL, f"{self.log.head}\n".encode())
 
     def save(self, name: str, content: bytes, *, sync: bool = False) -> str:
         """Store a file and return its hash. Save it before the event that names it."""

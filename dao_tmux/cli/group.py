@@ -10,8 +10,9 @@ from dao_core.version import __version__
 
 SECTIONS = {
     "Decide": ("init", "deliberate", "propose"),
+    "Follow through": ("vote", "amend", "check", "ship"),
     "Look": ("list", "show", "attach", "verify"),
-    "Maintain": ("clean", "completion"),
+    "Maintain": ("doctor", "clean", "completion"),
 }
 COMMANDS = [name for names in SECTIONS.values() for name in names]
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from dao_core.errors import DaoError
 from dao_core.events import Event
-from dao_tmux.cli.output import colour_of
+from dao_tmux.cli.output import colour_of, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -90,8 +90,9 @@ class LiveTable:
             self._rows[data["agentId"]] = _Row(state, began=at)
         elif event.type == "turn.ended":
             state = data["error"]["kind"] if data["error"] else "done"
+            vote = one_line(" > ".join(data["ranking"]), 30) or data["vote"] or "absent"
             seconds = data["durationMs"] / 1000
-            self._rows[data["agentId"]] = _Row(state, None, seconds, data["vote"] or "absent")
+            self._rows[data["agentId"]] = _Row(state, None, seconds, vote)
         elif event.type == "round.closed" and not data["stopReason"]:
             self._round = data["round"] + 1
             self._rows = {seat: _Row() for seat in self._rows}

@@ -66,7 +66,6 @@ draft_options = together(
     click.option("--title", metavar="TITLE", help="The title, as an option."),
     click.option(
         "--type",
-        "kind",
         metavar="TYPE",
         shell_complete=lambda ctx, param, typed: [t for t in THRESHOLDS if t.startswith(typed)],
         help=f"Sets quorum and threshold: {', '.join(THRESHOLDS)}. The first is the default.",
@@ -79,18 +78,41 @@ draft_options = together(
         help="Read the text from FILE, or - for stdin. With no title, its first line is one.",
     ),
     click.option("--by", metavar="NAME", help="Who proposes it."),
+    click.option(
+        "--option", "options", metavar="TEXT", multiple=True, help="One of the options to rank."
+    ),
+    click.option(
+        "--criterion", "criteria", metavar="TEXT", multiple=True, help="An acceptance criterion."
+    ),
+    click.option(
+        "--depends-on",
+        metavar="ID",
+        multiple=True,
+        callback=lambda ctx, param, texts: tuple(
+            _parse_id(ctx, param, each) for text in texts for each in text.split(",")
+        ),
+        help="A proposal that must be executed first.",
+    ),
 )
 
 
-def draft_from(
+def draft_from(subject: str | None, **given: Any) -> Draft:
+    wording = wording_from(subject, **given)
+    if "title" not in wording and given["file"] is not None:
+        wording["title"], wording["description"] = split_title(wording["description"])
+    blank: dict[str, Any] = {"title": "", "description": "", "type": DEFAULT_TYPE, "by": None}
+    return draft_proposal(**blank | wording)
+
+
+def wording_from(
     subject: str | None,
     *,
     title: str | None,
-    kind: str | None,
     description: str | None,
     file: str | None,
-    by: str | None,
-) -> Draft:
+    **others: Any,
+) -> dict[str, Any]:
+    """What `draft_options` were given, under the names that the library has for them."""
     if subject is not None and title is not None:
         raise UsageError("The title is given twice. Give TITLE or --title.")
     if description is not None and file is not None:
@@ -100,12 +122,12 @@ def draft_from(
             f'"{subject}" is a file, and the council would see only its name. '
             f"Use --file to read it, or --title if it is the title."
         )
-    title = title if subject is None else subject
-    if file is not None:
-        description = read_input(file)
-        if title is None:
-            title, description = split_title(description)
-    return draft_proposal(title or "", description or "", kind or DEFAULT_TYPE, by)
+    wording = {
+        "title": title if subject is None else subject,
+        "description": description if file is None else read_input(file),
+        **others,
+    }
+    return {name: value for name, value in wording.items() if value not in (None, ())}
 
 
 def _names_a_document(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 import click
@@ -15,6 +16,8 @@ _COLOURS = {
     "rejected": "red",
     "abstain": "yellow",
     "undecided": "yellow",
+    "pass": "green",
+    "block": "red",
     "absent": "magenta",
 }
 
@@ -43,6 +46,10 @@ def note(text: str) -> None:
     """Progress must never end a run, even when its terminal has gone."""
     with suppress(OSError):
         click.echo(plain(text), err=True)
+
+
+def paragraphs(*sections: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
 
 
 def columns(rows: list[list[str]]) -> list[str]:

@@ -1,18 +1,18 @@
 """A result, for a person."""
 
-import math
 import shutil
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dao_core.narration import counted, how_to_resume
-from dao_core.result import Result
-from dao_core.tally import Tally
+from dao_core.result import Result, Turn
+from dao_core.tally import PersonVote
 from dao_core.usage import Usage
 from dao_core.workspace import shown
-from dao_tmux.cli.output import columns, one_line, styled
+from dao_tmux.cli.output import one_line, paragraphs, styled
+from dao_tmux.cli.result_tables import pairwise_table, tally_table, vote_table
 
 _REASON_CHARS = 700
 _MESSAGES_SHOWN = 12
@@ -26,22 +26,25 @@ _STOPS = {
 
 
 def result_text(result: Result, root: Path) -> str:
-    sections = (
+    return paragraphs(
         _headline(result),
-        _tallies(result),
-        _votes(result),
+        pairwise_table(result) if result.pairwise else tally_table(result),
+        vote_table(result),
+        people_lines("People (in the final tally, not in the quorum)", result.people),
+        _findings(result),
         _messages(result),
         _moves(result),
         _dissent(result),
         _absences(result),
         _footer(result, root),
     )
-    return "\n\n".join(filter(None, ("\n".join(section) for section in sections)))
 
 
 def _headline(result: Result) -> Iterator[str]:
     verdict = styled(result.verdict.upper(), bold=True)
     yield f"{verdict}  proposal {result.proposal_id}: {one_line(result.title)}"
+    if result.winner:
+        yield styled(f"Winner: {one_line(result.winner, 2000)}", bold=True)
     rounds = counted(len(result.rounds), "round")
     reason = one_line(result.reason[:1].upper() + result.reason[1:], 2000)
     yield from _wrapped(
@@ -52,47 +55,22 @@ def _headline(result: Result) -> Iterator[str]:
         yield from _wrapped(f"Note: {one_line(warning, 2000)}", "")
 
 
-def _tallies(result: Result) -> list[str]:
-    def row(name: str, tally: Tally, verdict: str) -> list[str]:
-        weights = (tally.weighted_for, tally.weighted_against)
-        others = (tally.weighted_abstain, tally.weighted_absent)
-        shares = (
-            _share(weights[0], sum(weights), tally.approval_score, tally.approval_required),
-            _share(
-                sum(weights) + others[0],
-                sum(weights + others),
-                tally.quorum_percent,
-                tally.quorum_required,
-            ),
-        )
-        return [name, *map(str, weights + others), *shares, styled(verdict)]
-
-    needed = (f"{result.tally.approval_required}%", f"{result.tally.quorum_required}%")
-    return columns(
-        [
-            ["Weight", "for", "against", "abstain", "absent", "approval", "quorum", ""],
-            row("final", result.tally, result.verdict),
-            row("blind (round 1)", result.blind_tally, result.blind_verdict),
-            ["needed", "", "", "", "", *needed, ""],
-        ]
-    )
+def people_lines(heading: str, votes: Sequence[PersonVote]) -> Iterator[str]:
+    if votes:
+        yield heading
+    for vote in votes:
+        who = f"{vote.by}, {vote.position}, weight {vote.weight}"
+        yield from _wrapped(_with_reasons(who, vote.reasoning))
 
 
-def _share(part: float, whole: float, rounded: int, needed: float) -> str:
-    """With decimals where rounding would make a miss look like a hit."""
-    percent = round(100 * part / whole, 9) if whole else 0
-    if (rounded >= needed) == (percent >= needed):
-        return f"{rounded}%"
-    return f"{math.floor(percent * 100) / 100:g}%"
-
-
-def _votes(result: Result) -> list[str]:
-    rows = [["Seat", "weight", *(f"round {round.round}" for round in result.rounds)]]
-    for turns in zip(*(round.turns for round in result.rounds), strict=True):
-        seat = turns[0].agent_id
-        votes = (styled(turn.vote or "absent") for turn in turns)
-        rows.append([one_line(seat), str(result.weights[seat]), *votes])
-    return columns(rows)
+def _findings(result: Result) -> Iterator[str]:
+    if result.findings:
+        yield "Findings"
+    for finding in result.findings:
+        place = (finding.file or "") + (f":{finding.line}" if finding.line else "")
+        outside = "; outside the diff" if finding.file and not finding.in_diff else ""
+        line = f"[{finding.severity}] {place} {finding.text} ({', '.join(finding.agents)}{outside})"
+        yield from _wrapped(one_line(line, 2000))
 
 
 def _messages(result: Result) -> Iterator[str]:
@@ -114,7 +92,8 @@ def _moves(result: Result) -> Iterator[str]:
         yield "Moved" if result.moved else "Nobody moved."
     reasons = {turn.agent_id: turn.reasoning for turn in result.rounds[-1].turns}
     for move in result.moved:
-        change = f"{move.agent_id}, {move.blind_vote} -> {move.final_vote}"
+        blind = ", ".join(move.blind_ranking) or move.blind_vote
+        change = f"{move.agent_id}, {blind} -> {', '.join(move.final_ranking) or move.final_vote}"
         yield from _wrapped(_with_reasons(change, reasons[move.agent_id]))
 
 
@@ -125,10 +104,17 @@ def _dissent(result: Result) -> Iterator[str]:
     if result.verdict == "rejected":
         groups.insert(0, ("Objections", "against"))
     for heading, vote in groups:
-        if turns := [turn for turn in result.rounds[-1].turns if turn.vote == vote]:
+        if turns := [turn for turn in result.rounds[-1].turns if _side(turn, result) == vote]:
             yield heading
             for turn in turns:
                 yield from _wrapped(_with_reasons(turn.agent_id, turn.reasoning))
+
+
+def _side(turn: Turn, result: Result) -> str | None:
+    """A seat that put another option first dissents from the winner."""
+    return (
+        "against" if result.winner and turn.ranking[:1] not in ((), (result.winner,)) else turn.vote
+    )
 
 
 def _absences(result: Result) -> Iterator[str]:
@@ -147,6 +133,8 @@ def _absences(result: Result) -> Iterator[str]:
 
 
 def _footer(result: Result, root: Path) -> Iterator[str]:
+    if result.score:
+        yield f"Score: {result.score.composite:g} of 10, {result.score.zone}"
     if spent := usage_text(result.usage):
         yield f"Usage, as far as the CLIs gave it: {spent}"
     yield f"Record: {one_line(shown(root / result.record), 4096)}"

@@ -17,6 +17,8 @@ _ISOLATION = (
     *("--unshare-pid", "--proc", "/proc"),
     *("--dev", "/dev"),  # Without the other panes' terminals.
     *("--cap-drop", "ALL"),  # Or root could unmount what hides the rest.
+    # Codex starts a sandbox of its own, for which root must be able to map its uid.
+    *(("--cap-add", "CAP_SETFCAP") if os.getuid() == 0 else ()),
     "--new-session",
     "--die-with-parent",
 )

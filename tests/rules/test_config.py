@@ -86,6 +86,7 @@ def test_defaults(project):
         "absentSeats": "block",
         "sandbox": "auto",
         "retries": 2,
+        "ballotSchema": None,
         "budgetUsd": None,
     }
 
