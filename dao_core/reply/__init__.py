@@ -6,11 +6,11 @@ from dao_core.reply.ballot import own_ballot
 from dao_core.reply.echo import Prompt
 from dao_core.reply.messages import own_messages
 from dao_core.reply.own import own_reply
-from dao_core.reply.reading import Ballot, Outgoing, Reading, Vote
+from dao_core.reply.reading import Ballot, Note, Outgoing, Reading, Vote
 from dao_core.reply.vote import Unreadable
 from dao_core.text import plain
 
-__all__ = ["READER", "Ballot", "Outgoing", "Reading", "Vote", "read_messages", "read_reply"]
+__all__ = ["READER", "Ballot", "Note", "Outgoing", "Reading", "Vote", "read_messages", "read_reply"]
 
 READER = "reader/1"
 
@@ -21,17 +21,19 @@ _STOP_TOKENS = ("[end of text]", "<end_of_turn>", "<eos>", "</s>")
 
 def read_reply(text: str, prompt: str = "", options: tuple[str, ...] = ()) -> Reading:
     """Reads a reply. What it has copied from `prompt` is not taken for its own."""
-    asked = Prompt(prompt)
+    asked = Prompt(prompt, options)
     own = own_reply(_as_lines(text), asked)
     messages = own_messages(own.layouts, asked)
     try:
-        return Reading(own_ballot(own), None, messages)
+        return Reading(own_ballot(own, asked.options), None, messages)
     except Unreadable as problem:
         return Reading(None, str(problem) if text.strip() else "it is empty", messages)
 
 
-def read_messages(text: str, prompt: str = "") -> tuple[Outgoing, ...]:
-    asked = Prompt(prompt)
+def read_messages(
+    text: str, prompt: str = "", options: tuple[str, ...] = ()
+) -> tuple[Outgoing, ...]:
+    asked = Prompt(prompt, options)
     return own_messages(own_reply(_as_lines(text), asked).layouts, asked)
 
 

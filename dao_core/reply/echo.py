@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from dao_core.reply.labels import is_bare_label
+from dao_core.reply.options import Options
 
 _ENVELOPE_TAG = re.compile(r"^<(/?)swarm-([\w-]+)[^<>\n]*>$", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
@@ -20,8 +21,11 @@ def _letters(text: str) -> bytes:
 
 
 class Prompt:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, options: tuple[str, ...] = ()) -> None:
         self._text = text
+        self.options = Options(options)
+        # The sections that make a ballot of the text that holds them.
+        self.asks_for = ("vote", "ranking") if options else ("vote",)
 
     @cached_property
     def seats(self) -> frozenset[str]:

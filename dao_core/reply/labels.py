@@ -1,6 +1,7 @@
 """The headings and labels with which models name a section."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,9 @@ _SPELLINGS = {
     "reasoning": "reasoning|rationale|reasons?|justification",
     "scores": "(?:composite[ _]?)?score[ _]?inputs|composite[ _]?scores?|scores",
     "risk": "risk(?:[ _]?score)?",
+    "findings": "(?:(?:key|review)[ _])?findings",
+    "ranking": "rankings?",
+    "data": "data",
 }
 _NAME = "(?:(?:my|your|final|overall|revised|updated|official)[ _]?){0,3}(?:{})".replace(
     "{}", "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items())
@@ -63,6 +67,11 @@ def name_of_key(key: str) -> str | None:
     return found.lastgroup if found else None
 
 
+def label_over(labels: list[Label], position: int) -> Label | None:
+    index = bisect(labels, position, key=lambda label: label.start)
+    return labels[index - 1] if index else None
+
+
 def is_bare_label(line: str) -> bool:
     found = _LABEL.match(f"\n{line}\n")
     return found is not None and found.end() > len(line.rstrip())
@@ -91,6 +100,8 @@ def find_labels(prose: str) -> Iterator[Label]:
 
 def _is_label(found: re.Match[str]) -> bool:
     """False for a line of prose that merely begins with a section's name."""
+    if found["data"]:
+        return found.string.startswith("\n", found.end())
     if found["separator"]:
         return not found["separator"].lower().startswith("is") or "my" in found[0].lower()
     return found["unseparated"] is None or bool(found["opening"].strip(" 0123456789.)"))

@@ -13,7 +13,8 @@ from dao_core.reply.json_object import JsonFinder, Members
 from dao_core.reply.mask import HIDDEN, SHOWN, Mask
 
 _MAX_MARKS = 300_000
-_VOTE = re.compile("vote", re.IGNORECASE)
+_MAX_JSON_FENCES = 64
+_STARTS_AS_JSON = re.compile(r"""\s{0,200}[{\[]\s{0,200}["{\[\]}\d]""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class Layout:
     prose: str = ""  # and without code, quotations and JSON
     blocks: list[Block] = field(default_factory=list)
     tagged: list[TaggedSpan] = field(default_factory=list)
+    json_fences: list[TaggedSpan] = field(default_factory=list)
     complete: bool = True
 
 
@@ -77,6 +79,7 @@ class _Scanner:
     def __init__(self, reply: str, prompt: Prompt) -> None:
         self._layout = Layout(reply)
         self._prompt = prompt
+        self._asked_for = re.compile("|".join(prompt.asks_for), re.IGNORECASE)
         self._text = _without_envelopes(reply)
         self._end = len(reply) - 1
         self._visible = Mask(self._text)
@@ -121,7 +124,7 @@ class _Scanner:
 
     def _show(self, start: int, end: int, content: str | Members = "") -> int:
         self._prose.cover(start, end, SHOWN)
-        if content and _VOTE.search(self._text, start, end):
+        if content and self._asked_for.search(self._text, start, end):
             self._layout.blocks.append(Block(start, end, content))
         return end
 
@@ -131,8 +134,14 @@ class _Scanner:
 
     def _after_fence(self, mark: re.Match[str]) -> int:
         content_end, end = self._closers.of_fence(mark) or (self._end, self._end)
-        may_be_ballot = mark["language"].strip().lower() in marks.BALLOT_LANGUAGES
-        content = self._text[mark.end() : content_end] if may_be_ballot else ""
+        language = mark["language"].strip().lower()
+        is_json = language == "json" or (
+            not language and _STARTS_AS_JSON.match(self._text, mark.end())
+        )
+        if is_json and len(self._layout.json_fences) < _MAX_JSON_FENCES:
+            span = TaggedSpan(mark.start() + 1, mark.end(), content_end, closed=end > content_end)
+            self._layout.json_fences.append(span)
+        content = self._text[mark.end() : content_end] if language in marks.BALLOT_LANGUAGES else ""
         return self._show(mark.start() + 1, end, content)
 
     def _after_quote(self, mark: re.Match[str]) -> int:
@@ -177,6 +186,7 @@ class _Scanner:
             self._hidden_before = mark.end()
             self._layout.blocks.clear()
             self._layout.tagged.clear()
+            self._layout.json_fences.clear()
         return mark.end()
 
     def _after_message(self, mark: re.Match[str]) -> int:

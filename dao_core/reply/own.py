@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+from dao_core.reply.data import own_json
 from dao_core.reply.echo import Prompt
 from dao_core.reply.json_object import Members, strings_in
-from dao_core.reply.labels import Label, find_labels, name_of_key
+from dao_core.reply.labels import Label, find_labels, label_over, name_of_key
 from dao_core.reply.layout import Block, Layout, lay_out
 from dao_core.reply.lead_in import REPORTING, Author, author_after, disowns, line_before
 from dao_core.reply.sections import (
@@ -18,7 +19,7 @@ from dao_core.reply.sections import (
     without_run_in_labels,
 )
 from dao_core.reply.statement import HEDGE
-from dao_core.reply.template import is_placeholder
+from dao_core.reply.template import is_placeholder, without_blank
 from dao_core.text import plain
 
 _MAX_LABELS = 10_000
@@ -26,7 +27,9 @@ _MAX_VOTES = 64
 _MAX_BLOCKS = 16
 _MAX_MEMBERS = 64
 _MAX_NESTING = 2
-_VOTE_NAMES = ("vote", "decision")
+_VOTE_NAMES = ("vote", "decision", "ranking")
+_MAX_FINDINGS_SECTIONS = 16
+_ENTRY_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)]) +")
 _FIRST_LINE = re.compile(r"\W{0,200}.{0,200}")
 _NOT_MINE = re.compile(r"\bnot (?:my|mine)\b|\bi (?:cannot|can't|won't|disagree)\b|\bexample\b")
 _REASONING = re.compile("reasoning", re.IGNORECASE)
@@ -37,28 +40,55 @@ _MARGIN = re.compile(r"\n([ \t]*)\S")
 class OwnReply:
     sections: list[Section] = field(default_factory=list)
     layouts: list[Layout] = field(default_factory=list)  # those whose messages count
+    json_blocks: list[str] = field(default_factory=list)
     afterword: str = ""  # the prose after the first vote
     complete: bool = True
 
 
 def own_reply(text: str, prompt: Prompt, nesting: int = 0) -> OwnReply:
     layout = lay_out(_dedented(text), prompt)
-    labels = without_run_in_labels(list(islice(find_labels(layout.prose), _MAX_LABELS)))
+    found = list(islice(find_labels(layout.prose), _MAX_LABELS))
+    labels = without_run_in_labels(_without_options(found, layout, prompt))
     own = OwnReply(layouts=[layout])
     votes = sum(label.name in _VOTE_NAMES for label in labels)
-    if not layout.complete or len(labels) == _MAX_LABELS or votes > _MAX_VOTES:
+    if not layout.complete or len(found) == _MAX_LABELS or votes > _MAX_VOTES:
         own.complete = False
         return own
+    own_labels = set()
     for label, section in _own_sections(labels, layout, prompt):
+        own_labels.add(label)
         own.sections.append(section)
         if section.name in _VOTE_NAMES and not own.afterword:
             own.afterword = layout.prose[label.end :]
+    own.json_blocks += own_json(layout, labels, own_labels, prompt)
     if nesting < _MAX_NESTING and len(layout.blocks) <= _MAX_BLOCKS:
         around = list(own.sections)
         for block in layout.blocks:
+            label = label_over(labels, block.start)
+            if label and label.name in ("data", "findings"):
+                continue
             if own.complete and _is_own_block(block, layout, prompt, around):
-                _adopt(_read_block(block, prompt, nesting), own)
+                inner = _read_block(block, prompt, nesting)
+                if isinstance(block.content, Members):
+                    inner.json_blocks = [layout.reply[block.start : block.end]]
+                elif any(fence.start == block.start for fence in layout.json_fences):
+                    inner.json_blocks = []  # it is listed already
+                _adopt(inner, own, prompt)
     return own
+
+
+def _without_options(labels: list[Label], layout: Layout, prompt: Prompt) -> list[Label]:
+    """A ranking is a section only if one is asked for, and an option may be called "Data"."""
+    if "ranking" not in prompt.asks_for:
+        return [label for label in labels if label.name != "ranking"]
+    kept: list[Label] = []
+    for label in labels:
+        line = layout.prose[label.start : label.end + 200].partition("\n")[0]
+        written = _ENTRY_MARKER.sub("", line, count=1)
+        in_ranking = kept and kept[-1].name == "ranking" and not label.level
+        if not (in_ranking and prompt.options.entry(written)):
+            kept.append(label)
+    return kept
 
 
 def _dedented(text: str) -> str:
@@ -88,6 +118,7 @@ def _own_sections(
     labels: list[Label], layout: Layout, prompt: Prompt
 ) -> Iterator[tuple[Label, Section]]:
     forms: list[_Form] = []
+    findings = [label for label in labels if label.name == "findings"][:_MAX_FINDINGS_SECTIONS]
     limits = [label.start for label in labels[1:]] + [len(layout.prose)]
     for label, limit in zip(labels, limits, strict=False):
         section = section_at(label, limit, layout)
@@ -95,6 +126,10 @@ def _own_sections(
             forms.append(_Form(foreign=False))
             continue
         author = _author(label, layout, prompt, is_first=not forms)
+        if label.name == "findings" and (
+            label not in findings or _is_copied(label, layout, prompt)
+        ):
+            section = Section(label.name, "", section.headed)
         if not forms or not forms[-1].parts or author != "unknown" or not forms[-1].takes(label):
             forms.append(_Form(foreign=author in ("other", "named")))
         forms[-1].parts.append((label, section))
@@ -113,7 +148,11 @@ def _author(label: Label, layout: Layout, prompt: Prompt, *, is_first: bool) -> 
 
 
 def _is_copied(label: Label, layout: Layout, prompt: Prompt) -> bool:
-    first_line = _FIRST_LINE.match(layout.reply, label.end)
+    start = label.end
+    if label.name in ("ranking", "findings"):  # the blank may be left standing above the list
+        opening = layout.reply[start : start + 600]
+        start += len(opening) - len(without_blank(opening))
+    first_line = _FIRST_LINE.match(layout.reply, start)
     end = first_line.end() if first_line else label.end
     return prompt.is_source_of(layout.reply, label.start, end)
 
@@ -128,7 +167,7 @@ def _is_own_block(block: Block, layout: Layout, prompt: Prompt, around: list[Sec
         return True
     starts_line = layout.prose[block.start - 1] == "\n"
     is_json = isinstance(block.content, Members)
-    if any(section.name == "vote" for section in around):
+    if any(section.name in prompt.asks_for for section in around):
         return is_json and starts_line
     if not starts_line and before.rstrip(" [").rstrip()[-1:].isalnum():
         return False  # part of a sentence
@@ -143,7 +182,7 @@ def _read_block(block: Block, prompt: Prompt, nesting: int) -> OwnReply:
     if isinstance(block.content, str):
         return own_reply(block.content, prompt, nesting + 1)
     members = unwrapped(block.content)
-    if all(name_of_key(key) != "vote" for key, _ in members):
+    if all(name_of_key(key) not in prompt.asks_for for key, _ in members):
         return OwnReply()
     sections = [
         Section(each.name, lay_out(plain(each.body), prompt).visible, each.headed)
@@ -157,8 +196,9 @@ def _read_block(block: Block, prompt: Prompt, nesting: int) -> OwnReply:
     )
 
 
-def _adopt(inner: OwnReply, own: OwnReply) -> None:
-    if any(section.name == "vote" for section in inner.sections):
+def _adopt(inner: OwnReply, own: OwnReply, prompt: Prompt) -> None:
+    if any(section.name in prompt.asks_for for section in inner.sections):
+        own.json_blocks += inner.json_blocks
         own.sections += inner.sections
         own.layouts += inner.layouts
         own.afterword = (own.afterword or own.layouts[0].prose) + inner.afterword

@@ -15,6 +15,8 @@ _ONE_ROW_TABLE = re.compile(
     r"\|(?P<cell>[^|\n]{1,200})\|[^\n]*(?!\n\|)(?=\n|$)",
     re.IGNORECASE,
 )
+_RUNNING_TEXT = ("analysis", "reasoning", "findings", "ranking")
+_MAX_ITEMS = 200
 _WRAPPER_KEYS = {"ballot", "result", "response", "answer"}
 
 
@@ -32,7 +34,7 @@ def without_run_in_labels(labels: list[Label]) -> list[Label]:
         (each.start for each in labels if each.name == "vote" and each.level), default=0
     )
     for label in labels:
-        within_prose = kept and kept[-1].name in ("analysis", "reasoning") and not kept[-1].listed
+        within_prose = kept and kept[-1].name in _RUNNING_TEXT and not kept[-1].listed
         minor = label.listed or label.in_table
         # A vote listed under an Analysis heading, with the Vote heading yet to come, is a report.
         reported = kept and kept[-1].level and label.start < headed_vote
@@ -53,6 +55,8 @@ def section_at(label: Label, limit: int, layout: Layout) -> Section:
     body = layout.visible[label.end : end]
     if label.level and label.note.lower() in ("for", "against", "abstain"):
         body = f"{label.note}\n{body}"
+    if label.name == "ranking" and "worst" in label.note.lower().split()[:2]:
+        body = f"{label.note}\n{body}"
     if label.in_table:
         column = _ONE_ROW_TABLE.match(body)
         body = column["cell"] if column else body.partition("\n")[0].strip("| ")
@@ -70,7 +74,7 @@ def unwrapped(members: Members) -> Members:
 
 def sections_of_json(members: Members) -> list[Section]:
     sections = [
-        Section(name, _as_text(value), headed=True)
+        Section(name, _AS_TEXT.get(name, _as_text)(value), headed=True)
         for key, value in members
         if (name := name_of_key(key))
     ]
@@ -84,6 +88,47 @@ def _as_text(value: object) -> str:
     if isinstance(value, list):
         return "\n".join(f"- {_scalar(item)}" for item in value)
     return _scalar(value)
+
+
+def _findings_as_text(value: object) -> str:
+    items = value if isinstance(value, list) else [value]
+    return value if isinstance(value, str) else "\n".join(map(_finding, items[:_MAX_ITEMS]))
+
+
+def _finding(item: object) -> str:
+    if not isinstance(item, Members):
+        return f"- {_one_line(item)}"
+    severity = _member(item, "severity", "level", "priority")
+    file = _member(item, "file", "path", "location")
+    line = re.match(r"\d*", _member(item, "line", "lines", "start_line", "startline"))
+    text = _member(item, "text", "message", "description", "issue", "problem", "finding", "title")
+    place = f"`{file}`:{line[0] if line else ''}" if file else ""
+    return f"- [{severity}] {place} {text}"
+
+
+def _ranking_as_text(value: object) -> str:
+    """The keys of an object are in no order, so only a list or a string is a ranking."""
+    if not isinstance(value, list):
+        return _scalar(value)
+    return "\n".join(
+        f"{_member(item, 'rank') or place}. {_member(item, 'option', 'name')}"
+        if isinstance(item, Members)
+        else f"{place}. {_one_line(item)}"
+        for place, item in enumerate(value[:_MAX_ITEMS], start=1)
+    )
+
+
+_AS_TEXT = {"findings": _findings_as_text, "ranking": _ranking_as_text}
+
+
+def _member(members: Members, *keys: str) -> str:
+    given = {key.lower(): value for key, value in members if value is not None}
+    return next((_one_line(given[key]) for key in keys if key in given), "")
+
+
+def _one_line(value: object) -> str:
+    text = _scalar(value)
+    return text.removesuffix(".0") if isinstance(value, float) else text.replace("\n", " ")
 
 
 def _scalar(value: object) -> str:

@@ -5,7 +5,8 @@ import re
 _MAX_CHARACTERS = 600
 _CHOICE = r"\W{0,4}(?:for|against|abstain)\W{0,4}"
 _BLANK = re.compile(
-    rf"""\(\s*(?:one\s+word|what\s+you\s+examined|the\s+few\s+reasons|number)\b[^()\n]*
+    rf"""\(\s*(?:one\s+word|what\s+you\s+examined|the\s+few\s+reasons|number
+            |every\s+option|one\s+to\s+a\s+line|one\s+fenced\s+json)\b[^()\n]*
             (?:(?:\n[^()\n]*){{0,9}}\))?
        | [\[<{{(]\s*(?:your|insert|vote|choice|choose|one[ ]of)(?![a-z])[^\]>}})\n]*[\]>}})]
        | (?:\W?(?:\w+[ ]){{0,3}}(?:of|word|one|either):?)?

@@ -17,7 +17,7 @@ def test_every_section_is_read():
 
 def test_json_gives_the_same_ballot():
     reply = '{"vote": "for", "reasoning": "\\u001b[1mOk", "scores": {"effort": 2}, "riskScore": 3}'
-    assert read_reply(reply).ballot == Ballot("for", "Ok", {"effort": 2}, 3)
+    assert read_reply(reply).ballot == Ballot("for", "Ok", {"effort": 2}, 3, json_blocks=(reply,))
 
 
 @pytest.mark.parametrize("number", ["11", "-1", "80%", "100", "4/5", "7-8", "high", "1e9", "10.5"])

@@ -1,4 +1,4 @@
-"""The two corpora hold replies in many spellings. Both are model-labelled."""
+"""The corpora hold replies in many spellings. All are model-labelled."""
 
 import json
 from pathlib import Path
@@ -9,7 +9,7 @@ from dao_core.reply import read_reply
 
 CASES = [
     json.loads(line)
-    for name in ("ballots.jsonl", "spellings.jsonl")
+    for name in ("ballots.jsonl", "spellings.jsonl", "held_out.jsonl")
     for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
 ]
 # Readable to a person, but an unquoted "vote: for" in a log looks like a second vote.
