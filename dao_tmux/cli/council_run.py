@@ -1,5 +1,6 @@
 """What every command that convenes the council does: check, run with progress, and report."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -16,6 +17,7 @@ from dao_core.limits import MAX_ROUNDS
 from dao_core.proposal import Draft
 from dao_core.record.proposals import find
 from dao_core.result import Result
+from dao_core.text import plain
 from dao_core.workspace import Workspace
 from dao_tmux.cli.options import json_option, together
 from dao_tmux.cli.output import note, print_json
@@ -24,6 +26,14 @@ from dao_tmux.cli.result_text import result_text
 from dao_tmux.hosts.factory import HOSTS
 
 EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}
+
+
+def _refuse_nan(ctx: click.Context, parameter: click.Parameter, usd: float | None) -> float | None:
+    """It passes every range, and would never be reached."""
+    if usd is not None and math.isnan(usd):
+        raise click.BadParameter("nan is not an amount. Give dollars, such as 2.50.")
+    return usd
+
 
 run_options = together(
     click.option("--rounds", type=click.IntRange(1, MAX_ROUNDS), help="At most this many rounds."),
@@ -34,10 +44,14 @@ run_options = together(
         "--budget",
         metavar="USD",
         type=click.FloatRange(0, 10**9),
+        callback=_refuse_nan,
         help="Start no further round once this much is spent.",
     ),
     click.option("--keep-sessions", is_flag=True, help="Leave the tmux sessions to be read."),
     click.option("--fresh", is_flag=True, help="Start a new run, even if one is recorded."),
+    click.option(
+        "--dry-run", is_flag=True, help="Print each seat's command and prompt, and start nothing."
+    ),
     json_option,
 )
 
@@ -68,6 +82,23 @@ class CouncilRun:
             yield
         except UsageError as error:
             self._problems += error.problems
+
+    def rehearse(self, subject: int | Draft | None, *, as_json: bool) -> int:
+        """For --dry-run, in place of all that follows. What is not installed is only named."""
+        from dao_tmux.cli.dry_run import planned_seats, proposal_to_be, seat_text
+
+        if self._problems or subject is None:
+            raise UsageError(*self._problems, *self._obstacles)
+        seats = planned_seats(self.config, self.host, proposal_to_be(self.workspace, subject))
+        if as_json:
+            listed = [seat.model_dump(mode="json") for seat in seats]
+            print_json({"dryRun": True, "seats": listed, "problems": self._obstacles})
+        else:
+            for seat in seats:
+                click.echo(plain(seat_text(seat)))
+        for obstacle in self._obstacles:
+            note(f"A real run would be refused: {obstacle}")
+        return 0
 
     def settle(self, subject: int | Draft | None) -> int:
         """Refuse if anything is wrong, and only then record a draft. Returns the proposal's id."""

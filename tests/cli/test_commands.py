@@ -11,7 +11,7 @@ def test_version(project):
 
 
 def test_init_seats_the_checklist_and_every_view_of_its_verdict_says_so(project):
-    assert "checklist" in project.dao("init", status=0).stdout
+    assert "checklist" in project.dao("init", "--offline", status=0).stdout
     for arguments in (["deliberate", "Rewrite it all", "--rounds", 1], ["show", 1], ["list"]):
         assert "checklist" in project.dao(*arguments).stdout
 

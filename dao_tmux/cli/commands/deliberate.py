@@ -21,6 +21,7 @@ def command(
     budget: float | None,
     keep_sessions: bool,
     fresh: bool,
+    dry_run: bool,
     as_json: bool,
     **wording: str | None,
 ) -> int:
@@ -36,6 +37,8 @@ def command(
     chosen = None
     with run.gathering_problems():
         chosen = _choose(run.workspace, subject, wording)
+    if dry_run:
+        return run.rehearse(chosen, as_json=as_json)
     return run.report(run.deliberate(run.settle(chosen), fresh=fresh), as_json=as_json)
 
 
@@ -44,7 +47,7 @@ def _choose(workspace: Workspace, subject: str | None, wording: dict[str, Any]) 
         if subject is None and wording["title"] is None and wording["file"] is None:
             raise UsageError('Say what to decide: an ID, a "TITLE", or --file FILE.')
         return draft_from(subject, **wording)
-    if any(value is not None for value in wording.values()):
+    if any(value not in (None, ()) for value in wording.values()):
         raise UsageError(
             f"Proposal {proposal_id} has its text already. Leave out the options that word "
             "one, or use --title if the number is a title."

@@ -3,12 +3,16 @@ from pathlib import Path
 
 import click
 
+from dao_core.catalog import load_catalog
 from dao_core.cautions import CHECKLIST_NOTICE
+from dao_core.config import DeliberationConfig
 from dao_core.config_file import config_path, load_config
 from dao_core.errors import RecordError, UsageError, file_errors_as
 from dao_core.launch import CHECKLIST_COMMAND
+from dao_core.roles import DEFAULT_SEATS
 from dao_core.workspace import Workspace, shown, write_whole
-from dao_tmux.cli.output import one_line
+from dao_tmux.cli.output import columns, one_line
+from dao_tmux.doctor.detection import CHOOSE_A_MODEL, VENDORS, found_agents, spread_seats
 
 
 @click.command("init")
@@ -20,16 +24,27 @@ from dao_tmux.cli.output import one_line
 def command(agent_command: str | None, offline: bool, force: bool) -> None:
     """Set up .dao/ in this folder.
 
+    The seven seats are shared among the agents that are installed: claude, codex, gemini,
+    opencode and grok. With none, the built-in checklist is seated.
+
     CMD gets the prompt as $PROMPT, or on stdin if it does not mention that. Put it in single
     quotes: --command 'claude -p "$PROMPT"'.
     """
     if agent_command is not None and (offline or not agent_command.strip()):
         raise UsageError("Give either a command line to --command, or --offline.")
     workspace = Workspace(Path.cwd())
+    detects = not (agent_command or offline)
+    found = found_agents(load_catalog(workspace.dao_dir), workspace.root) if detects else []
+    vendors = [name for name in VENDORS if name in found]
+    seated = spread_seats(vendors) if vendors else {}
     with file_errors_as(RecordError, "set up .dao/"):
         workspace.dao_dir.mkdir(exist_ok=True)
         path = config_path(workspace.dao_dir)
-        config = {"tmux": {"command": agent_command or CHECKLIST_COMMAND}}
+        config = (
+            {"agentOverrides": {seat: {"agent": agent} for seat, agent in seated.items()}}
+            if seated
+            else {"tmux": {"command": agent_command or CHECKLIST_COMMAND}}
+        )
         content = (json.dumps(config, indent=2) + "\n").encode()
         is_new = not path.exists() or (force and path.suffix == ".json")
         if is_new:
@@ -37,14 +52,33 @@ def command(agent_command: str | None, offline: bool, force: bool) -> None:
         elif (agent_command or offline or force) and path.read_bytes() != content:
             raise UsageError(
                 f"{shown(path)} exists already, and was left as it is. "
-                "Edit tmux.command in it, or replace a config.json with --force."
+                "Edit it, or replace a config.json with --force."
             )
         workspace.tell_git(commit_record=load_config(workspace.dao_dir).record.commit)
     if not is_new:
         click.echo(f"{shown(path)} exists already, and was left as it is.")
     elif agent_command:
         click.echo(f"Wrote {shown(path)}. Seven seats will run: {one_line(agent_command)}")
+        click.echo(_cost())
+    elif seated:
+        click.echo(f"Wrote {shown(path)}. Its seven seats are:")
+        rows = [[f"  {s}", f"weight {DEFAULT_SEATS[s].weight}", a] for s, a in seated.items()]
+        click.echo("\n".join([*columns(rows), _cost()]))
+        click.echo("`dao doctor --try` tests the logins, with one turn for each agent.")
     else:
         click.echo(f"Wrote {shown(path)}. Its seven seats are {CHECKLIST_NOTICE}.")
+        if detects:
+            click.echo(f"None of {', '.join(VENDORS)} was found: `dao doctor` says how to get one.")
+            click.echo(f"{_cost()} The checklist's are free.")
         click.echo("For your own agent, set tmux.command there.")
+    for name in (name for name in CHOOSE_A_MODEL if is_new and name in found):
+        click.echo(f'{name} is installed too. To seat it, give a seat that "agent" and a "model".')
     click.echo('Next: dao deliberate "Your proposal"')
+
+
+def _cost() -> str:
+    seats, rounds = len(DEFAULT_SEATS), DeliberationConfig().rounds
+    return (
+        f"A deliberation costs {seats} turns if round 1 settles it, and otherwise "
+        f"{seats * rounds}, plus any repairs and retries."
+    )

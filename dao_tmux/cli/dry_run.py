@@ -1,0 +1,64 @@
+"""Shows what a run would start, and starts nothing."""
+
+import shlex
+from collections.abc import Iterator
+
+from dao_core.config import Config
+from dao_core.convene import launches_on
+from dao_core.model import Model
+from dao_core.preview import first_prompts
+from dao_core.proposal import Draft, Proposal
+from dao_core.record.proposals import find, open_proposal, proposal_ids
+from dao_core.redaction import redactor
+from dao_core.workspace import Workspace
+from dao_tmux.hosts.local import LocalHost
+
+
+class PlannedSeat(Model):
+    id: str
+    agent: str | None
+    model: str | None
+    command: str
+    argv: tuple[str, ...] | None
+    env: tuple[str, ...]
+    """Names only."""
+    sandboxed: bool
+    prompt: str | None
+
+
+def proposal_to_be(workspace: Workspace, subject: int | Draft) -> Proposal:
+    """The recorded proposal, or the draft under the id that it would be given."""
+    if isinstance(subject, Draft):
+        if not (known := find(workspace, subject)):
+            next_id = max(proposal_ids(workspace), default=0) + 1
+            return Proposal(**dict(subject), id=next_id, created_at="")
+        subject = known
+    return open_proposal(workspace, subject).state.proposal
+
+
+def planned_seats(config: Config, host: LocalHost, proposal: Proposal) -> Iterator[PlannedSeat]:
+    prompts = first_prompts(config, proposal)
+    for seat, launch in launches_on(host, config).items():
+        redact = redactor(launch.env)
+        argv = tuple(map(redact, launch.argv)) if launch.argv else None
+        yield PlannedSeat(
+            id=seat,
+            agent=launch.agent,
+            model=launch.model,
+            command=shlex.join(argv) if argv else redact(launch.command or ""),
+            argv=argv,
+            env=tuple(sorted(launch.env)),
+            sandboxed=host.confines(launch.spec()),
+            prompt=prompts.get(seat),
+        )
+
+
+def seat_text(seat: PlannedSeat) -> str:
+    lines = [
+        f"=== {seat.id} ===",
+        f"Command: {seat.command}",
+        *([f"Environment: {', '.join(seat.env)}"] if seat.env else []),
+        f"Sandboxed: {'yes' if seat.sandboxed else 'no'}",
+        f"Prompt:\n\n{seat.prompt}" if seat.prompt else "A check is given no prompt.\n",
+    ]
+    return "\n".join(lines)

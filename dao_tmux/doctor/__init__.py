@@ -1,0 +1,1 @@
+"""Finds out what is installed, and whether a council could sit."""

@@ -1,0 +1,168 @@
+"""Puts together what `dao doctor` reports."""
+
+import os
+import re
+import shutil
+import threading
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dao_core.catalog import load_catalog
+from dao_core.config import AgentConfig, Config
+from dao_core.config_file import inspect_config
+from dao_core.convene import launch_problems, launches_on
+from dao_core.errors import Interrupted, UsageError
+from dao_core.launch import CHECKLIST_COMMAND
+from dao_core.model import Model
+from dao_core.profiles import PLACEHOLDER, Profile
+from dao_core.version import __version__
+from dao_core.workspace import Workspace
+from dao_tmux.doctor.detection import found_agents
+from dao_tmux.doctor.probes import Probe, run_probes
+from dao_tmux.doctor.trial import Trial, try_agents
+from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.hosts.sandbox import Bubblewrap
+
+_TOOLS = {"tmux": "-V", "git": "--version"}
+
+
+class Tool(Model):
+    found: bool
+    version: str | None
+
+
+class SandboxState(Model):
+    found: bool
+    works: bool
+    problem: str | None
+
+
+class Agent(Tool):
+    name: str
+    models: tuple[str, ...]
+    efforts: tuple[str, ...]
+    install: str | None
+
+
+class Checkup(Model):
+    ok: bool
+    """False only if the configured council could not sit."""
+    configured: bool
+    tmux: Tool
+    git: Tool
+    sandbox: SandboxState
+    agents: tuple[Agent, ...]
+    trials: tuple[Trial, ...]
+    problems: tuple[str, ...]
+
+
+def check_up(*, with_trials: bool, timeout_ms: int, stop: threading.Event) -> Checkup:
+    workspace = None
+    with suppress(UsageError):
+        workspace = Workspace.find()
+    root = workspace.root if workspace else Path.cwd()
+    catalog = load_catalog(workspace.dao_dir if workspace else None)
+    found = found_agents(catalog, root)
+    no_sandbox = Bubblewrap(root).problem
+    tools = {name: Probe([name, flag]) for name, flag in _TOOLS.items() if shutil.which(name)}
+    asked = {name: _probes_of(name, catalog.profiles[name], root) for name in found}
+    probes = [*tools.values(), *(probe for each in asked.values() for probe in each.values())]
+    run_probes(probes, timeout_ms, stop, confined=not no_sandbox)
+
+    obstacles: list[str] = []
+    trials: list[Trial] = []
+    if workspace:
+        obstacles, trials = _examine_council(workspace, with_trials, stop)
+    elif with_trials:
+        trials = _try_found(found, stop)
+    if stop.is_set():
+        raise Interrupted("Interrupted. Whatever was started has been ended.")
+    problems = [
+        *obstacles,
+        *(trial.problem for trial in trials if trial.problem),
+        *catalog.problems,
+        *(
+            f"{file}: {agent}.args replaces the read-only flags of its seats. "
+            f"Move it under [{agent}.interactive], or give [{agent}.read] args of its own."
+            for agent, file in catalog.replaced_read_args.items()
+        ),
+        *(
+            f"{name} did not give its {what}: {probe.error}. Try it by hand."
+            for name, each in (*((n, {"version": p}) for n, p in tools.items()), *asked.items())
+            for what, probe in each.items()
+            if probe.error
+        ),
+    ]
+    return Checkup(
+        ok=not workspace or (not obstacles and all(trial.ok for trial in trials)),
+        configured=bool(workspace),
+        tmux=_tool(tools.get("tmux")),
+        git=_tool(tools.get("git")),
+        sandbox=SandboxState(
+            found=bool(shutil.which("bwrap")), works=not no_sandbox, problem=no_sandbox
+        ),
+        agents=tuple(_agent(name, p, asked.get(name)) for name, p in catalog.profiles.items()),
+        trials=tuple(trials),
+        problems=tuple(dict.fromkeys(problems)),
+    )
+
+
+def _probes_of(name: str, profile: Profile, root: Path) -> dict[str, Probe]:
+    program = os.path.expanduser(profile.command or name)
+    if program == CHECKLIST_COMMAND:
+        return {}
+    program = str(root / program) if "/" in program else program
+    env = {key: value for key, value in profile.env.items() if not PLACEHOLDER.search(value)}
+    return {
+        what: Probe([program, *arguments], env, needs_settings=what == "models")
+        for what, arguments in (("version", profile.version_args), ("models", profile.models_args))
+        if arguments
+    }
+
+
+def _tool(probe: Probe | None) -> Tool:
+    return Tool(found=bool(probe), version=probe.version() if probe else None)
+
+
+def _agent(name: str, profile: Profile, probes: dict[str, Probe] | None) -> Agent:
+    version = __version__ if profile.command == CHECKLIST_COMMAND else None
+    listed = probes["models"].models() if probes and "models" in probes else []
+    return Agent(
+        name=name,
+        found=probes is not None,
+        version=probes["version"].version() if probes and "version" in probes else version,
+        models=tuple(dict.fromkeys([*listed, *profile.models])),
+        efforts=tuple(profile.efforts),
+        install=profile.install,
+    )
+
+
+def _examine_council(
+    workspace: Workspace, with_trials: bool, stop: threading.Event
+) -> tuple[list[str], list[Trial]]:
+    """No turn is paid for while the council has an obstacle that can be seen without one."""
+    try:
+        config, obstacles = inspect_config(workspace.dao_dir)
+    except UsageError as error:
+        return list(error.problems), []
+    config = config.overridden(tmux=config.tmux.overridden(keep_sessions=False))
+    host = HOSTS[config.host](workspace.root, config)
+    obstacles += launch_problems(workspace, config, host)
+    if obstacles or not with_trials:
+        return obstacles, []
+    return [], try_agents(host, launches_on(host, config), config.deliberation.max_concurrent, stop)
+
+
+def _try_found(found: list[str], stop: threading.Event) -> list[Trial]:
+    """In a throwaway project, with a seat for each agent that has a default model."""
+    seats = [
+        AgentConfig(id=f"{number}-" + re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40], agent=name)
+        for number, name in enumerate(found, 1)
+    ]
+    config = Config(agents=seats, host="tmux" if shutil.which("tmux") else "process")
+    with TemporaryDirectory(prefix="dao-doctor-") as folder:
+        workspace = Workspace(Path(folder).resolve())
+        workspace.dao_dir.mkdir()
+        host = HOSTS[config.host](workspace.root, config)
+        return try_agents(host, launches_on(host, config), len(seats), stop)

@@ -1,0 +1,32 @@
+"""Which agent CLIs are installed, and how the default seats are shared among them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dao_core.catalog import Catalog
+from dao_core.launch import CHECKLIST_COMMAND
+from dao_core.roles import DEFAULT_SEATS
+from dao_tmux.hosts.preflight import is_installed
+
+VENDORS = ("claude", "codex", "gemini", "opencode", "grok")
+CHOOSE_A_MODEL = ("ollama", "llm")
+
+
+def found_agents(catalog: Catalog, root: Path) -> list[str]:
+    """Nothing is run to tell."""
+    return [
+        name
+        for name, profile in catalog.profiles.items()
+        if profile.command == CHECKLIST_COMMAND
+        or is_installed(profile.command or name, root, profile.mode("read").env)
+    ]
+
+
+def spread_seats(vendors: Sequence[str]) -> dict[str, str]:
+    """Each seat's vendor. Heaviest first, a seat goes to the one with the least weight so far."""
+    weights = dict.fromkeys(vendors, 0)
+    seated = dict.fromkeys(DEFAULT_SEATS, "")
+    for seat in sorted(DEFAULT_SEATS, key=lambda seat: -DEFAULT_SEATS[seat].weight):
+        seated[seat] = min(weights, key=weights.__getitem__)
+        weights[seated[seat]] += DEFAULT_SEATS[seat].weight
+    return seated

@@ -1,0 +1,118 @@
+"""Gives each distinct agent one tiny ballot, as an ordinary turn that is not recorded."""
+
+import secrets
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dao_core.config import AgentConfig, Config
+from dao_core.ending import TurnError
+from dao_core.faults import Fault, fault_in
+from dao_core.host import Outcome, TurnSpec
+from dao_core.launch import Launch
+from dao_core.model import Model
+from dao_core.pool import Job, Pool
+from dao_core.preview import first_prompts
+from dao_core.proposal import Proposal
+from dao_core.redaction import redactor
+from dao_core.turn import CHECK, judge
+from dao_core.usage import Usage
+from dao_core.workspace import Workspace
+from dao_tmux.hosts.local import LocalHost
+
+_SEAT = "doctor"
+_PROPOSAL = Proposal(
+    id=0,
+    created_at="",
+    title="Confirm that this seat can vote",
+    description="This only tests the connection. Read no file, and keep each section to a line.",
+)
+_ADVICE: dict[Fault, str] = {
+    "login": "is not logged in, or its key was refused. Run it by hand and log in, or set its key",
+    "quota": "has no credit or quota left. Top up the account, or seat another agent",
+    "busy": "is rate-limited or overloaded. Try again later",
+    "model": 'was given an unknown model. Correct the "model"; `dao doctor --json` suggests some',
+}
+
+
+class Trial(Model):
+    agent: str | None
+    model: str | None
+    seats: tuple[str, ...]
+    ok: bool
+    fault: Fault | None
+    problem: str | None
+    sandboxed: bool
+    usage: Usage
+
+    @property
+    def name(self) -> str:
+        return _name(self.agent, self.model, self.seats)
+
+
+def try_agents(
+    host: LocalHost, launches: Mapping[str, Launch], slots: int, stop: threading.Event
+) -> list[Trial]:
+    """Seats that would be started in the same way share one turn. A check is not run."""
+    alike: dict[str, list[str]] = {}
+    for seat, launch in launches.items():
+        if launch.format != CHECK:
+            alike.setdefault(launch.fingerprint(""), []).append(seat)
+    prompt = first_prompts(Config(agents=[AgentConfig(id=_SEAT)]), _PROPOSAL)[_SEAT]
+    workspace, trials = Workspace(host.root), {}
+
+    def begin(seat: str, folder: Path) -> TurnSpec:
+        identity = {"DAO_PROPOSAL": "0", "DAO_AGENT": seat, "DAO_ROUND": "1", "DAO_ATTEMPT": "1"}
+        return replace(launches[seat], env=launches[seat].env | identity).spec(
+            key=secrets.token_hex(16),
+            label=f"{folder.name}-{seat}",
+            prompt=prompt,
+            output_dir=workspace.relative(folder / seat),
+        )
+
+    def finish(seats: list[str], outcome: Outcome) -> None:
+        trials[seats[0]] = _trial(launches[seats[0]], seats, outcome, prompt)
+
+    workspace.turns_dir.mkdir(exist_ok=True)
+    with TemporaryDirectory(prefix="doctor-", dir=workspace.turns_dir) as folder:
+        pool = Pool(host, slots)
+        for seats in alike.values():
+            pool.submit(Job(partial(begin, seats[0], Path(folder)), partial(finish, seats)))
+        pool.run(stop)
+    return [trials[seat] for seat in launches if seat in trials]
+
+
+def _trial(launch: Launch, seats: Sequence[str], outcome: Outcome, prompt: str) -> Trial:
+    answer = judge(outcome, prompt, launch.timeout_ms, launch.format, redactor(launch.env))
+    fault = problem = None
+    if error := answer.error:
+        fault = fault_in(error.message) if error.kind in ("exit", "unreadable") else None
+        advice = _ADVICE[fault] if fault else _advice(error)
+        problem = f"{_name(launch.agent, launch.model, seats)} {advice}. ({error.message})"
+    return Trial(
+        agent=launch.agent,
+        model=launch.model,
+        seats=tuple(seats),
+        ok=not error,
+        fault=fault,
+        problem=problem,
+        sandboxed=outcome.sandboxed,
+        usage=answer.usage,
+    )
+
+
+def _advice(error: TurnError) -> str:
+    if error.kind == "unreadable":
+        return "answered, but gave no ballot. Check that it gets the prompt, or try another model"
+    if error.kind == "timeout":
+        return "gave no answer in time. Run it by hand to see what it waits for, or raise timeoutMs"
+    return "failed. Run it by hand; `dao deliberate --dry-run` shows a seat's command"
+
+
+def _name(agent: str | None, model: str | None, seats: Sequence[str]) -> str:
+    if not agent:
+        return f'the command of seat "{seats[0]}"'
+    return f"{agent} ({model})" if model else agent
