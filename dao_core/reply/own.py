@@ -64,8 +64,8 @@ def own_reply(text: str, prompt: Prompt, nesting: int = 0) -> OwnReply:
     if nesting < _MAX_NESTING and len(layout.blocks) <= _MAX_BLOCKS:
         around = list(own.sections)
         for block in layout.blocks:
-            label = label_over(labels, block.start)
-            if label and label.name in ("data", "findings"):
+            above = label_over(labels, block.start)
+            if above and above.name in ("data", "findings"):
                 continue
             if own.complete and _is_own_block(block, layout, prompt, around):
                 inner = _read_block(block, prompt, nesting)
