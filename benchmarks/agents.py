@@ -25,7 +25,7 @@ from harness import (
 )
 
 BALLOT = "## Vote\nfor\n\n## Reasoning\nIt was weighed.\n"
-RESULT = {"type": "result", "subtype": "success", "is_error": False, "result": BALLOT}
+RESULT = {"type": "result", "subtype": "success", "session_id": "1", "result": BALLOT}
 PROFILES = """
 [text]
 command = "cat"
