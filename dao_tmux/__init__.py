@@ -8,10 +8,21 @@ from typing import TYPE_CHECKING
 from dao_core.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from dao_tmux.background import cancel_deliberation, start_deliberation, wait_for_deliberation
     from dao_tmux.hosts.factory import create_process_host_adapter, create_tmux_host_adapter
 else:
     __getattr__ = lazy_exports(
-        __name__, {"hosts.factory": "create_process_host_adapter create_tmux_host_adapter"}
+        __name__,
+        {
+            "background": "cancel_deliberation start_deliberation wait_for_deliberation",
+            "hosts.factory": "create_process_host_adapter create_tmux_host_adapter",
+        },
     )
 
-__all__ = ["create_process_host_adapter", "create_tmux_host_adapter"]
+__all__ = [
+    "cancel_deliberation",
+    "create_process_host_adapter",
+    "create_tmux_host_adapter",
+    "start_deliberation",
+    "wait_for_deliberation",
+]

@@ -54,6 +54,11 @@ run_options = together(
     ),
     json_option,
 )
+detach_option = click.option(
+    "--detach",
+    is_flag=True,
+    help="Run in the background: print the id, and no verdict.",
+)
 
 
 class CouncilRun:
@@ -63,6 +68,7 @@ class CouncilRun:
         self, *, rounds: int | None, host: str | None, budget: float | None, keep_sessions: bool
     ) -> None:
         self.workspace = Workspace.find()
+        self._overrides = (rounds, host, budget, keep_sessions)
         self._problems: list[str] = []
         self._obstacles: list[str] = []
         self.config = Config()
@@ -138,6 +144,30 @@ class CouncilRun:
         elif self.host.screen == "kept":
             note(f"The sessions are kept: `dao attach {proposal_id}` opens, `dao clean` ends them.")
         return result
+
+    def detach(self, proposal_id: int, *, fresh: bool, as_json: bool) -> int:
+        """For --detach, in place of `deliberate` and `report`."""
+        from dao_tmux.background import start_deliberation
+
+        rounds, host, budget, keep_sessions = self._overrides
+        standing = start_deliberation(
+            proposal_id,
+            rounds=rounds,
+            host=host,
+            budget_usd=budget,
+            keep_sessions=keep_sessions,
+            fresh=fresh,
+            work_dir=self.workspace.root,
+        )
+        if as_json:
+            print_json(standing.to_dict())
+        else:
+            click.echo(proposal_id)
+        if standing.status == "deliberating":
+            note(f"Started: `dao show {proposal_id}` looks, `dao cancel {proposal_id}` stops it.")
+        else:
+            note(standing.failure or f"Nothing is left to run: see `dao show {proposal_id}`.")
+        return 0
 
     def report(self, result: Result, *, as_json: bool) -> int:
         if as_json:

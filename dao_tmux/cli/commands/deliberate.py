@@ -6,7 +6,7 @@ from dao_core.errors import UsageError
 from dao_core.proposal import Draft
 from dao_core.record.proposals import open_proposal
 from dao_core.workspace import Workspace
-from dao_tmux.cli.council_run import CouncilRun, run_options
+from dao_tmux.cli.council_run import CouncilRun, detach_option, run_options
 from dao_tmux.cli.options import as_id, complete_ids, draft_from, draft_options
 
 
@@ -14,6 +14,7 @@ from dao_tmux.cli.options import as_id, complete_ids, draft_from, draft_options
 @click.argument("subject", metavar="[ID | TITLE]", required=False, shell_complete=complete_ids)
 @draft_options
 @run_options
+@detach_option
 def command(
     subject: str | None,
     rounds: int | None,
@@ -23,6 +24,7 @@ def command(
     fresh: bool,
     dry_run: bool,
     as_json: bool,
+    detach: bool,
     **wording: str | None,
 ) -> int:
     """Put a proposal before the council.
@@ -39,6 +41,8 @@ def command(
         chosen = _choose(run.workspace, subject, wording)
     if dry_run:
         return run.rehearse(chosen, as_json=as_json)
+    if detach:
+        return run.detach(run.settle(chosen), fresh=fresh, as_json=as_json)
     return run.report(run.deliberate(run.settle(chosen), fresh=fresh), as_json=as_json)
 
 

@@ -1,0 +1,24 @@
+import click
+
+from dao_core.narration import how_to_resume
+from dao_tmux.cli.options import id_argument, json_option
+from dao_tmux.cli.output import print_json
+
+
+@click.command("cancel")
+@id_argument()
+@json_option
+def command(proposal_id: int, as_json: bool) -> None:
+    """Stop a running deliberation, and end its agents.
+
+    The ballots that were cast are kept, and the proposal is open again.
+    """
+    from dao_tmux.background import cancel_deliberation
+
+    standing = cancel_deliberation(proposal_id)
+    if as_json:
+        print_json(standing.to_dict())
+    elif standing.result:
+        click.echo(f"The run ended first: proposal {proposal_id} is {standing.result.verdict}.")
+    else:
+        click.echo(f"Cancelled. Finished turns are kept: to go on, {how_to_resume(proposal_id)}.")
