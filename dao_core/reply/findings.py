@@ -21,11 +21,12 @@ _WORD = "|".join(f"(?P<{name}>{words})" for name, words in _SPELLINGS.items())
 # "High latency" starts with no severity: the word must be set off from what follows.
 _SEVERITY = re.compile(
     rf"""\W{{0,8}}_{{0,2}}(?:severity\W{{1,4}})?(?:{_WORD})(?:[ ](?:severity|priority))?
-    (?:[\])*`]|_+(?!\w)|[ ]?[:|—\u2013]|[ ]-[ ]|$|(?=[ ]\S{{1,200}}:\d))[\])*`]{{0,4}}""",
+    (?:[\])*`]|_+(?!\w)|[ ]?[:|—\u2013]|[ ]-[ ]|$|(?=[ ]\S{{1,200}}:\d))
+    (?:[\])*`]{{1,4}}(?![\w.]))?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _OTHER_TAG = re.compile(r"\*{0,2}\[[\w ?-]{0,20}\](?!\()\*{0,2}")
-_SEPARATOR = re.compile(r"(?:[\s:|,—\u2013]|-+\s)*")
+_SEPARATOR = re.compile(r"(?:[\s:|,—\u2013]|-+\s|\*+(?=[\s:]))*")
 _LINE = r"""(?::[ ]?L?|\#L|,?[ ]\(?lines?[ ]|[ ]L|\((?=\d{1,9}[,)]))(?P<line>\d{1,9})(?!\w)
     (?:[-\u2013]L?\d{1,9}\b|[:,]\d{1,9}\b){0,8}\)?"""
 _ENDS = r"(?=[:,.]?(?:\s|$)|[—|])"
@@ -46,7 +47,8 @@ _BARE_PLACES = [
         # Unquoted, a path with spaces is known from prose by its folder and its line.
         rf"(?P<file>[^\s:`]{{1,200}}/[^:`,;]{{1,100}}?{_EXTENSION})(?=:\d){_LINE}",
         rf"""(?P<file>(?![^:]{{0,200}}\b(?:in|at|of|on|see|from|to)[ ])
-            [\w.-]{{1,60}}[ ][^\s:`]{{1,200}}{_EXTENSION})(?=:\d){_LINE}""",
+            [\w.-]{{1,60}}[ ](?:[^\s:`/]{{1,60}}/[^:`,;]{{1,99}}?|[^\s:`]{{1,200}}){_EXTENSION})
+            (?=:\d){_LINE}""",
     )
 ]
 _NOTHING = re.compile(

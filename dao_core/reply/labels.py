@@ -47,6 +47,7 @@ _LABELLED_LINE = re.compile(r"\n\*{0,2}(?:Analysis|Vote|Reasoning)\*{0,2}:.{0,40
 _NEXT_ON_LINE = re.compile(r"(?<=[.;]) (?=\*{0,2}(?:Vote|Reasoning)\*{0,2}:)")
 # Some CLIs join one piece of output to the next with nothing between them.
 _JOINED_HEADING = re.compile(r"[.!](?=#{2,3} (?:Analysis|Vote)\n)")
+_LIST_FOLLOWS = re.compile(r" {0,9}(?:[\n\[|-]|none\b)", re.IGNORECASE)
 _MAX_REWRITTEN = 10_000
 _UNDERLINE = re.compile(r"\n(?:={2,99}|-{2,99}) *(?=\n)")
 
@@ -102,6 +103,8 @@ def _is_label(found: re.Match[str]) -> bool:
     """False for a line of prose that merely begins with a section's name."""
     if found["data"]:
         return found.string.startswith("\n", found.end())
+    if found["findings"] and "#" not in found["opening"]:
+        return bool(_LIST_FOLLOWS.match(found.string, found.end()))
     if found["separator"]:
         return not found["separator"].lower().startswith("is") or "my" in found[0].lower()
     return found["unseparated"] is None or bool(found["opening"].strip(" 0123456789.)"))

@@ -33,6 +33,7 @@ _ENTRY_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)]) +")
 _FIRST_LINE = re.compile(r"\W{0,200}.{0,200}")
 _NOT_MINE = re.compile(r"\bnot (?:my|mine)\b|\bi (?:cannot|can't|won't|disagree)\b|\bexample\b")
 _REASONING = re.compile("reasoning", re.IGNORECASE)
+_NUMBERS = re.compile(r"(?:\s{0,9}(?:\w{1,40}: |- )?[\d.]{1,20}(?![\d.])){1,64}\s*")
 _MARGIN = re.compile(r"\n([ \t]*)\S")
 
 
@@ -73,7 +74,8 @@ def own_reply(text: str, prompt: Prompt, nesting: int = 0) -> OwnReply:
                     inner.json_blocks = [layout.reply[block.start : block.end]]
                 elif any(fence.start == block.start for fence in layout.json_fences):
                     inner.json_blocks = []  # it is listed already
-                _adopt(inner, own, prompt)
+                if not _is_data_beside(inner, block, around):
+                    _adopt(inner, own, prompt)
     return own
 
 
@@ -194,6 +196,14 @@ def _read_block(block: Block, prompt: Prompt, nesting: int) -> OwnReply:
         [lay_out(plain(text), prompt) for text in islice(tagged, _MAX_MEMBERS)],
         complete=len(members) <= _MAX_MEMBERS,
     )
+
+
+def _is_data_beside(inner: OwnReply, block: Block, around: list[Section]) -> bool:
+    """Whether JSON next to a ballot has a `vote` key that holds no words, but a count or such."""
+    is_json = isinstance(block.content, Members) or block.content.lstrip().startswith("{")
+    votes = [section.body for section in inner.sections if section.name == "vote"]
+    has_ballot = any(section.name in ("vote", "ranking") for section in around)
+    return is_json and has_ballot and bool(votes) and all(map(_NUMBERS.fullmatch, votes))
 
 
 def _adopt(inner: OwnReply, own: OwnReply, prompt: Prompt) -> None:

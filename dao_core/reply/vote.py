@@ -17,6 +17,7 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?;]) |,? (?:but|so) (?=i )")
 _RUNS_ON = re.compile(r"(?:or|now|objections?|example|this proposal,? i)\b")
 _YES_OR_NO = re.compile(r"\W*(?:yes|no)\b", re.IGNORECASE)
 _TABLE_HEAD = re.compile(r"\A\s*\|.*\n[|: -]+$", re.MULTILINE)
+_DATA_AFTER_WORD = re.compile(r"\A(\W*\w+\W*?)\n```json\n[^`]*(?:```|$)", re.IGNORECASE)
 _HEADS_A_LIST = re.compile(
     r"(?:[-*_]{3,9}\s+)?(?:#[#* ]{1,9}(?:for|against)[*: ]*|\**(?:for|against)\**:[* ]*)"
     r"\n\s*[-*+] ",
@@ -70,6 +71,7 @@ def _votes_in_sections(own: OwnReply) -> set[Vote]:
         if section.name not in ("vote", "decision"):
             continue
         written = section.body.replace(HIDDEN, "").strip()[:_MAX_CHARACTERS]
+        written = _DATA_AFTER_WORD.sub(r"\1", written)
         answer = without_blank(written)
         body = _TABLE_HEAD.sub("", answer).strip()
         if section.name == "decision" and _YES_OR_NO.match(body):

@@ -48,3 +48,12 @@ def test_blocks_are_bounded():
 
 def test_data_is_no_vote():
     assert read_reply("## Data\n" + fenced('{"vote": "for"}')).ballot is None
+
+
+@pytest.mark.parametrize(
+    ("before", "data"),
+    [("## Vote\nfor\n\n", '{"vote": "no"}'), (f"{BALLOT}My answer:\n", '{"vote": {"count": 3}}')],
+)
+def test_data_needs_no_heading(before, data):
+    ballot = read_reply(before + fenced(data)).ballot
+    assert (ballot.vote, ballot.json_blocks) == ("for", (data,))

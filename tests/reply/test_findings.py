@@ -21,6 +21,9 @@ def findings(body):
         ("* **[HIGH]** `./src/a.py:42-50` — it leaks", "src/a.py", 42, "high"),
         ("1. [Blocker] `my docs/a b.md`:7: it leaks", "my docs/a b.md", 7, "critical"),
         ("- [minor] docs/read me.md:7 it leaks", "docs/read me.md", 7, "low"),
+        ("- [low]`a.py:7` it leaks", "a.py", 7, "low"),
+        ("- **[low] a.py:7** it leaks", "a.py", 7, "low"),
+        ("- [low] my docs/a b.md:7 it leaks", "my docs/a b.md", 7, "low"),
         ("- [low] my file.py:7 it leaks", "my file.py", 7, "low"),
         ("- **Medium**: a.py:3:14: it leaks", "a.py", 3, "medium"),
         ("- [low] a.py (lines 3-4): it leaks", "a.py", 3, "low"),
@@ -54,6 +57,11 @@ def test_words_are_not_taken_for_a_severity_or_a_place(text):
 )
 def test_no_finding(body):
     assert findings(body) == ()
+
+
+def test_a_sentence_of_the_reasoning_is_no_findings_section():
+    reasoning = "Cheap.\nFindings: two, both minor."
+    assert read_reply(f"## Vote\nfor\n## Reasoning\n{reasoning}").ballot.reasoning == reasoning
 
 
 def test_findings_are_bounded():
