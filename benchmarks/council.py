@@ -83,7 +83,7 @@ def harvest(repeats: int, small: bool) -> None:
 
 def idle(repeats: int, small: bool) -> None:
     """Waiting on 16 slow agents"""
-    window_s = 4 if small else 90
+    window_s = 4 if small else 16
     council = Council(16, rounds=1, agent_s=window_s + 100)
 
     def shares(host: str) -> list[float]:
@@ -92,7 +92,7 @@ def idle(repeats: int, small: bool) -> None:
             coordinator = project.spawn(DAO, "deliberate", "Cache the build")
             markers = partial(project.root.glob, ".dao/tmux/1/*/pid")
             require(wait_until(lambda: len(list(markers())) == council.size, 60), "no start")
-            time.sleep(3)  # Imports go on while the first agents run.
+            time.sleep(2.5)  # Imports go on while the first agents run.
             server = project.server()
             before, began = _cpu_s(coordinator, server), time.monotonic()
             time.sleep(window_s)
@@ -186,7 +186,7 @@ def history(repeats: int, small: bool) -> None:
     print_table(("Command", "With 10, s", f"With {size:,}, s", "Ratio"), rows)
 
 
-REPEATS = {seven: 7, wide: 6, harvest: 5, idle: 1, large: 3, history: 9}
+REPEATS = {seven: 5, wide: 3, harvest: 2, idle: 1, large: 1, history: 5}
 
 
 def main() -> None:

@@ -1,13 +1,12 @@
-"""Fills the scratch project it is run in with COUNT decided proposals.
+"""Fills the scratch project it is run in with COUNT proposals.
 
-The real loop decides and records each one. For speed, the agents answer from memory, nothing is
-flushed to disk, and ids are counted here.
+The real loop decides the first ten and the last; the others stay open. For speed, the agents answer
+from memory, nothing is flushed to disk, and ids are counted here, with no lock.
 """
 
 import os
 import sys
 from collections.abc import Collection, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from unittest.mock import patch
 
 from contenders import PROPOSAL, ballot
@@ -29,14 +28,16 @@ class InstantHost:
         pass
 
 
-def decide(number: int) -> str:
-    with patch.object(os, "fsync"):
+def fill(count: int) -> None:
+    workspace = Workspace.find()
+    for number in range(1, count + 1):
         draft = Draft(title=f"Earlier proposal {number}", description=PROPOSAL.strip())
-        unread_journal(Workspace.find(), number).emit("proposal.created", draft)
-        return handle_dao_deliberate(number, adapter=InstantHost()).verdict
+        log = unread_journal(workspace, number).log
+        log.append("proposal.created", draft.to_dict(), None, None, sync=False)
+        if number <= 10 or number == count:
+            handle_dao_deliberate(number, adapter=InstantHost())
 
 
 if __name__ == "__main__":
-    with ProcessPoolExecutor() as workers:
-        verdicts = set(workers.map(decide, range(1, int(sys.argv[1]) + 1), chunksize=50))
-    sys.exit(verdicts != {"approved"})
+    with patch.object(os, "fsync"):
+        fill(int(sys.argv[1]))

@@ -6,8 +6,11 @@ Exits 1 if anything was wrong or left behind. docs/performance.md has the method
 import argparse
 import json
 import random
+import signal
 import sys
+import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -33,6 +36,10 @@ AGENT = (
     'turn=$DAO_AGENT-$DAO_ROUND; echo "began $turn" >>calls; '
     'sleep $(cat delays/$turn); cat replies/$turn && echo "finished $turn" >>calls'
 )
+AT_ONCE = 6
+KILLS_A_TRIAL = 4
+EVENTS_AHEAD = 14
+"""A run is struck within this many events. An undisturbed one has 25."""
 RERUNS = 3
 """With no more kills, one should do."""
 
@@ -53,27 +60,43 @@ def set_up(project: Scratch, host: str, chance: random.Random) -> tuple[str, dic
     return "approved" if approved else "rejected", votes
 
 
-def kill(project: Scratch, coordinator: psutil.Popen, target: str, chance: random.Random) -> bool:
-    """Whether the target was there to be killed."""
-    victims = [coordinator] if "coordinator" in target else []
-    if "server" in target:
-        victims.append(project.server())
-    if target in ("pane", "runner"):
-        files = project.root.glob(".dao/tmux/1/*/pid")
-        pids = set()
-        for path in files:
-            with suppress(OSError, ValueError):
+def running_runners(project: Scratch) -> list[psutil.Process]:
+    pids = set()
+    for path in project.root.glob(".dao/tmux/1/*/pid"):
+        with suppress(OSError, ValueError):
+            if not path.with_name("done").exists():
                 pids.add(int(path.read_text()))
-        runners = [process for process in project.processes() if process.pid in pids]
-        victims.append(chance.choice(runners) if runners else None)
-    if coordinator.poll() is not None or None in victims:
+    return [process for process in project.processes() if process.pid in pids] if pids else []
+
+
+def kill(project: Scratch, coordinator: psutil.Popen, target: str, chance: random.Random) -> bool:
+    """Whether the target was alive and died. Panes and servers are struck while a turn runs."""
+
+    def is_over() -> bool:
+        return coordinator.poll() is not None
+
+    def events() -> int:
+        return len(project.lines(".dao/record/proposal/1/events.jsonl"))
+
+    # Counted in events, so that the moments cover a run however busy the machine is.
+    moment = events() + chance.randint(0, EVENTS_AHEAD)
+    wait_until(lambda: is_over() or events() >= moment, 120)
+    time.sleep(chance.uniform(0, 0.1))
+    victims = [coordinator] if "coordinator" in target else []
+    if target != "coordinator":
+        while not (runners := running_runners(project)) and not is_over():
+            time.sleep(0.01)
+        if not runners:
+            return False
+        victims.append(project.server() if "server" in target else chance.choice(runners))
+    if is_over() or None in victims:
         return False
     try:
         for victim in victims:
             victim.kill()
     except psutil.NoSuchProcess:
         return False
-    return True
+    return "coordinator" not in target or coordinator.wait(120) == -signal.SIGKILL
 
 
 def faults(project: Scratch, verdict: str, votes: dict[str, bool], statuses: list[int]) -> Counter:
@@ -101,18 +124,16 @@ def faults(project: Scratch, verdict: str, votes: dict[str, bool], statuses: lis
     return +found
 
 
-def trial(seed: str, span_s: float, most_kills: int) -> tuple[list[str], Counter]:
-    """One proposal, whose first runs are each struck once. Returns the kills and the faults."""
+def trial(seed: str, most_kills: int) -> tuple[list[str], Counter, int]:
+    """One proposal, whose first runs are each struck once: the kills, faults and lost turns."""
     chance = random.Random(seed)
     host = chance.choices(list(TARGETS), weights=(3, 1))[0]
     kills, statuses = [], []
     with scratch() as project:
         verdict, votes = set_up(project, host, chance)
-        for _ in range(min(chance.randint(1, 3), most_kills)):
-            target, moment = chance.choice(TARGETS[host]), chance.uniform(0, span_s)
+        for _ in range(most_kills):
+            target = chance.choice(TARGETS[host])
             coordinator = project.spawn(*COMMAND)
-            with suppress(psutil.TimeoutExpired):
-                coordinator.wait(moment)
             if kill(project, coordinator, target, chance):
                 kills.append(f"{target} ({host} host)")
             statuses.append(int(coordinator.wait(120)))
@@ -120,13 +141,8 @@ def trial(seed: str, span_s: float, most_kills: int) -> tuple[list[str], Counter
                 break
         if found := faults(project, verdict, votes, statuses):
             print(f"trial {seed}: {dict(found)} after {kills}, exits {statuses}", flush=True)
-    return kills, found
-
-
-def undisturbed_s(seed: int) -> float:
-    with scratch() as project:
-        set_up(project, "tmux", random.Random(seed))
-        return project.run(*COMMAND, ok=(0, 1)).seconds
+        errors = [event["data"].get("error") or {} for event in project.events("turn.ended")]
+    return kills, found, sum(error.get("kind") == "lost" for error in errors)
 
 
 def main() -> None:
@@ -135,15 +151,19 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     begin()
-    span_s = min(undisturbed_s(options.seed) for _ in range(2))
-    kills, found, trials = Counter(), Counter(), 0
-    while (left := options.kills - kills.total()) > 0:
-        trials += 1
-        landed, seen = trial(f"{options.seed}-{trials}", span_s, left)
-        kills.update(landed)
-        print(f"{kills.total()} of {options.kills} kills", file=sys.stderr)
-        found += seen
-    print(f"{kills.total()} kills in {trials} deliberations, seed {options.seed}\n")
+    kills, found, trials, lost = Counter(), Counter(), 0, 0
+    with ProcessPoolExecutor(AT_ONCE) as workers:
+        while (left := options.kills - kills.total()) > 0:
+            shares = [min(KILLS_A_TRIAL, rest) for rest in range(left, 0, -KILLS_A_TRIAL)]
+            seeds = [f"{options.seed}-{trials + number}" for number in range(len(shares))]
+            trials += len(shares)
+            for landed, seen, lost_turns in workers.map(trial, seeds, shares):
+                kills.update(landed)
+                found += seen
+                lost += lost_turns
+                print(f"{kills.total()} of {options.kills} kills", file=sys.stderr)
+    print(f"{kills.total()} kills in {trials} deliberations, seed {options.seed}")
+    print(f"{lost} turns were recorded as lost\n")
     print_table(("Killed", "Times"), sorted(kills.items()))
     print_table(("Fault", "Count"), [(fault, found[fault]) for fault in FAULTS])
     sys.exit(bool(found))

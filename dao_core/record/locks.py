@@ -1,9 +1,10 @@
 """File locks, which the system frees when their holder dies."""
 
+import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dao_core.errors import RecordError, UsageError, file_errors_as
@@ -55,18 +56,22 @@ def holder(path: Path) -> int | None:
 
 @contextmanager
 def _attempt(path: Path, patience_s: float) -> Iterator[bool]:
-    from filelock import FileLock, Timeout  # Slow to import, and most readers need no lock.
-
-    lock = FileLock(path)
     with file_errors_as(RecordError, "take a lock"):
-        try:
-            lock.acquire(timeout=patience_s, poll_interval=_POLL_S)
-        except Timeout:
-            acquired = False
-        else:
-            acquired = True
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
     try:
+        give_up = time.monotonic() + patience_s
+        while not (acquired := _take(descriptor)) and time.monotonic() < give_up:
+            time.sleep(_POLL_S)
         yield acquired
     finally:
-        if acquired:
-            lock.release()
+        with suppress(OSError):  # Closing is not enough while a forked child has a copy.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
+
+def _take(descriptor: int) -> bool:
+    with file_errors_as(RecordError, "take a lock"), suppress(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False

@@ -4,8 +4,8 @@ import gc
 import io
 import os
 import sys
-import traceback
 from contextlib import suppress
+from types import ModuleType
 from typing import NoReturn
 
 import click
@@ -20,6 +20,7 @@ WRONG_USAGE, FAILED, INTERRUPTED = 2, 4, 130
 def main() -> NoReturn:
     # Start-up allocates much and frees little: collecting then is a tenth of its time, wasted.
     gc.set_threshold(200_000)
+    _skip_pydantic_plugins()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -34,6 +35,13 @@ def main() -> NoReturn:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(status)
+
+
+def _skip_pydantic_plugins() -> None:
+    """The search for them is slow, and PYDANTIC_DISABLE_PLUGINS would reach the agents too."""
+    loader = ModuleType("pydantic.plugin._loader")
+    vars(loader).update(get_plugins=tuple)
+    sys.modules.setdefault(loader.__name__, loader)
 
 
 def _run() -> int:
@@ -53,6 +61,8 @@ def _run() -> int:
     except OSError as error:
         return _report(FAILED, f"dao: {error}")
     except BaseException:
+        import traceback
+
         advice = "dao: This is a fault in dao. The record is intact; please report the text above."
         return _report(FAILED, traceback.format_exc() + advice)
 

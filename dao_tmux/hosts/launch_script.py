@@ -17,7 +17,7 @@ from dao_core.transcripts import TEXT
 from dao_tmux.hosts.sandbox import STATUS_FD
 from dao_tmux.programs import own_program
 
-Screen = Literal["none", "live", "kept"]
+Screen = Literal["none", "live", "late", "kept"]
 
 _RUNNER = Path(__file__).with_name("runner.sh")
 _PROMPT_FILE = "{{prompt_file}}"

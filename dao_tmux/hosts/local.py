@@ -13,6 +13,7 @@ from dao_core.errors import HostError, UsageError, file_errors_as
 from dao_core.host import Checkout, Failure, Outcome, TurnSpec
 from dao_core.model import digest
 from dao_tmux.git import read_checkout, read_snapshot
+from dao_tmux.hosts.exits import has_exited, wait_for_exit
 from dao_tmux.hosts.launch_script import Screen, launch_script
 from dao_tmux.hosts.preflight import command_problems
 from dao_tmux.hosts.sandbox import Bubblewrap
@@ -22,12 +23,13 @@ from dao_tmux.programs import TURN_VARIABLE, inherited_environment
 if TYPE_CHECKING:
     from dao_tmux.hosts.reaper import Reaper
 
-_POLL_S = 0.015
-_CHECK_UP_S = 0.3
+_CHECK_UP_S = 0.5
 _OVERDUE_S = 3
 """The runner keeps the deadline. This long after it, the runner itself must be stuck."""
 _HARVEST_BATCH = 16
 """Bounds the replies that are in memory at once."""
+_CROWD = 16
+"""When more turns start together, their agents go first, and their screens fill a tick later."""
 
 
 @dataclass
@@ -84,7 +86,7 @@ class LocalHost(ABC):
         return problems
 
     def snapshot(self, specs: Sequence[TurnSpec]) -> Mapping[str, str] | None:
-        return None if all(map(self._confines, specs)) else read_snapshot(self.root)
+        return None if all(map(self.confines, specs)) else read_snapshot(self.root)
 
     def checkout(self, earlier: Checkout | None) -> Checkout | None:
         return read_checkout(self.root, earlier)
@@ -98,10 +100,11 @@ class LocalHost(ABC):
         if stale := {self._token(key) for turn in turns if (key := turn.folder.key())}:
             self._reaper.end(stale, grace=False)
         environment = inherited_environment()
+        screen = "late" if self.screen == "live" and len(new) > _CROWD else self.screen
         try:
             with file_errors_as(HostError, "prepare a turn"):
                 for spec, turn in zip(new, turns, strict=True):
-                    self._prepare(spec, turn, environment)
+                    self._prepare(spec, turn, environment, screen)
             self._launch(turns)
         finally:
             for turn in turns:
@@ -116,13 +119,19 @@ class LocalHost(ABC):
     def wait_any(self, keys: Collection[str], timeout: float | None) -> list[Outcome]:
         turns = [self._turns[key] for key in keys if key in self._turns]
         give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        exited: set[int] = set()
         while turns:
             now = time.monotonic()
-            if ended := [turn for turn in turns if self._has_ended(turn, now)]:
+            if ended := [
+                turn for turn in turns if turn.pid in exited or self._has_ended(turn, now)
+            ]:
                 return self._harvest(ended[:_HARVEST_BATCH])
             if now >= give_up:
                 break
-            time.sleep(_POLL_S)
+            self._reaper.keep_up()
+            # A runner exits as soon as it has written its marker.
+            runners = [turn.pid for turn in turns if turn.pid]
+            exited = wait_for_exit(runners, min(give_up - now, _CHECK_UP_S / 5))
         return []
 
     def cancel(self, key: str) -> None:
@@ -149,14 +158,16 @@ class LocalHost(ABC):
 
         return Reaper()
 
-    def _confines(self, spec: TurnSpec) -> bool:
+    def confines(self, spec: TurnSpec) -> bool:
         return spec.sandbox == "required" or (spec.sandbox == "auto" and not self.sandbox.problem)
 
-    def _prepare(self, spec: TurnSpec, turn: LocalTurn, environment: Mapping[str, str]) -> None:
+    def _prepare(
+        self, spec: TurnSpec, turn: LocalTurn, environment: Mapping[str, str], screen: Screen
+    ) -> None:
         prefix = []
-        if self._confines(spec):
+        if self.confines(spec):
             prefix = self.sandbox.prefix(turn.folder.path / "prompt.md", self.root / spec.cwd)
-        script = launch_script(spec, self.root, environment, turn.token, self.screen, prefix)
+        script = launch_script(spec, self.root, environment, turn.token, screen, prefix)
         turn.folder.prepare(spec.key, spec.prompt, script, sandboxed=bool(prefix))
 
     def _token(self, key: str) -> str:
@@ -186,9 +197,7 @@ class LocalHost(ABC):
         if now - turn.checked < _CHECK_UP_S:
             return False
         turn.checked = now
-        from dao_tmux.hosts.reaper import is_alive
-
-        if not is_alive(turn.pid):
+        if has_exited(turn.pid):
             return True
         if turn.folder.is_too_large():
             self._stop(turn, "too-large")

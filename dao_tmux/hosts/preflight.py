@@ -19,6 +19,7 @@ _SHELL_WORDS = re.compile(
 
 def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
     problems = []
+    found = set()  # Most seats share a program.
     for setting, spec in specs.items():
         if not (spec.argv or spec.shell):
             problems.append(
@@ -29,7 +30,10 @@ def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
         program = spec.argv[0] if spec.argv else _first_program(spec.shell or "")
         if not program or program == CHECKLIST_COMMAND or spec.is_check:
             continue  # A check that cannot start is an absent seat.
-        if not is_installed(program, root / spec.cwd, spec.env):
+        search = (program, spec.cwd, spec.env.get("PATH"))
+        if search in found or is_installed(program, root / spec.cwd, spec.env):
+            found.add(search)
+        else:
             problems.append(
                 f'{setting}: the command "{program}" was not found, or is not executable. '
                 f"Install it{f' ({spec.install})' if spec.install else ''}, put it on PATH, "

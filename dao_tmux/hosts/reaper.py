@@ -47,6 +47,11 @@ class Reaper:
             _send(fresh, signal.SIGKILL)
             killed |= fresh
 
+    def keep_up(self) -> None:
+        """Read new processes while there is time, so that few are left for the end of a turn."""
+        if time.monotonic() - self._looked_at > _TRUST_S * 0.7:
+            self.members(())
+
     def members(self, tokens: Collection[str]) -> set[int]:
         with self._lock:
             if time.monotonic() - self._looked_at > _TRUST_S:
@@ -55,9 +60,10 @@ class Reaper:
             sessions = _sessions()
             known = {pair: self._tokens[pair] for pair in sessions.items() if pair in self._tokens}
             by_session = {sid: token for (_, sid), token in known.items() if token}
+            families: dict[int, str | None] = {}
             for pid, sid in sessions.items():
                 if (pid, sid) not in known:
-                    token = by_session.get(sid) or _token_of_family(pid)
+                    token = by_session.get(sid) or _token_of_family(pid, families)
                     if token:
                         by_session[sid] = token
                     if token or pid != sid or _is_settled(pid):
@@ -102,14 +108,18 @@ def _is_settled(pid: int) -> bool:
         return False
 
 
-def _token_of_family(pid: int) -> str | None:
+def _token_of_family(pid: int, read: dict[int, str | None]) -> str | None:
     """Its own token, or that of the nearest ancestor that has one."""
+    line, token = [], None
     with suppress(psutil.Error):
         while pid > 1 and pid != os.getpid():
-            if token := token_of(pid):
-                return token
+            line.append(pid)
+            token = read[pid] if pid in read else token_of(pid)
+            if token or pid in read:
+                break
             pid = psutil.Process(pid).ppid()
-    return None
+    read |= dict.fromkeys(line, token)
+    return token
 
 
 def _sessions() -> dict[int, int]:

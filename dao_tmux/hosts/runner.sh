@@ -5,7 +5,8 @@
 #   ticks, last_tick    the deadline: so many whole ticks, then so many seconds
 #   tick                seconds between two looks of the watchdog
 #   max_output, max_stderr   in bytes
-#   screen              none; live, in a pane; or kept, in a pane that stays
+#   screen              none; live, in a pane; late, live from the first tick; or kept, in a
+#                       pane that stays
 #   show                a filter that makes the output readable
 #   agent               replaces the calling subshell with the agent
 #   reap PID...         ends every process of the turn but its caller and those named
@@ -17,9 +18,13 @@ rm -f launch # It holds the caller's environment.
 echo $$ >pid
 [ ! -e stopped ] || exit # Cancelled before there was a process to find.
 
-# An agent's escape sequences must not reach a terminal.
+# An agent's escape sequences must not reach a terminal. Always the end of a pipeline.
 readable() {
-    LC_ALL=C sed -e 's/	/    /g' -e 's/[[:cntrl:]]\[[0-9;?]*[A-Za-z]//g' -e 's/[[:cntrl:]]//g'
+    LC_ALL=C exec sed -e 's/	/    /g' -e 's/[[:cntrl:]]\[[0-9;?]*[A-Za-z]//g' -e 's/[[:cntrl:]]//g'
+}
+
+follow() {
+    tail -q -n +1 -f output.md stderr.log 2>/dev/null | show &
 }
 
 redraw() {
@@ -59,6 +64,7 @@ watchdog() {
     while [ "$ticks" -gt 0 ] && running; do
         sleep "$tick"
         ticks=$((ticks - 1))
+        [ "$screen" = late ] && running && screen=live && follow >/dev/tty
         running && too_large && stop too-large
     done
     running && sleep "$last_tick"
@@ -69,9 +75,9 @@ watchdog() {
 }
 
 if [ "$screen" != none ]; then
-    [ "$screen" = live ] || redraw
+    [ "$screen" != kept ] || redraw
     echo "== $title"
-    tail -q -n +1 -f output.md stderr.log 2>/dev/null | show &
+    [ "$screen" = late ] || follow
 fi
 
 trap '' HUP INT TERM

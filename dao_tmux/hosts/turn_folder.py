@@ -46,7 +46,8 @@ class TurnFolder:
 
     def prepare(self, key: str, prompt: str, launch_script: bytes, *, sandboxed: bool) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
-        for name in _FILES:
+        present = set(os.listdir(self.path))
+        for name in filter(present.__contains__, _FILES):
             (self.path / name).unlink(missing_ok=True)
         (self.path / "prompt.md").write_bytes(prompt.encode())
         with open(self.launch, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as f:
