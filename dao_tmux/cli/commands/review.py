@@ -1,0 +1,103 @@
+import sys
+
+import click
+
+from dao_core.errors import UsageError
+from dao_core.model import FORMAT
+from dao_core.result import Result
+from dao_tmux.cli.council_run import EXIT_STATUS, CouncilRun, run_options
+from dao_tmux.cli.output import print_json
+from dao_tmux.review.change import find_source
+from dao_tmux.review.diffs import read_diff
+from dao_tmux.review.formats import NOTHING_TO_REVIEW, as_annotations, as_markdown, as_sarif
+
+
+@click.command("review")
+@click.option("--staged", is_flag=True, help="Review what is staged.")
+@click.option(
+    "--base",
+    metavar="REF",
+    help="Review the commits since the merge base with REF, under REF's settings.",
+)
+@click.option(
+    "--diff",
+    "diff_file",
+    metavar="FILE",
+    type=click.Path(allow_dash=True, readable=False),
+    help="Review the diff in FILE, or - for stdin.",
+)
+@click.option("--title", metavar="TITLE", help="Say what the change is for.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "markdown", "sarif", "github"], case_sensitive=False),
+    help="markdown is a pull request's comment, and github is workflow annotations.",
+)
+@run_options
+def command(
+    staged: bool,
+    base: str | None,
+    diff_file: str | None,
+    title: str | None,
+    form: str | None,
+    rounds: int | None,
+    host: str | None,
+    budget: float | None,
+    keep_sessions: bool,
+    fresh: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> int:
+    """Put a change before the council.
+
+    With no option, it is the uncommitted work, new files too. The exit status is that of
+    `dao deliberate`. An empty diff exits 0 and runs nobody.
+    """
+    if as_json and form not in (None, "json"):
+        raise UsageError(f"--json and --format {form} ask for different output. Give one.")
+    form = "json" if as_json else form or "text"
+    source = find_source(".", staged=staged, base=base, has_diff=diff_file is not None)
+    run = CouncilRun(
+        rounds=rounds,
+        host=host,
+        budget=budget,
+        keep_sessions=keep_sessions,
+        settings=source.base_config(),
+    )
+    draft = None
+    with run.gathering_problems():
+        draft = source.draft(None if diff_file is None else _read(diff_file), title)
+        if not draft:
+            _print(None, form)
+            return 0
+    if dry_run:
+        return run.rehearse(draft, as_json=form == "json")
+    result = run.deliberate(run.settle(draft), fresh=fresh)
+    if form in ("text", "json"):
+        return run.report(result, as_json=form == "json")
+    _print(result, form)
+    return EXIT_STATUS[result.verdict]
+
+
+def _read(file: str) -> str:
+    if file == "-":
+        return read_diff(sys.stdin.buffer)
+    try:
+        with open(file, "rb") as stream:
+            return read_diff(stream)
+    except OSError as error:
+        raise UsageError(f"{file}: cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _print(result: Result | None, form: str) -> None:
+    if form == "sarif":
+        print_json(as_sarif(result))
+    elif form == "markdown":
+        click.echo(as_markdown(result))
+    elif form == "github":
+        click.echo(as_annotations(result))
+    elif form == "json":
+        nothing = {"proposalId": None, "verdict": None, "warnings": [], "findings": []}
+        print_json({"format": FORMAT, "empty": True, **nothing})
+    else:
+        click.echo(NOTHING_TO_REVIEW)

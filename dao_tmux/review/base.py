@@ -1,0 +1,111 @@
+"""The commit that a change is measured against, and the settings that it holds."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dao_core.config import Config
+from dao_core.config_file import inspect_config
+from dao_core.errors import RecordError, UsageError, file_errors_as
+from dao_core.workspace import Workspace, shown
+from dao_tmux.review.repository import LINK_MODE, Repository
+
+_CONFIGS = ("config.json", "config.toml")
+_SETTINGS = (*_CONFIGS, "agents.toml")
+
+
+@dataclass(frozen=True)
+class Base:
+    repository: Repository
+    commit: str
+    merge_base: str
+    workspace: Workspace
+    changed: dict[str, str]
+    """The mode in HEAD of each file that the change touches."""
+
+    def carried(self) -> list[str]:
+        """What the change brings in or as `.dao/`, but for the settings, which are not read."""
+        dao_dir = self.workspace.dao_dir.relative_to(self.repository.top).as_posix().casefold()
+        settings = {f"{dao_dir}/{name}" for name in _SETTINGS}
+        return [
+            name
+            for name in self.changed
+            if f"{name.casefold()}/".startswith(f"{dao_dir}/") and name not in settings
+        ]
+
+
+def find_base(folder: Path, ref: str) -> Base:
+    """Makes `.dao/` where the base has it, if the change has removed it."""
+    repository = Repository.around(folder)
+    if "\0" in ref or not (commit := repository.commit_of(ref)):
+        raise UsageError(f'--base: git knows no commit "{ref}". Check the name, or fetch it.')
+    if not (merge_base := repository.merge_base(commit)):
+        raise UsageError(
+            f'--base: "{ref}" and HEAD have no commit in common. '
+            "In a shallow clone, run `git fetch --unshallow`."
+        )
+    workspace = _workspace_at(repository, commit, folder, ref)
+    base = Base(repository, commit, merge_base, workspace, repository.modes_changed(merge_base))
+    if links := [name for name in base.carried() if base.changed[name] == LINK_MODE]:
+        raise UsageError(
+            f"The change puts symbolic links where dao writes: {', '.join(links[:10])}. "
+            "Remove them from the change."
+        )
+    with file_errors_as(RecordError, "make .dao/"):
+        workspace.dao_dir.mkdir(exist_ok=True)
+    if (nearer := Workspace.find(folder)) != workspace:
+        raise UsageError(
+            f'{shown(nearer.dao_dir)} has no config in "{ref}". '
+            f"Run the review from {shown(workspace.root)}."
+        )
+    return base
+
+
+def settings_of(base: Base) -> Config:
+    """Loaded from a copy of the commit's files, by the same code as any other config."""
+    root = base.workspace.root.relative_to(base.repository.top)
+    with file_errors_as(RecordError, "copy the base's settings"), TemporaryDirectory() as folder:
+        copy = Path(folder)
+        try:
+            return _load(base, copy, root)
+        except UsageError as error:
+            prefix = f"{base.commit[:12]}:"
+            named = (problem.replace(f"{shown(copy)}/", prefix) for problem in error.problems)
+            raise UsageError(*named) from None
+
+
+def _load(base: Base, copy: Path, root: Path) -> Config:
+    def bring(path: Path) -> None:
+        name = os.path.normpath(path)
+        if (content := base.repository.file_at(base.commit, name)) is not None:
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(content)
+
+    for name in _SETTINGS:
+        bring(root / ".dao" / name)
+    config, problems = inspect_config(copy / root / ".dao")
+    if schema := config.deliberation.ballot_schema:
+        if os.path.normpath(root / schema).startswith(("/", "../")):
+            raise UsageError(
+                "With --base, deliberation.ballotSchema must be a file of that commit. "
+                "Give it a relative path inside the repository."
+            )
+        bring(root / schema)
+        bring(root / ".dao" / schema)
+        config, problems = inspect_config(copy / root / ".dao")
+    if problems:
+        raise UsageError(*problems)
+    _ = config.catalog, config.ballot_schema  # Both are read once, and the copy is about to go.
+    return config
+
+
+def _workspace_at(repository: Repository, commit: str, folder: Path, ref: str) -> Workspace:
+    inside = folder.relative_to(repository.top)
+    for root in (inside, *inside.parents):
+        if any(repository.file_at(commit, str(root / ".dao" / n)) is not None for n in _CONFIGS):
+            return Workspace(repository.top / root)
+    raise UsageError(
+        f'--base: "{ref}" has no .dao/config.json or config.toml, and a change may not bring its '
+        "own. Commit the config there first, or give the change with --diff."
+    )
