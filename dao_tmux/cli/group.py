@@ -9,10 +9,10 @@ from dao_core.errors import suggest
 from dao_core.version import __version__
 
 SECTIONS = {
-    "Decide": ("init", "deliberate", "propose"),
+    "Decide": ("init", "deliberate", "review", "propose", "cancel"),
     "Follow through": ("vote", "amend", "check", "ship"),
     "Look": ("list", "show", "attach", "verify"),
-    "Maintain": ("doctor", "clean", "completion"),
+    "Maintain": ("doctor", "clean", "completion", "mcp"),
 }
 COMMANDS = [name for names in SECTIONS.values() for name in names]
 

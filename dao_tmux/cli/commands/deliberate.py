@@ -1,13 +1,16 @@
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from dao_core.config import Config
 from dao_core.errors import UsageError
 from dao_core.proposal import Draft
 from dao_core.record.proposals import open_proposal
 from dao_core.workspace import Workspace
 from dao_tmux.cli.council_run import CouncilRun, detach_option, run_options
 from dao_tmux.cli.options import as_id, complete_ids, draft_from, draft_options
+from dao_tmux.cli.output import note
 
 
 @click.command("deliberate")
@@ -35,7 +38,13 @@ def command(
     Exits 0 if approved, 1 if rejected, 3 if undecided; 2 for wrong usage or configuration, 4 for
     any other failure, 130 if interrupted.
     """
-    run = CouncilRun(rounds=rounds, host=host, budget=budget, keep_sessions=keep_sessions)
+    run = CouncilRun(
+        rounds=rounds,
+        host=host,
+        budget=budget,
+        keep_sessions=keep_sessions,
+        settings=_base_settings(as_id(subject or "")),
+    )
     chosen = None
     with run.gathering_problems():
         chosen = _choose(run.workspace, subject, wording)
@@ -44,6 +53,20 @@ def command(
     if detach:
         return run.detach(run.settle(chosen), fresh=fresh, as_json=as_json)
     return run.report(run.deliberate(run.settle(chosen), fresh=fresh), as_json=as_json)
+
+
+def _base_settings(proposal_id: int | None) -> Config | None:
+    """A review against a base keeps that commit's judges when it is detached or resumed."""
+    workspace, review = Workspace.find(), None
+    with suppress(UsageError):  # `_choose` reports it, with the other problems.
+        review = open_proposal(workspace, proposal_id or 0).state.proposal.review
+    if not (review and review.base):
+        return None
+    from dao_tmux.review.base import find_base, settings_of
+
+    base = find_base(workspace.root, review.base)
+    note(f"Proposal {proposal_id} is a review under the settings of commit {base.commit[:12]}.")
+    return settings_of(base)
 
 
 def _choose(workspace: Workspace, subject: str | None, wording: dict[str, Any]) -> int | Draft:

@@ -5,7 +5,7 @@ import click
 from dao_core.errors import UsageError
 from dao_core.model import FORMAT
 from dao_core.result import Result
-from dao_tmux.cli.council_run import EXIT_STATUS, CouncilRun, run_options
+from dao_tmux.cli.council_run import EXIT_STATUS, CouncilRun, detach_option, run_options
 from dao_tmux.cli.output import print_json
 from dao_tmux.review.change import find_source
 from dao_tmux.review.diffs import read_diff
@@ -34,6 +34,7 @@ from dao_tmux.review.formats import NOTHING_TO_REVIEW, as_annotations, as_markdo
     help="markdown is a pull request's comment, and github is workflow annotations.",
 )
 @run_options
+@detach_option
 def command(
     staged: bool,
     base: str | None,
@@ -47,6 +48,7 @@ def command(
     fresh: bool,
     dry_run: bool,
     as_json: bool,
+    detach: bool,
 ) -> int:
     """Put a change before the council.
 
@@ -56,6 +58,8 @@ def command(
     if as_json and form not in (None, "json"):
         raise UsageError(f"--json and --format {form} ask for different output. Give one.")
     form = "json" if as_json else form or "text"
+    if detach and form not in ("text", "json"):
+        raise UsageError(f"--detach prints an id, and no result to give as {form}. Leave one out.")
     source = find_source(".", staged=staged, base=base, has_diff=diff_file is not None)
     run = CouncilRun(
         rounds=rounds,
@@ -72,6 +76,8 @@ def command(
             return 0
     if dry_run:
         return run.rehearse(draft, as_json=form == "json")
+    if detach:
+        return run.detach(run.settle(draft), fresh=fresh, as_json=form == "json")
     result = run.deliberate(run.settle(draft), fresh=fresh)
     if form in ("text", "json"):
         return run.report(result, as_json=form == "json")

@@ -1,0 +1,167 @@
+"""The tools for proposals and reviews. Their docstrings are what the calling model reads."""
+
+import time
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import anyio
+import anyio.to_thread
+from pydantic import Field
+
+import dao_core
+from dao_core.errors import RecordError, UsageError
+from dao_core.lifecycle import Status
+from dao_core.limits import MAX_ROUNDS
+from dao_core.overview import summaries
+from dao_core.proposal import DEFAULT_TYPE, THRESHOLDS
+from dao_core.seat_guard import refuse_inside_turn
+from dao_core.workspace import Workspace
+from dao_tmux.background import (
+    Standing,
+    cancel_deliberation,
+    start_deliberation,
+    wait_for_deliberation,
+)
+from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.review.change import propose_review
+
+_MAX_WAIT_S = 600
+_POLL_S = 0.25
+
+Json = dict[str, Any]
+Id = Annotated[int, Field(strict=True, description="The proposal's id.")]
+Rounds = Annotated[int | None, Field(ge=1, le=MAX_ROUNDS, description="At most this many rounds.")]
+Fresh = Annotated[bool, Field(description="Ask every seat anew, even if a run is recorded.")]
+Type = Annotated[str, Field(description=f"Sets quorum and threshold: {', '.join(THRESHOLDS)}.")]
+
+
+def dao_propose(
+    title: str,
+    description: Annotated[str, Field(description="All that the council should know.")] = "",
+    type: Type = DEFAULT_TYPE,
+    options: Annotated[tuple[str, ...], Field(description="Choices for the seats to rank.")] = (),
+    criteria: Annotated[tuple[str, ...], Field(description="Acceptance criteria.")] = (),
+    depends_on: Annotated[tuple[int, ...], Field(description="Proposals to execute first.")] = (),
+    by: Annotated[str | None, Field(description="Who proposes it.")] = None,
+) -> Json:
+    """Record a proposal and return its id, for dao_deliberate. Runs no agent.
+
+    The same title, text and type name the same proposal.
+    """
+    proposal = dao_core.create_proposal(
+        title,
+        description,
+        type=type,
+        by=by,
+        options=options,
+        criteria=criteria,
+        depends_on=depends_on,
+    )
+    return _brief(wait_for_deliberation(proposal.id))
+
+
+def dao_deliberate(
+    id: Annotated[int | None, Field(strict=True, description="A recorded proposal.")] = None,
+    title: Annotated[str | None, Field(description="In place of id: propose this first.")] = None,
+    description: Annotated[str | None, Field(description="The text that goes with title.")] = None,
+    rounds: Rounds = None,
+    fresh: Fresh = False,
+) -> Json:
+    """Start the council on a proposal, and return at once. dao_status waits for the verdict.
+
+    Safe to call again: an unfinished run resumes, and a decided one returns its recorded result.
+    """
+    refuse_inside_turn("convene a council")
+    if id is None and title is not None:
+        id = dao_core.create_proposal(title, description or "").id
+    elif id is None or title is not None or description is not None:
+        raise UsageError("Give either id, or title and description.")
+    return _brief(start_deliberation(id, rounds=rounds, fresh=fresh))
+
+
+def dao_review(
+    staged: Annotated[bool, Field(description="Only what is staged.")] = False,
+    base: Annotated[str | None, Field(description="The commits since this git ref.")] = None,
+    diff: Annotated[str | None, Field(description="The text of a unified diff.")] = None,
+    title: str | None = None,
+    rounds: Rounds = None,
+    fresh: Fresh = False,
+) -> Json:
+    """Start the council on a change, and return its id at once. dao_status waits for the findings.
+
+    Without staged, base or diff, the change is the uncommitted work, new files too.
+    """
+    review = propose_review(staged=staged, base=base, diff=diff, title=title)
+    if not review:
+        return {"id": None, "note": "The diff is empty: there is nothing to review."}
+    return _brief(start_deliberation(review.proposal.id, rounds=rounds, fresh=fresh))
+
+
+async def dao_status(
+    id: Id,
+    wait_seconds: Annotated[
+        float, Field(ge=0, le=_MAX_WAIT_S, description="Wait this long for the run to end. Try 50.")
+    ] = 0,
+) -> Json:
+    """A proposal's status, and once its run has ended the result or the failure.
+
+    While the status is deliberating, call again.
+    """
+    give_up = time.monotonic() + wait_seconds
+    while True:  # It sleeps here and not in a thread, to hold none and to be cancellable.
+        standing = await anyio.to_thread.run_sync(wait_for_deliberation, id)
+        if standing.status != "deliberating" or time.monotonic() >= give_up:
+            return _brief(standing)
+        await anyio.sleep(_POLL_S)
+
+
+def dao_show(id: Id) -> Json:
+    """A proposal in full: its text, gates, and every round's ballots and messages."""
+    return dao_core.get_proposal(id).to_dict()
+
+
+def dao_list(
+    status: Status | None = None,
+    limit: Annotated[int, Field(ge=1, description="How many of the newest to return.")] = 50,
+) -> Json:
+    """The proposals, newest first. `total` counts all that match; `faults` names damaged logs."""
+    faults: list[RecordError] = []
+    found = [s for s in summaries(Workspace.find(), faults.append) if status in (None, s.status)]
+    return {
+        "proposals": [summary.to_dict() for summary in found[::-1][:limit]],
+        "total": len(found),
+        "faults": list(map(str, faults)),
+    }
+
+
+def dao_check(id: Id) -> Json:
+    """Run the gates of an approved proposal. If all pass it is controlled, and may be shipped."""
+    workspace = Workspace.find()
+    config = dao_core.load_config(workspace.dao_dir)
+    view = dao_core.check_proposal(id, adapter=HOSTS[config.host](workspace.root, config))
+    return view.model_dump(mode="json", include={"id", "title", "status", "gates"})
+
+
+def dao_cancel(id: Id) -> Json:
+    """Stop a running deliberation and its agents. Ballots already cast are kept for a later run."""
+    return _brief(cancel_deliberation(id))
+
+
+def _brief(standing: Standing) -> Json:
+    """Of the rounds, only the ballots that decided: the rest would crowd the caller's context."""
+    brief = standing.model_dump(mode="json", exclude={"result": {"rounds"}})
+    if standing.result:
+        said = {"agent_id", "vote", "ranking", "reasoning", "error"}
+        turns = standing.result.rounds[-1].turns
+        brief["result"]["ballots"] = [turn.model_dump(mode="json", include=said) for turn in turns]
+    return brief
+
+
+ACTING: tuple[Callable[..., Any], ...] = (
+    dao_propose,
+    dao_deliberate,
+    dao_review,
+    dao_check,
+    dao_cancel,
+)
+READING: tuple[Callable[..., Any], ...] = (dao_status, dao_show, dao_list)
