@@ -37,8 +37,8 @@ AGENT = (
     'sleep $(cat delays/$turn); cat replies/$turn && echo "finished $turn" >>calls'
 )
 AT_ONCE = 6
-KILLS_A_TRIAL = 4
-EVENTS_AHEAD = 14
+KILLS_A_TRIAL = 6
+EVENTS_AHEAD = 8
 """A run is struck within this many events. An undisturbed one has 25."""
 RERUNS = 3
 """With no more kills, one should do."""
@@ -61,12 +61,13 @@ def set_up(project: Scratch, host: str, chance: random.Random) -> tuple[str, dic
 
 
 def running_runners(project: Scratch) -> list[psutil.Process]:
-    pids = set()
+    runners = []
     for path in project.root.glob(".dao/tmux/1/*/pid"):
-        with suppress(OSError, ValueError):
-            if not path.with_name("done").exists():
-                pids.add(int(path.read_text()))
-    return [process for process in project.processes() if process.pid in pids] if pids else []
+        with suppress(OSError, ValueError, psutil.Error):
+            process = psutil.Process(int(path.read_text()))
+            if process.cwd() == str(path.parent) and not path.with_name("done").exists():
+                runners.append(process)
+    return runners
 
 
 def kill(project: Scratch, coordinator: psutil.Popen, target: str, chance: random.Random) -> bool:
@@ -84,9 +85,8 @@ def kill(project: Scratch, coordinator: psutil.Popen, target: str, chance: rando
     time.sleep(chance.uniform(0, 0.1))
     victims = [coordinator] if "coordinator" in target else []
     if target != "coordinator":
-        while not (runners := running_runners(project)) and not is_over():
-            time.sleep(0.01)
-        if not runners:
+        wait_until(lambda: is_over() or running_runners(project), 120)
+        if not (runners := running_runners(project)):
             return False
         victims.append(project.server() if "server" in target else chance.choice(runners))
     if is_over() or None in victims:
@@ -125,20 +125,25 @@ def faults(project: Scratch, verdict: str, votes: dict[str, bool], statuses: lis
 
 
 def trial(seed: str, most_kills: int) -> tuple[list[str], Counter, int]:
-    """One proposal, whose first runs are each struck once: the kills, faults and lost turns."""
+    """One proposal, struck several times. Returns the kills, the faults and the lost turns."""
     chance = random.Random(seed)
     host = chance.choices(list(TARGETS), weights=(3, 1))[0]
     kills, statuses = [], []
     with scratch() as project:
         verdict, votes = set_up(project, host, chance)
+        coordinator = None
         for _ in range(most_kills):
             target = chance.choice(TARGETS[host])
-            coordinator = project.spawn(*COMMAND)
+            coordinator = coordinator or project.spawn(*COMMAND)
             if kill(project, coordinator, target, chance):
                 kills.append(f"{target} ({host} host)")
+            if (status := coordinator.poll()) is not None:
+                statuses.append(int(status))
+                coordinator = None
+                if status in (0, 1):
+                    break
+        if coordinator:
             statuses.append(int(coordinator.wait(120)))
-            if statuses[-1] in (0, 1):
-                break
         if found := faults(project, verdict, votes, statuses):
             print(f"trial {seed}: {dict(found)} after {kills}, exits {statuses}", flush=True)
         errors = [event["data"].get("error") or {} for event in project.events("turn.ended")]

@@ -33,6 +33,16 @@ def test_the_session_is_named_detached_followed_live_and_killed_once_harvested(p
     assert project.sessions() == []
 
 
+def test_the_panes_of_a_crowd_are_followed_too_and_leave_nothing(project):
+    project.configure("true")
+    host, seats = host_of(project), ["critic", *(f"seat{number}" for number in range(16))]
+    host.start([spec(f"echo said; {until('go')}", seat) for seat in seats])
+    wait_until(lambda: "said" in screen(project).split())
+    project.write("go", "")
+    assert {outcome_of(host, seat).output for seat in seats} == {b"said\n"}
+    assert_nothing_left(project)
+
+
 def test_a_socket_name_chooses_the_server(project):
     project.configure("true", tmux={"socket": "own", "keepSessions": True})
     run_turn(project, "true")
