@@ -73,8 +73,8 @@ def _file_meant(written: str, names: Mapping[str, str]) -> str:
         for name in (spelling, without_prefix(spelling)):
             if name in names:
                 return names[name]
-    name = _by_ending(path, names)
-    return names[name] if name else path
+    nearest = _by_ending(path, names)
+    return names[nearest] if nearest else path
 
 
 def _by_ending(path: str, names: Collection[str]) -> str | None:

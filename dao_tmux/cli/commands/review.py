@@ -103,7 +103,7 @@ def _print(result: Result | None, form: str) -> None:
     elif form == "github":
         click.echo(as_annotations(result))
     elif form == "json":
-        nothing = {"proposalId": None, "verdict": None, "warnings": [], "findings": []}
-        print_json({"format": FORMAT, "empty": True, **nothing})
+        nothing = {"format": FORMAT, "empty": True, "proposalId": None, "verdict": None}
+        print_json({**nothing, "warnings": [], "findings": []})
     else:
         click.echo(NOTHING_TO_REVIEW)
