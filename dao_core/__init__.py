@@ -9,6 +9,7 @@ from dao_core.lazy import lazy_exports
 from dao_core.version import __version__
 
 if TYPE_CHECKING:
+    from dao_core.adr import render_adr, write_adr
     from dao_core.api import create_proposal, handle_dao_deliberate
     from dao_core.config import Config
     from dao_core.config_file import load_config
@@ -16,10 +17,17 @@ if TYPE_CHECKING:
     from dao_core.errors import DaoError, Interrupted, UsageError
     from dao_core.events import Event
     from dao_core.host import Host, Outcome, TurnSpec
-    from dao_core.overview import get_proposal, list_proposals
+    from dao_core.listing import list_proposals, search_proposals
+    from dao_core.overview import get_proposal
     from dao_core.proposal import Proposal
     from dao_core.result import Result
+    from dao_core.schemas import get_schema
+    from dao_core.settings_view import get_settings
+    from dao_core.stats import get_stats
+    from dao_core.status import get_status
     from dao_core.steps import amend_proposal, cast_vote, ship_proposal
+    from dao_core.swarm_dao.importing import import_proposals
+    from dao_core.trail import get_events
     from dao_core.verification import verify
 else:
     __getattr__ = lazy_exports(
@@ -32,10 +40,18 @@ else:
             "errors": "DaoError Interrupted UsageError",
             "events": "Event",
             "host": "Host Outcome TurnSpec",
-            "overview": "get_proposal list_proposals",
+            "overview": "get_proposal",
             "proposal": "Proposal",
             "result": "Result",
             "steps": "amend_proposal cast_vote ship_proposal",
+            "adr": "render_adr write_adr",
+            "listing": "list_proposals search_proposals",
+            "schemas": "get_schema",
+            "settings_view": "get_settings",
+            "stats": "get_stats",
+            "status": "get_status",
+            "swarm_dao.importing": "import_proposals",
+            "trail": "get_events",
             "verification": "verify",
         },
     )
@@ -56,10 +72,19 @@ __all__ = [
     "cast_vote",
     "check_proposal",
     "create_proposal",
+    "get_events",
     "get_proposal",
+    "get_schema",
+    "get_settings",
+    "get_stats",
+    "get_status",
     "handle_dao_deliberate",
+    "import_proposals",
     "list_proposals",
     "load_config",
+    "render_adr",
+    "search_proposals",
     "ship_proposal",
     "verify",
+    "write_adr",
 ]

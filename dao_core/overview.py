@@ -1,13 +1,11 @@
 """Reads proposals and their results from the record. Nothing here runs an agent."""
 
-from collections.abc import Callable, Iterator
-
-from dao_core.errors import RecordError, UsageError
 from dao_core.lifecycle import Status
-from dao_core.model import Model
+from dao_core.listing import Summary, list_proposals
 from dao_core.proposal import Proposal
+from dao_core.record.cache import OnFault
 from dao_core.record.history import Gate
-from dao_core.record.proposals import ProposalJournal, open_proposal, proposal_ids, status_now
+from dao_core.record.proposals import ProposalJournal, open_proposal, status_now
 from dao_core.result import Result, result_of
 from dao_core.tally import PersonVote
 from dao_core.workspace import StrPath, Workspace
@@ -23,15 +21,6 @@ class ProposalView(Proposal):
     """Those of people, and those that were imported."""
     gates: tuple[Gate, ...]
     imported: bool
-
-
-class Summary(Model):
-    id: int
-    title: str
-    type: str
-    status: Status
-    checklist: bool
-    """Whether the offline reviewer had a part in the verdict."""
 
 
 def get_proposal(proposal_id: int, *, work_dir: StrPath = ".") -> ProposalView:
@@ -51,28 +40,5 @@ def view_of(journal: ProposalJournal) -> ProposalView:
     )
 
 
-def list_proposals(*, work_dir: StrPath = ".") -> list[Summary]:
-    def fail(error: RecordError) -> None:
-        raise error
-
-    return list(summaries(Workspace.find(work_dir), fail))
-
-
-def summaries(workspace: Workspace, on_fault: Callable[[RecordError], None]) -> Iterator[Summary]:
-    """One damaged log need not hide the others."""
-    for proposal_id in proposal_ids(workspace):
-        try:
-            journal = open_proposal(workspace, proposal_id)
-        except UsageError:
-            continue  # A folder whose first event was never written.
-        except RecordError as error:
-            on_fault(error)
-            continue
-        proposal, run = journal.state.proposal, journal.state.current_run
-        yield Summary(
-            id=proposal_id,
-            title=proposal.title,
-            type=proposal.type,
-            status=status_now(journal),
-            checklist=bool(run and run.finished and run.finished.checklist),
-        )
+def summaries(workspace: Workspace, on_fault: OnFault) -> list[Summary]:
+    return list_proposals(work_dir=workspace.root, on_fault=on_fault)

@@ -1,20 +1,21 @@
 """Finds proposals in the record, and gives new ones their ids."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from dao_core.errors import RecordError, UsageError, file_errors_as
 from dao_core.lifecycle import Status, Step, require
 from dao_core.proposal import Draft
+from dao_core.record.folders import KIND, folder_names
+from dao_core.record.folders import proposal_ids as proposal_ids
 from dao_core.record.history import History
 from dao_core.record.journal import Journal
 from dao_core.record.locks import locked
 from dao_core.seat_guard import refuse_inside_turn
+from dao_core.swarm_dao.state import highest_id
 from dao_core.workspace import Workspace, write_whole
 
-KIND = "proposal"
 ProposalJournal = Journal[History]
 
 
@@ -29,10 +30,6 @@ def open_proposal(workspace: Workspace, proposal_id: int) -> ProposalJournal:
     if journal.state.created:
         return journal
     raise UsageError(f"There is no proposal {proposal_id}. `dao list` shows the ids.")
-
-
-def proposal_ids(workspace: Workspace) -> list[int]:
-    return sorted(map(int, _folder_names(workspace)))
 
 
 def status_now(journal: ProposalJournal) -> Status:
@@ -53,9 +50,13 @@ def taking_step(journal: ProposalJournal, step: Step) -> Iterator[None]:
         yield
 
 
+def giving_ids(workspace: Workspace) -> AbstractContextManager[None]:
+    return locked(workspace.scratch_dir / "locks" / "proposals")
+
+
 def reindex(journal: ProposalJournal) -> None:
     history = journal.state
-    with locked(journal.workspace.scratch_dir / "locks" / "proposals"):
+    with giving_ids(journal.workspace):
         _Index(journal.workspace).add({str(history.proposal_id): history.proposal.identity()})
 
 
@@ -66,11 +67,13 @@ def find(workspace: Workspace, draft: Draft) -> int | None:
 
 def find_or_add(workspace: Workspace, draft: Draft) -> ProposalJournal:
     identity = draft.identity()
-    with locked(workspace.scratch_dir / "locks" / "proposals"):
+    with giving_ids(workspace):
         index = _Index(workspace)
         if known := index.find(identity):
             return open_proposal(workspace, known)
-        journal = unread_journal(workspace, max(map(int, index.names), default=0) + 1)
+        # The ids of a Swarm DAO in the same folder are kept free for `dao import`.
+        last_id = max([highest_id(workspace.dao_dir), *map(int, index.names)])
+        journal = unread_journal(workspace, last_id + 1)
         journal.emit("proposal.created", draft)
         index.add({str(journal.state.proposal_id): identity})
         return journal
@@ -81,7 +84,7 @@ class _Index:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.names = _folder_names(workspace)
+        self.names = folder_names(workspace)
         self._path: Path = workspace.scratch_dir / "identities"
         words = []
         with suppress(FileNotFoundError):
@@ -107,10 +110,3 @@ def _identity_of(workspace: Workspace, proposal_id: int) -> str:
         return open_proposal(workspace, proposal_id).state.proposal.identity()
     except (RecordError, UsageError):
         return "-"
-
-
-def _folder_names(workspace: Workspace) -> list[str]:
-    with file_errors_as(RecordError, "read the record"), suppress(FileNotFoundError):
-        names = os.listdir(workspace.record_dir(KIND))
-        return [name for name in names if name.isascii() and name.isdigit()]
-    return []

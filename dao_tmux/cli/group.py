@@ -11,8 +11,20 @@ from dao_core.version import __version__
 SECTIONS = {
     "Decide": ("init", "deliberate", "review", "propose", "cancel"),
     "Follow through": ("vote", "amend", "check", "ship"),
-    "Look": ("list", "show", "attach", "verify"),
-    "Maintain": ("doctor", "clean", "completion", "mcp"),
+    "Look": (
+        "status",
+        "list",
+        "search",
+        "show",
+        "watch",
+        "logs",
+        "attach",
+        "audit",
+        "stats",
+        "adr",
+        "verify",
+    ),
+    "Maintain": ("doctor", "config", "schema", "import", "clean", "completion", "mcp"),
 }
 COMMANDS = [name for names in SECTIONS.values() for name in names]
 

@@ -32,6 +32,8 @@ def command(agent_command: str | None, offline: bool, force: bool) -> None:
     """
     if agent_command is not None and (offline or not agent_command.strip()):
         raise UsageError("Give either a command line to --command, or --offline.")
+    from dao_core.schemas import CONFIG_SCHEMA_FILE, get_schema
+
     workspace = Workspace(Path.cwd())
     detects = not (agent_command or offline)
     found = found_agents(load_catalog(workspace.dao_dir), workspace.root) if detects else []
@@ -45,7 +47,7 @@ def command(agent_command: str | None, offline: bool, force: bool) -> None:
             if seated
             else {"tmux": {"command": agent_command or CHECKLIST_COMMAND}}
         )
-        content = (json.dumps(config, indent=2) + "\n").encode()
+        content = _as_json({"$schema": f"./{CONFIG_SCHEMA_FILE}", **config})
         is_new = not path.exists() or (force and path.suffix == ".json")
         if is_new:
             write_whole(path, content)
@@ -54,6 +56,9 @@ def command(agent_command: str | None, offline: bool, force: bool) -> None:
                 f"{shown(path)} exists already, and was left as it is. "
                 "Edit it, or replace a config.json with --force."
             )
+        schema = workspace.dao_dir / CONFIG_SCHEMA_FILE
+        if is_new or schema.exists():
+            write_whole(schema, _as_json(get_schema("config")))
         workspace.tell_git(commit_record=load_config(workspace.dao_dir).record.commit)
     if not is_new:
         click.echo(f"{shown(path)} exists already, and was left as it is.")
@@ -74,6 +79,10 @@ def command(agent_command: str | None, offline: bool, force: bool) -> None:
     for name in (name for name in CHOOSE_A_MODEL if is_new and name in found):
         click.echo(f'{name} is installed too. To seat it, give a seat that "agent" and a "model".')
     click.echo('Next: dao deliberate "Your proposal"')
+
+
+def _as_json(document: object) -> bytes:
+    return (json.dumps(document, indent=2) + "\n").encode()
 
 
 def _cost() -> str:

@@ -1,0 +1,1 @@
+"""Reads the files of Swarm DAO, which may share `.dao/`. Nothing here writes them."""
