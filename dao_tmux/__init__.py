@@ -10,12 +10,14 @@ from dao_core.lazy import lazy_exports
 if TYPE_CHECKING:
     from dao_tmux.background import cancel_deliberation, start_deliberation, wait_for_deliberation
     from dao_tmux.hosts.factory import create_process_host_adapter, create_tmux_host_adapter
+    from dao_tmux.review.change import propose_review
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
             "background": "cancel_deliberation start_deliberation wait_for_deliberation",
             "hosts.factory": "create_process_host_adapter create_tmux_host_adapter",
+            "review.change": "propose_review",
         },
     )
 
@@ -23,6 +25,7 @@ __all__ = [
     "cancel_deliberation",
     "create_process_host_adapter",
     "create_tmux_host_adapter",
+    "propose_review",
     "start_deliberation",
     "wait_for_deliberation",
 ]

@@ -65,15 +65,24 @@ class CouncilRun:
     """Gathers every problem with the settings and the input, to report them at once."""
 
     def __init__(
-        self, *, rounds: int | None, host: str | None, budget: float | None, keep_sessions: bool
+        self,
+        *,
+        rounds: int | None,
+        host: str | None,
+        budget: float | None,
+        keep_sessions: bool,
+        settings: Config | None = None,
     ) -> None:
+        """`settings` replace the work tree's."""
         self.workspace = Workspace.find()
         self._overrides = (rounds, host, budget, keep_sessions)
         self._problems: list[str] = []
         self._obstacles: list[str] = []
         self.config = Config()
         with self.gathering_problems():
-            config, self._problems = inspect_config(self.workspace.dao_dir)
+            config, self._problems = (
+                (settings, []) if settings else inspect_config(self.workspace.dao_dir)
+            )
             self.config = config.overridden(
                 host=host,
                 tmux=config.tmux.overridden(keep_sessions=keep_sessions or None),
