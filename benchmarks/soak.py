@@ -4,6 +4,7 @@ Exits 1 if anything was wrong or left behind. docs/performance.md has the method
 """
 
 import argparse
+import hashlib
 import json
 import random
 import signal
@@ -99,7 +100,29 @@ def kill(project: Scratch, coordinator: psutil.Popen, target: str, chance: rando
     return "coordinator" not in target or coordinator.wait(120) == -signal.SIGKILL
 
 
-def faults(project: Scratch, verdict: str, votes: dict[str, bool], statuses: list[int]) -> Counter:
+def unmarked(project: Scratch, kills: list[str]) -> Counter:
+    """Turns whose whole reply is in the record, but whose runner was killed before its marker.
+
+    Nobody saw the agent's exit status, so the reply is no vote and the seat is asked again.
+    """
+    turns = Counter()
+    if all(kill.startswith("coordinator (") for kill in kills):
+        return turns
+    for event in lost_turns(project):
+        turn = "{agentId}-{round}".format(**event["data"])
+        reply = hashlib.sha256((project.root / "replies" / turn).read_bytes()).hexdigest()
+        turns[turn] += event["data"]["files"]["output.md"] == reply
+    return turns
+
+
+def lost_turns(project: Scratch) -> list[dict]:
+    ended = project.events("turn.ended")
+    return [event for event in ended if (event["data"].get("error") or {}).get("kind") == "lost"]
+
+
+def faults(
+    project: Scratch, verdict: str, votes: dict[str, bool], statuses: list[int], kills: list[str]
+) -> Counter:
     """Run the command until it decides, then count what went wrong."""
     for _ in range(RERUNS):
         if statuses[-1] in (0, 1):
@@ -116,15 +139,17 @@ def faults(project: Scratch, verdict: str, votes: dict[str, bool], statuses: lis
         scripted = "for" if votes[f"{turn['agentId']}-{turn['round']}"] else "against"
         found["wrong votes"] += turn.get("vote") not in (None, scripted)
     calls = project.lines("calls")
-    for place, call in enumerate(calls):
-        found["finished turns run twice"] += (
-            call.startswith("began") and call.replace("began", "finished") in calls[:place]
-        )
+    again = Counter(
+        call.removeprefix("began ")
+        for place, call in enumerate(calls)
+        if call.startswith("began") and call.replace("began", "finished") in calls[:place]
+    )
+    found["finished turns run twice"] = (again - unmarked(project, kills)).total()
     found["verify failures"] = int(project.run(DAO, "verify", ok=None).status != 0)
     return +found
 
 
-def trial(seed: str, most_kills: int) -> tuple[list[str], Counter, int]:
+def trial(seed: str, most_kills: int) -> tuple[list[str], Counter, Counter]:
     """One proposal, struck several times. Returns the kills, the faults and the lost turns."""
     chance = random.Random(seed)
     host = chance.choices(list(TARGETS), weights=(3, 1))[0]
@@ -144,10 +169,10 @@ def trial(seed: str, most_kills: int) -> tuple[list[str], Counter, int]:
                     break
         if coordinator:
             statuses.append(int(coordinator.wait(120)))
-        if found := faults(project, verdict, votes, statuses):
+        if found := faults(project, verdict, votes, statuses, kills):
             print(f"trial {seed}: {dict(found)} after {kills}, exits {statuses}", flush=True)
-        errors = [event["data"].get("error") or {} for event in project.events("turn.ended")]
-    return kills, found, sum(error.get("kind") == "lost" for error in errors)
+        lost = Counter(all=len(lost_turns(project)), whole=unmarked(project, kills).total())
+    return kills, found, lost
 
 
 def main() -> None:
@@ -156,19 +181,19 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     begin()
-    kills, found, trials, lost = Counter(), Counter(), 0, 0
+    kills, found, trials, lost = Counter(), Counter(), 0, Counter()
     with ProcessPoolExecutor(AT_ONCE) as workers:
         while (left := options.kills - kills.total()) > 0:
             shares = [min(KILLS_A_TRIAL, rest) for rest in range(left, 0, -KILLS_A_TRIAL)]
             seeds = [f"{options.seed}-{trials + number}" for number in range(len(shares))]
             trials += len(shares)
-            for landed, seen, lost_turns in workers.map(trial, seeds, shares):
+            for landed, seen, cut in workers.map(trial, seeds, shares):
                 kills.update(landed)
                 found += seen
-                lost += lost_turns
+                lost += cut
                 print(f"{kills.total()} of {options.kills} kills", file=sys.stderr)
     print(f"{kills.total()} kills in {trials} deliberations, seed {options.seed}")
-    print(f"{lost} turns were recorded as lost\n")
+    print(f"{lost['all']} turns were recorded as lost, {lost['whole']} with their whole reply\n")
     print_table(("Killed", "Times"), sorted(kills.items()))
     print_table(("Fault", "Count"), [(fault, found[fault]) for fault in FAULTS])
     sys.exit(bool(found))
