@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from dao_core.host import Outcome, TurnSpec
 from dao_core.launch import Launch
-from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
+from dao_core.record.outputs import store_outcome
 from dao_core.record.proposals import ProposalJournal
 from dao_core.record.run import Run, TurnEnded, TurnStarted, attempt_name
-from dao_core.redaction import Redact, redactor
+from dao_core.redaction import redactor
 from dao_core.rounds import Cause
 from dao_core.turn import CHECK, judge
 
@@ -42,10 +42,8 @@ def record_end(
 ) -> None:
     """The reply is stored before it is read, so that no fault of the reader can lose it."""
     redact = redactor(launch.env)
-    outcome = _without_keys(outcome, start.format, redact)
-    kept = outcome.output[:MAX_OUTPUT_BYTES]
-    files = {"output.md": journal.save(run.file(start, "output.md"), kept, sync=True)}
-    journal.save(run.file(start, "stderr.log"), outcome.stderr[-KEPT_STDERR_BYTES:])
+    folder = f"{run.folder}/{start.name}"
+    outcome, files = store_outcome(journal, folder, outcome, redact, is_log=start.format == CHECK)
     prompt = recorded_prompt(journal, run, start)
     answer = judge(outcome, prompt, start.timeout_ms, start.format, redact, run.sitting.form)
     end = TurnEnded(
@@ -59,18 +57,6 @@ def record_end(
         files=files,
     )
     journal.emit("turn.ended", end, run=run.number, turn=start.name)
-
-
-def _without_keys(outcome: Outcome, format: str, redact: Redact) -> Outcome:
-    """An agent's reply stays its own bytes. A check's output is a log, which other seats read."""
-
-    def hide(raw: bytes) -> bytes:
-        return redact(raw.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-
-    if format == CHECK:
-        failure = "too-large" if len(outcome.output) > MAX_OUTPUT_BYTES else outcome.failure
-        outcome = replace(outcome, output=hide(outcome.output), failure=failure)
-    return replace(outcome, stderr=hide(outcome.stderr))
 
 
 def recorded_prompt(journal: ProposalJournal, run: Run, start: TurnStarted) -> str:

@@ -2,8 +2,8 @@
 
 import secrets
 import threading
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from dao_core.attempts import key_of, record_end, spec_of
 from dao_core.config import Config
@@ -46,26 +46,42 @@ def launch_problems(workspace: Workspace, config: Config, host: Host) -> list[st
 def convene(
     journal: ProposalJournal, config: Config, host: Host, *, fresh: bool, stop: threading.Event
 ) -> Result:
-    proposal_id = journal.state.proposal_id
-    with journal.claim(f"Proposal {proposal_id} is already being deliberated"):
+    pool = Pool(host, config.deliberation.max_concurrent)
+    with in_session(pool, journal, config, fresh=fresh) as run:
+        pool.run(stop, meanwhile=preload_reader)
+    if not run.finished:
+        raise Interrupted(
+            "Interrupted. Finished turns are kept and the others were ended. "
+            f"To go on, {how_to_resume(journal.state.proposal_id)}."
+        )
+    return result_of(journal, run)
+
+
+@contextmanager
+def in_session(
+    pool: Pool,
+    journal: ProposalJournal,
+    config: Config,
+    *,
+    fresh: bool = False,
+    then: Callable[[], None] = lambda: None,
+) -> Iterator[Run]:
+    """Holds the proposal and submits its turns, to a pool that other runs may share.
+
+    `then` is called when a verdict is recorded, unless the run had one already on entry.
+    """
+    with journal.claim(f"Proposal {journal.state.proposal_id} is already being deliberated"):
         journal.refresh()
-        launches = launches_on(host, config)
-        run = _choose_run(journal, config, host, launches, fresh=fresh)
-        if not run.finished:
-            pool = Pool(host, config.deliberation.max_concurrent)
-            try:
+        launches = launches_on(pool.host, config)
+        run = _choose_run(journal, config, pool.host, launches, fresh=fresh)
+        try:
+            if not run.finished:
                 retries = config.deliberation.retries
-                Deliberation(journal, run, launches, pool, retries).begin()
-                pool.run(stop, meanwhile=preload_reader)
-            finally:
-                with suppress(DaoError):  # If this fails too, the next run sees a crash.
-                    abandon(journal, run, host, "interrupted")
-        if not run.finished:
-            raise Interrupted(
-                "Interrupted. Finished turns are kept and the others were ended. "
-                f"To go on, {how_to_resume(proposal_id)}."
-            )
-        return result_of(journal, run)
+                Deliberation(journal, run, launches, pool, retries, then).begin()
+            yield run
+        finally:
+            with suppress(DaoError):  # If this fails too, the next run sees a crash.
+                abandon(journal, run, pool.host, "interrupted")
 
 
 def _choose_run(

@@ -4,7 +4,7 @@ Every step is taken from the recorded state, so a resumed run and a new one foll
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from dao_core.attempts import record_end, record_start, spec_of
 from dao_core.briefing import Briefer
@@ -17,7 +17,7 @@ from dao_core.record.proposals import ProposalJournal
 from dao_core.record.run import Attempt, Run, RunFinished
 from dao_core.redaction import redactor
 from dao_core.result import result_of
-from dao_core.rounds import Cause, close_round, is_worth_retrying, next_cause
+from dao_core.rounds import Cause, close_round, next_cause
 from dao_core.text import decode
 from dao_core.transcripts import read_transcript
 
@@ -33,12 +33,14 @@ class Deliberation:
         launches: Mapping[str, Launch],
         pool: Pool,
         retries: int,
+        then: Callable[[], None],
     ) -> None:
         self._journal = journal
         self._run = run
         self._launches = launches
         self._pool = pool
         self._retries = retries
+        self._then = then
 
     def begin(self) -> None:
         """Submit what the current round still needs. The pool does the rest."""
@@ -68,7 +70,7 @@ class Deliberation:
             causes = [attempt.start.cause for attempt in attempts]
             cause = next_cause(causes, last, self._run.sitting.rules.repairs, stale=stale)
             may_retry = self._launches[seat].agent and self._retried[seat] < self._retries
-            if not cause and may_retry and is_worth_retrying(last):
+            if not cause and may_retry and last.error and last.error.is_worth_retrying:
                 cause, delay_s = "retry", back_off_s(self._retried[seat])
                 self._retried[seat] += 1
         if cause:
@@ -119,6 +121,7 @@ class Deliberation:
             with self._journal.log.writing():  # No person's vote may slip between count and event.
                 self._journal.refresh()
                 self._finish()
+            self._then()
         else:
             self._open_round(stale=False)
 

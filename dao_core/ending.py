@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from dao_core.faults import fault_in
 from dao_core.host import Failure, Outcome
 from dao_core.limits import MAX_OUTPUT_BYTES, MIB
 from dao_core.model import Model
@@ -25,6 +26,11 @@ _FAILURES = {
 class TurnError(Model):
     kind: Failure | Literal["exit", "unreadable"]
     message: str
+
+    @property
+    def is_worth_retrying(self) -> bool:
+        """A rate limit or an overload may pass. A login error will not."""
+        return self.kind == "exit" and fault_in(self.message) == "busy"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dao_core.counting import count_round
-from dao_core.faults import fault_in
 from dao_core.model import Model, Vote
 from dao_core.routing import Message, as_undelivered, route
 from dao_core.sitting import Sitting
@@ -45,12 +44,6 @@ def next_cause(causes: Sequence[Cause], last: Answer, repairs: int, *, stale: bo
     if last.error.kind == "unreadable" and repairs_used < repairs:
         return "repair"
     return "retry" if stale or last.error.kind == "cancelled" else None
-
-
-def is_worth_retrying(answer: Answer) -> bool:
-    """A rate limit or an overload may pass. A login error will not."""
-    error = answer.error
-    return bool(error and error.kind == "exit" and fault_in(error.message) == "busy")
 
 
 def close_round(
