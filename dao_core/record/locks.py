@@ -16,11 +16,11 @@ _PROBE_PATIENCE_S = 0.25
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, patience_s: float = _PATIENCE_S) -> Iterator[None]:
     """Wait for a lock that is only ever held for a moment."""
-    with _attempt(path, _PATIENCE_S) as acquired:
+    with _attempt(path, patience_s) as acquired:
         if not acquired:
-            raise RecordError(f"Another process has held {path} for {_PATIENCE_S} s. End it.")
+            raise RecordError(f"Another process has held {path} for {patience_s:g} s. End it.")
         yield
 
 

@@ -47,6 +47,10 @@ def committed_diff(repository: Repository, dao_dir: Path, since: str) -> str:
     return _diff(repository, *whole, *paths) or _diff(repository, *whole)
 
 
+def diff_between(repository: Repository, old: str, new: str) -> str:
+    return _diff(repository, "diff-tree", "-r", old, new)
+
+
 def read_diff(stream: BinaryIO) -> str:
     """The files in a diff may have any encoding, so bytes that are not UTF-8 are spelt out."""
     raw = stream.read(MAX_PROPOSAL_BYTES + 1)

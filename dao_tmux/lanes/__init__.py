@@ -1,0 +1,1 @@
+"""Delivery: agents build in their own git worktrees, and a kill check decides what stands."""

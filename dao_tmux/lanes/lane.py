@@ -1,0 +1,171 @@
+"""One lane, from its first attempt to its end.
+
+A step that the record holds is not taken again, so recovering is the same code as running.
+"""
+
+from itertools import count
+
+from dao_core.pool import back_off_s
+from dao_core.text import decode, plain
+from dao_tmux.lanes import briefs
+from dao_tmux.lanes.acceptance import GREEN, scope_faults
+from dao_tmux.lanes.council import review
+from dao_tmux.lanes.site import Site
+from dao_tmux.lanes.state import Ending, Judgement, Lane, LaneEnded, Turn
+from dao_tmux.lanes.tasks import Task
+from dao_tmux.lanes.worktrees import GitFailed
+
+_EVIDENCE_BYTES = 4000
+
+
+class LaneWork:
+    def __init__(self, site: Site, lane: Lane) -> None:
+        self._site = site
+        self._lane = lane
+        self._target = lane.target
+        self._terms = site.journal.state.terms
+        self._branch = site.journal.state.branch(lane.target.id)
+        self._steps_taken = 0
+        self._opened = False
+
+    def run(self) -> Task[None]:
+        built = yield from self._build()
+        if not built:
+            return self._end("skipped", "it no longer fitted before the deadline")
+        if not built.green:
+            return self._end("red", built.reason, built)
+        built, note = yield from self._sweep(built)
+        if self._terms.review and built.changed:
+            return (yield from self._review(built, note))
+        return self._end("green", built.reason + note, built)
+
+    def _build(self) -> Task[Judgement | None]:
+        attempts, last = self._terms.request.attempts, None
+        for number in range(1, attempts + 1):
+            task = briefs.retry_task(last, self._check_output(last)) if last else briefs.BUILD
+            judged = yield from self._step(f"attempt-{number}", task, attempts - number + 1)
+            if not judged or judged.green or not judged.commit:
+                return judged or last
+            last = judged
+        return last
+
+    def _sweep(self, built: Judgement) -> Task[tuple[Judgement, str]]:
+        if not self._terms.request.bug_sweep:
+            return built, ""
+        swept = yield from self._step("sweep", briefs.SWEEP, 1, standing=built)
+        if not swept:
+            return built, "; no time was left for a bug sweep"
+        if swept.green:
+            return swept, ""
+        ref = f"refs/dao/{self._site.journal.state.run_id}/{self._target.id}/sweep"
+        if not self._lane.turns_of("rework", "worker"):
+            assert built.commit
+            self._site.worktrees.set_aside(
+                self._target.id, self._branch, ref, swept.commit, built.commit
+            )
+        return built, f"; the bug sweep was set aside as {ref} ({swept.reason})"
+
+    def _review(self, built: Judgement, note: str) -> Task[None]:
+        reviewed = yield from review(self._site, self._lane, built)
+        if reviewed.verdict == "rejected":
+            task = briefs.rework_task(reviewed.objections)
+            if reworked := (yield from self._step("rework", task, 1, standing=built)):
+                if not reworked.green:
+                    return self._end(
+                        "red", f"after the council's rejection, {reworked.reason}", reworked
+                    )
+                built = reworked
+                reviewed = yield from review(self._site, self._lane, built)
+        if reviewed.proposal_id is None:
+            return self._end("red", f"it could not be reviewed: {reviewed.objections}", built)
+        said = f"the council's review, proposal {reviewed.proposal_id}, is {reviewed.verdict}"
+        if reviewed.verdict != "approved":
+            return self._end("red", f"the check passed, but {said}", built)
+        return self._end("green", f"{built.reason}; {said}{note}", built)
+
+    def _step(
+        self, step: str, task: str, turns_left: int, standing: Judgement | None = None
+    ) -> Task[Judgement | None]:
+        """A worker's turn and the judgement of what it left. None if there is no time for it."""
+        site, lane = self._site, self._lane
+        self._steps_taken += 1
+        if step in lane.judgements:
+            return lane.judgements[step]
+        request = self._terms.request
+        seconds = request.worker_seconds(self._target, site.seconds_left(), turns_left)
+        if not seconds and not lane.turns_of(step, "worker"):
+            return None
+        if not self._opened:
+            site.worktrees.open_lane(self._target.id, self._branch, is_new=not lane.turns)
+            self._opened = True
+        worker = yield from self._work(step, task, seconds or max(1, site.seconds_left()))
+        judgement = yield from self._judge(step, worker, standing)
+        site.journal.emit("lane.judged", judgement)
+        return judgement
+
+    def _work(self, step: str, task: str, seconds: float) -> Task[Turn]:
+        site, target = self._site, self._target
+        earlier = self._lane.turns_of(step, "worker")
+        end = earlier[-1].end if earlier else None
+        if end and not (end.error and end.error.kind in ("cancelled", "lost")):
+            return earlier[-1]
+        worktree = site.worktrees.of_lane(target.id)
+        prompt = briefs.worker_prompt(self._terms, target, task, self._steps_taken - 1)
+        env = site.environment(target, step) | {"DAO_ATTEMPT": str(self._steps_taken)}
+        must_end, delay_s = site.seconds_left() - seconds, 0.0
+        for retries in count():
+            timeout_ms = round(1000 * min(seconds, site.seconds_left() - must_end - delay_s + 0.5))
+            launch = site.runtime.launch(worktree, env, max(1, timeout_ms))
+            turn, outcome = yield from site.turns.run(
+                target.id, step, "worker", launch, worktree, prompt, delay_s
+            )
+            error = turn.end.error if turn.end else None
+            if outcome.found_ended and outcome.failure in ("lost", "launch"):
+                continue  # It went down with the last coordinator, and was no attempt.
+            delay_s = back_off_s(retries)
+            may_retry = launch.agent and retries < site.config.deliberation.retries
+            has_time = site.seconds_left() - must_end > 2 * delay_s
+            if not (may_retry and has_time and error and error.is_worth_retrying):
+                break
+        return turn
+
+    def _judge(self, step: str, worker: Turn, standing: Judgement | None) -> Task[Judgement]:
+        worktrees, target = self._site.worktrees, self._target
+        try:
+            commit = worktrees.hand_over(target.id, self._branch, f"{target.id}: {step}")
+        except GitFailed as error:
+            reason = f"its work could not be committed: {error}".replace(str(worktrees.folder), "…")
+            return Judgement(lane=target.id, step=step, commit=None, green=False, reason=reason)
+        if standing and commit == standing.commit:
+            return standing.model_copy(update={"step": step})
+        changed, escaping = worktrees.changes(commit)
+        outside = [path for path in changed if not target.owns(path)]
+        with worktrees.bench(commit) as bench:
+            checked = yield from self._site.check(target, step, bench, commit)
+        faults = scope_faults(outside, escaping) + checked.faults
+        if faults and worker.end and worker.end.error:
+            faults.append(f"the worker failed: {worker.end.error.message}")
+        return Judgement(
+            lane=target.id,
+            step=step,
+            commit=commit,
+            green=not faults,
+            reason="; ".join(faults) or (GREEN if changed else "the check passed with no change"),
+            changed=tuple(changed),
+            outside=tuple(outside),
+            dirtied=tuple(checked.dirtied),
+            check=checked.turn,
+        )
+
+    def _check_output(self, judgement: Judgement) -> str:
+        paths = (
+            self._site.journal.path(f"{judgement.check}/{name}")
+            for name in ("output.md", "stderr.log")
+        )
+        ends = (path.read_bytes()[-_EVIDENCE_BYTES:] for path in paths if path.is_file())
+        return plain(decode(b"\n".join(ends))).strip()
+
+    def _end(self, status: Ending, reason: str, judgement: Judgement | None = None) -> None:
+        commit = judgement.commit if judgement else None
+        ended = LaneEnded(lane=self._target.id, status=status, reason=reason, commit=commit)
+        self._site.journal.emit("lane.ended", ended)

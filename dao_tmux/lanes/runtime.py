@@ -1,0 +1,80 @@
+"""How a lane's worker is run."""
+
+import json
+from pathlib import Path
+
+from dao_core.catalog import Catalog
+from dao_core.errors import UsageError, suggest
+from dao_core.launch import Launch
+from dao_core.model import Model
+from dao_core.transcripts import TEXT
+from dao_tmux.programs import own_program
+
+COMMAND, FAKE, TEAM = "command", "fake", "grok"
+_WORKTREE = "{worktree}"
+
+
+class Runtime(Model):
+    """It may hold paths and secrets, so it is kept beside the worktrees and not in the record."""
+
+    name: str
+    model: str | None
+    argv: tuple[str, ...]
+    env: dict[str, str]
+    format: str
+    install: str | None
+    host: str
+
+    def launch(self, worktree: Path, env: dict[str, str], timeout_ms: int) -> Launch:
+        return Launch(
+            argv=tuple(word.replace(_WORKTREE, str(worktree)) for word in self.argv),
+            env=self.env | env,
+            format=self.format,
+            timeout_ms=timeout_ms,
+            agent=None if self.name in (COMMAND, FAKE) else self.name,
+            install=self.install,
+        )
+
+
+def choose_runtime(
+    catalog: Catalog, name: str, model: str | None, command: list[str] | None, host: str
+) -> Runtime:
+    if (name == COMMAND) != (command is not None):
+        raise UsageError("--runtime command and --command-json go together. Give both, or neither.")
+    if name not in (COMMAND, FAKE):
+        if name not in catalog.profiles and name not in catalog.templates:
+            known = [*catalog.profiles, *catalog.templates, COMMAND, FAKE]
+            raise UsageError(f'Unknown runtime "{name}". {suggest(name, known)}')
+        template = catalog.template(name)
+        model = model or template.model
+        call = catalog.invocation(template.agent, "edit", model, template.effort)
+        argv, env, format, install = call.argv, call.env, call.output, call.install
+        name = template.agent
+    else:
+        if model and not any("{model}" in word for word in command or ()):
+            raise UsageError(
+                f"--runtime {name} cannot take --model, unless its command has {{model}}."
+            )
+        words = (
+            word.replace("{{prompt_file}}", "{prompt_file}")
+            .replace("{prompt_file}", "{{prompt_file}}")
+            .replace("{model}", model or "{model}")
+            for word in command or ()
+        )
+        argv = tuple(words) or tuple(own_program("dao_tmux.lanes.fake"))
+        env, format, install = {}, TEXT, None
+    return Runtime(
+        name=name, model=model, argv=argv, env=env, format=format, install=install, host=host
+    )
+
+
+def parse_command(text: str) -> list[str]:
+    try:
+        words = json.loads(text)
+    except ValueError:
+        words = None
+    if not (isinstance(words, list) and words and all(isinstance(word, str) for word in words)):
+        raise UsageError(
+            '--command-json takes a JSON list of words: \'["my-agent", "{prompt_file}"]\'.'
+        )
+    return words

@@ -1,0 +1,114 @@
+"""Runs a lane's workers and checks as ordinary turns, and keeps their receipts."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from dao_core.ending import ending_of
+from dao_core.host import CommandHost, Host, Outcome, TurnSpec
+from dao_core.launch import Launch
+from dao_core.model import digest
+from dao_core.pool import Job, Pool
+from dao_core.record.outputs import store_outcome
+from dao_core.redaction import redactor
+from dao_tmux.lanes.state import LanesJournal, Role, Turn, TurnEnded, TurnStarted
+from dao_tmux.lanes.tasks import Resume, Task
+
+
+class Turns:
+    def __init__(self, journal: LanesJournal, pool: Pool, stop: threading.Event) -> None:
+        self._journal = journal
+        self._pool = pool
+        self._stop = stop
+
+    def run(
+        self,
+        lane: str,
+        step: str,
+        role: Role,
+        launch: Launch,
+        cwd: Path,
+        prompt: str = "",
+        delay_s: float = 0,
+    ) -> Task[tuple[Turn, Outcome]]:
+        """Adopts this step's turn if one is in flight. Once told to stop, it never returns."""
+        journal = self._journal
+        earlier = journal.state.lanes[lane].turns_of(step, role)
+        adopted = earlier[-1] if earlier and not earlier[-1].end else None
+        name = adopted.name if adopted else f"{lane}/{step}/{role}-{len(earlier) + 1}"
+
+        def begin() -> TurnSpec:
+            if not adopted:
+                files = {"prompt.md": journal.save(f"{name}/prompt.md", prompt.encode())}
+                start = TurnStarted(
+                    lane=lane,
+                    step=step,
+                    role=role,
+                    format=launch.format,
+                    timeout_ms=launch.timeout_ms,
+                    files=files,
+                )
+                journal.emit("turn.started", start, turn=name, sync=False)
+            return replace(spec_of(journal, journal.state.turns[name], launch), cwd=str(cwd))
+
+        def set_going(resume: Resume) -> None:
+            def finish(outcome: Outcome) -> None:
+                turn = journal.state.turns[name]
+                _record_end(journal, turn, outcome, launch)
+                if not self._stop.is_set() and outcome.failure != "cancelled":
+                    resume((turn, outcome))
+
+            self._pool.submit(Job(begin, finish, delay_s))
+
+        ended: tuple[Turn, Outcome] = yield set_going
+        return ended
+
+
+def key_of(run_id: str, turn: Turn) -> str:
+    return digest(run_id, turn.name, turn.start.files["prompt.md"])[:32]
+
+
+def label_of(run_id: str, lane: str) -> str:
+    return f"lane-{run_id.rpartition('-')[2]}-{lane}"
+
+
+def live_folder(journal: LanesJournal, lane: str) -> Path:
+    return journal.workspace.turns_dir / f"lanes-{journal.state.run_id}" / lane
+
+
+def spec_of(journal: LanesJournal, turn: Turn, launch: Launch) -> TurnSpec:
+    run_id, lane = journal.state.run_id, turn.start.lane
+    return replace(launch, timeout_ms=turn.start.timeout_ms).spec(
+        key=key_of(run_id, turn),
+        label=label_of(run_id, lane),
+        prompt=journal.load(f"{turn.name}/prompt.md").decode(errors="replace"),
+        output_dir=journal.workspace.relative(live_folder(journal, lane)),
+    )
+
+
+def end_in_flight(journal: LanesJournal, host: Host, *roles: Role) -> None:
+    """End turns that a killed coordinator left, and keep what they had written."""
+    for turn in journal.state.turns.values():
+        if not turn.end and turn.start.role in roles:
+            launch = Launch(timeout_ms=turn.start.timeout_ms)
+            spec = spec_of(journal, turn, launch)
+            host.cancel(spec.key)
+            left = host.salvage(spec) if isinstance(host, CommandHost) else None
+            outcome = left or Outcome(spec.key, exit_status=None, failure="cancelled")
+            _record_end(journal, turn, outcome, launch)
+
+
+def _record_end(journal: LanesJournal, turn: Turn, outcome: Outcome, launch: Launch) -> None:
+    redact, start = redactor(launch.env), turn.start
+    outcome, files = store_outcome(
+        journal, turn.name, outcome, redact, is_log=start.role == "check"
+    )
+    ending = ending_of(outcome, start.format, start.timeout_ms, redact)
+    end = TurnEnded(
+        exit_status=outcome.exit_status,
+        error=ending.error,
+        usage=ending.usage,
+        duration_ms=outcome.duration_ms or 0,
+        files=files,
+    )
+    journal.emit("turn.ended", end, turn=turn.name)

@@ -1,0 +1,166 @@
+"""All that lanes do with git. The user's checkout, index and branch are never written."""
+
+import os
+import posixpath
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from dao_core.errors import HostError
+from dao_core.model import digest
+from dao_core.record.locks import locked
+from dao_tmux.programs import run_program
+
+_PATIENCE_S = 1800
+# The user's hooks and signing key are for their own commits. gc would lock out the other lanes.
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "commit.gpgSign=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "rerere.enabled=false",
+    "user.name=dao",
+    "user.email=dao@localhost",
+)
+_SYMLINK = "120000"
+
+
+class GitFailed(HostError):
+    pass
+
+
+def state_folder(top: Path) -> Path:
+    """Outside the checkout, so that a check cannot find the user's files by looking upward."""
+    state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    return state / "dao/lanes" / digest(top)[:16]
+
+
+def git(folder: Path, *arguments: str) -> str:
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    ran = run_program("git", [*settings, *arguments], cwd=folder, timeout_s=_PATIENCE_S)
+    if ran.status:
+        said = ran.stderr or ran.stdout.decode(errors="replace")
+        raise GitFailed(f"git {arguments[0]} failed: {said}")
+    return ran.stdout.decode(errors="backslashreplace").removesuffix("\n")
+
+
+class Worktrees:
+    def __init__(self, top: Path, run_id: str, base: str) -> None:
+        self.top = top
+        self.base = base
+        self.folder = state_folder(top) / run_id
+        self._idle_benches: list[Path] = []
+        self._benches = 0
+
+    def of_lane(self, lane: str) -> Path:
+        return self.folder / "lanes" / lane
+
+    def open_lane(self, lane: str, branch: str, *, is_new: bool) -> None:
+        """Until a worker has begun in it, a worktree that a crash left half made is replaced."""
+        path = self.of_lane(lane)
+        if is_new:
+            self._add(path, "-B", branch, str(path), self.base)
+        elif not path.exists():
+            self._add(path, str(path), branch)
+
+    def hand_over(self, lane: str, branch: str, message: str) -> str:
+        """Commit all that the worker left, on top of what it committed, wherever it put HEAD."""
+        path = self.of_lane(lane)
+        if not (path / ".git").is_file():
+            raise GitFailed("the worker removed its worktree's link to the repository")
+        Path(git(path, "rev-parse", "--absolute-git-dir"), "index.lock").unlink(missing_ok=True)
+        git(path, "add", "--all")
+        tree = git(path, "write-tree")
+        try:
+            git(path, "merge-base", "--is-ancestor", self.base, "HEAD")
+            parent = "HEAD"
+        except GitFailed:
+            parent = self.base
+        commit, parent_tree = git(path, "rev-parse", parent, f"{parent}^{{tree}}").split()
+        if tree != parent_tree:
+            commit = git(path, "commit-tree", tree, "-p", commit, "-m", message)
+        git(path, "update-ref", f"refs/heads/{branch}", commit)
+        git(path, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        return commit
+
+    def set_aside(self, lane: str, branch: str, ref: str, bad: str | None, good: str) -> None:
+        if bad:
+            git(self.top, "update-ref", ref, bad)
+        git(self.top, "update-ref", f"refs/heads/{branch}", good)
+        path = self.of_lane(lane)
+        if bad and path.exists():
+            git(path, "reset", "--hard", "--quiet")
+        else:
+            self._add(path, str(path), branch)
+
+    def changes(self, commit: str) -> tuple[list[str], list[str]]:
+        """Every path that differs from the base, and the links among them that lead outside."""
+        listing = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
+        fields = git(self.top, *listing, self.base, commit).split("\0")
+        changed, escaping = [], []
+        for facts, path in zip(fields[::2], fields[1::2], strict=False):
+            changed.append(path)
+            _, mode, _, blob, _ = facts.split()
+            if mode == _SYMLINK and _leads_outside(path, git(self.top, "cat-file", "blob", blob)):
+                escaping.append(path)
+        return changed, escaping
+
+    @contextmanager
+    def bench(self, commit: str) -> Iterator[Path]:
+        """A worktree that holds this commit and nothing else, and that no worker has been in."""
+        if self._idle_benches:
+            path = self._idle_benches.pop()
+            git(path, "checkout", "--quiet", "--force", "--detach", commit)
+            git(path, "clean", "-ffdxq")
+        else:
+            self._benches += 1
+            path = self.folder / "benches" / str(self._benches)
+            self._add(path, "--detach", str(path), commit)
+        yield path
+        if (path / ".git").is_file():
+            self._idle_benches.append(path)
+
+    def dirt(self, bench: Path, commit: str) -> list[str]:
+        """What differs from the commit, ignored files aside."""
+        try:
+            flags = ("--porcelain=v2", "--branch", "--no-renames", "-uall", "-z")
+            entries = git(bench, "status", *flags).split("\0")
+        except HostError:
+            return [".git"]
+        moved = [] if f"# branch.oid {commit}" in entries else ["HEAD"]
+        fields = {"1": 8, "u": 10, "?": 1}
+        return moved + [e.split(" ", fields[e[0]])[-1] for e in entries if e[:1] in fields]
+
+    def merge(self, bench: Path, commits: Sequence[str]) -> str:
+        git(bench, "merge", "--quiet", "--no-ff", "--no-verify-signatures", "-m", "Trial", *commits)
+        return git(bench, "rev-parse", "HEAD")
+
+    def remove_benches(self) -> None:
+        self._idle_benches.clear()
+        for path in sorted((self.folder / "benches").glob("*")):
+            self.remove(path)
+
+    def remove(self, path: Path) -> None:
+        """Only this one: `git worktree prune` would also forget the user's unmounted ones."""
+        with self._turn_with_git():
+            try:
+                git(self.top, "worktree", "remove", "--force", "--force", str(path))
+            except GitFailed:
+                shutil.rmtree(path, ignore_errors=True)
+
+    def _add(self, path: Path, *arguments: str) -> None:
+        if path.exists():
+            self.remove(path)
+        with self._turn_with_git():
+            git(self.top, "worktree", "add", "--quiet", "--force", "--force", *arguments)
+
+    def _turn_with_git(self) -> AbstractContextManager[None]:
+        """`git worktree` reads its siblings' files, and fails on one that is half written."""
+        return locked(self.folder.parent / "worktrees.lock", patience_s=_PATIENCE_S)
+
+
+def _leads_outside(link: str, target: str) -> bool:
+    reached = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
+    return reached.startswith("/") or reached.split("/")[0] in ("..", ".git")
