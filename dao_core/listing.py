@@ -1,6 +1,6 @@
 """Lists and searches proposals, quickly even when there are thousands."""
 
-from typing import Any, NamedTuple, cast, get_args
+from typing import Any, NamedTuple, get_args
 
 from dao_core.errors import UsageError, suggest
 from dao_core.lifecycle import Status
@@ -63,7 +63,7 @@ def _status_named(name: str | None) -> Status | None:
         return None
     if (status := name.strip().lower()) not in STATUSES:
         raise UsageError(f'Unknown status "{name}". {suggest(status, STATUSES)}')
-    return cast(Status, status)
+    return status
 
 
 def _summaries(workspace: Workspace, rows: dict[int, Row], wanted: Status | None) -> list[Summary]:
