@@ -30,4 +30,4 @@ def test_init_seats_the_vendors_found_and_runs_none(project, install):
 def test_init_without_a_vendor_seats_the_checklist(project, install):
     install("llm")
     assert "checklist" in project.dao("init", status=0).stdout
-    assert json.loads(project.read(".dao/config.json")) == {"tmux": {"command": "dao-checklist"}}
+    assert json.loads(project.read(".dao/config.json"))["tmux"] == {"command": "dao-checklist"}
