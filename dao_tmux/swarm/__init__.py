@@ -1,0 +1,1 @@
+"""Standing swarms: interactive agents that live in tmux and message each other."""
