@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import subprocess
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +71,19 @@ class TmuxServer:
         verb = "switch-client" if inside else "attach-session"
         os.execvpe("tmux", ["tmux", *self.options, verb, "-t", f"={session}"], environment)
 
+    def start_client(self) -> "subprocess.Popen[str]":
+        """A client on this process's terminal, even if that is a pane of another server."""
+        environment = inherited_environment()
+        environment.pop("TMUX", None)
+        return subprocess.Popen(
+            ["tmux", *self.options, "attach-session"],
+            env=environment,
+            stdout=subprocess.DEVNULL,  # It draws through stdin, and only says "[detached]" here.
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+        )
+
     def kill_sessions(self, panes: Iterable[Pane]) -> None:
         """A session goes with its last pane. One that holds a pane of the user's must stay.
 
@@ -81,6 +95,15 @@ class TmuxServer:
             if not sum(self.call(batch).status for batch in in_calls(kills)):
                 return
             doomed &= {pane.id for pane in self.panes() if pane.label}
+
+
+def own_session_is_attached() -> bool:
+    """Whether this process runs in a tmux pane, in a session that a client shows."""
+    pane = os.environ.get("TMUX_PANE")
+    if not (pane and os.environ.get("TMUX")):
+        return False
+    clients = run_program("tmux", ["display", "-p", "-t", pane, "#{session_attached}"]).stdout
+    return clients.strip() not in (b"", b"0")
 
 
 def in_calls(groups: Iterable[Sequence[Command]]) -> Iterator[list[Command]]:

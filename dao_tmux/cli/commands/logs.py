@@ -1,0 +1,33 @@
+import click
+
+from dao_core.text import plain
+from dao_core.workspace import Workspace
+from dao_tmux.cli.options import complete_ids
+from dao_tmux.cli.output import note, one_line
+
+
+@click.command("logs")
+@click.argument("id", required=False, shell_complete=complete_ids)
+@click.argument("agent", required=False)
+@click.option("--round", metavar="N", type=click.IntRange(min=1), help="Only this round.")
+@click.option("--prompt", is_flag=True, help="Print what the seats were asked instead.")
+@click.option("-f", "--follow", is_flag=True, help="Go on printing until the run ends.")
+def command(
+    id: str | None, agent: str | None, round: int | None, prompt: bool, follow: bool
+) -> None:
+    """Print what the seats wrote, or follow it.
+
+    Without ID, the proposal that is running, or else the latest. Without AGENT, every seat, with
+    its name before each line. What an agent wrote to stderr goes to stderr.
+    """
+    from dao_tmux.watch.kinds import open_subject
+    from dao_tmux.watch.logs import logs
+
+    subject = open_subject(Workspace.find(), id)
+    if follow and not subject.finished:
+        note(one_line(subject.status()))
+    for seat, text, stderr in logs(subject, agent, round, prompts=prompt, follow=follow):
+        width = max(map(len, subject.seats()), default=0)
+        prefix = "" if agent else plain(f"{seat:{width}} | ")
+        click.echo(prefix + text.removesuffix("\n").replace("\n", f"\n{prefix}"), err=stderr)
+    note(one_line(subject.status()))

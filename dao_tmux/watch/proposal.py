@@ -1,0 +1,119 @@
+"""A proposal's latest run, as tiles and turns."""
+
+import re
+from collections import Counter
+from functools import partial
+
+from dao_core.attempts import recorded_prompt
+from dao_core.errors import UsageError
+from dao_core.narration import counted
+from dao_core.record.proposals import ProposalJournal, open_proposal, proposal_ids, unread_journal
+from dao_core.record.run import Attempt, Run, TurnEnded
+from dao_core.turn_output import output_of
+from dao_core.workspace import Workspace
+from dao_tmux.watch.subject import Tile, Turn
+
+
+def named(workspace: Workspace, id: str) -> "WatchedProposal | None":
+    number = re.fullmatch(r"#?([0-9]{1,30})", id)
+    return WatchedProposal(open_proposal(workspace, int(number[1]))) if number else None
+
+
+def running_or_latest(workspace: Workspace) -> "WatchedProposal":
+    if not (ids := proposal_ids(workspace)):
+        raise UsageError('There is no proposal yet. Start with `dao deliberate "TITLE"`.')
+    running = (id for id in reversed(ids) if unread_journal(workspace, id).is_claimed())
+    return WatchedProposal(open_proposal(workspace, next(running, ids[-1])))
+
+
+class WatchedProposal:
+    def __init__(self, journal: ProposalJournal) -> None:
+        self._journal = journal
+        self._history = journal.state
+        self._first_run = max(self._history.runs, default=0)
+        self._turns: dict[tuple[int, str], Turn] = {}
+        self.name = f"Proposal {self._history.proposal_id}"
+        self.refresh()
+
+    def refresh(self) -> None:
+        history = self._history
+        # Decided before the log is read, so that a run's last events are never missed.
+        begun = history.current_run is not None or history.status != "open"
+        self.finished = begun and not self._journal.is_claimed()
+        self._journal.refresh()
+        for run in history.runs.values():
+            for attempt in run.attempts() if run.number >= self._first_run else ():
+                self._turn(run, attempt).ending = _ending(attempt.end) if attempt.end else None
+
+    def status(self) -> str:
+        parts = self._standing(run) if (run := self._history.last_run) else []
+        if not self._history.current_run:
+            unheard = "waiting for a run" if not self.finished else self._history.status
+            parts = [f"amended, {unheard}" if run else unheard]
+        return " | ".join([self.name, *parts, self._history.proposal.title])
+
+    def tiles(self) -> list[Tile]:
+        if run := self._history.last_run:
+            return [self._tile(run, seat) for seat in run.sitting.seats]
+        advice = f"No run has begun. `dao deliberate {self._history.proposal_id}` starts one."
+        return [Tile(self._history.proposal.title, lambda: advice)]
+
+    def seats(self) -> list[str]:
+        run = self._history.last_run
+        return list(run.sitting.seats) if run else []
+
+    def turns(self) -> list[Turn]:
+        return list(self._turns.values())
+
+    def _standing(self, run: Run) -> list[str]:
+        current = run.rounds[-1]
+        votes = Counter(end.vote or "absent" for end in current.answers().values())
+        votes["to come"] = len(run.sitting.seats) - votes.total()
+        shown = ["for", "against", *(k for k in ("abstain", "absent", "to come") if votes[k])]
+        stage = f"round {current.number} of {run.sitting.rules.rounds}"
+        if run.finished:
+            status = self._history.status  # A person's vote may have changed the verdict.
+            verdict = "undecided" if status == "open" else status
+            stage = f"{verdict} after {counted(current.number, 'round')}"
+        elif self.finished:
+            stage = f"stopped in {stage}"
+        return [stage, ", ".join(f"{votes[side]} {side}" for side in shown)]
+
+    def _tile(self, run: Run, seat: str) -> Tile:
+        attempts = [attempt for round in run.rounds for attempt in round.attempts.get(seat, ())]
+        if not attempts:
+            return Tile(f"{seat}: waiting", str)
+        latest, text = attempts[-1], self._turn(run, attempts[-1]).tail
+        current = seat in run.rounds[-1].attempts
+        if current and (end := latest.end):
+            if error := end.error:
+                title = f"{seat}: absent ({error.kind})"
+                return Tile(title, lambda: f"{text()}\n{error.message}", "absent")
+            return Tile(f"{seat}: {_ending(end)}", text, end.vote or "")
+        state = "unfinished" if self.finished else "running" if current else "waiting"
+        if current and latest.start.cause != "first":
+            state += f" ({latest.start.cause})"
+        votes = [attempt.end.vote for attempt in attempts if attempt.end and attempt.end.vote]
+        return Tile(f"{seat}: {state}" + (f", was {votes[-1]}" if votes else ""), text)
+
+    def _turn(self, run: Run, attempt: Attempt) -> Turn:
+        start, journal = attempt.start, self._journal
+        key = (run.number, start.name)
+        if key not in self._turns:
+            rerun = f"run {run.number}, " if run.number > 1 else ""
+            again = f", attempt {start.attempt} ({start.cause})" if start.attempt > 1 else ""
+            self._turns[key] = Turn(
+                seat=start.agent_id,
+                round=start.round,
+                heading=f"{rerun}round {start.round}{again}",
+                prompt=partial(recorded_prompt, journal, run, start),
+                stdout=output_of(journal, run, attempt),
+                stderr=output_of(journal, run, attempt, "stderr.log"),
+            )
+        return self._turns[key]
+
+
+def _ending(end: TurnEnded) -> str:
+    if end.error:
+        return f"absent ({end.error.kind}): {end.error.message}"
+    return f"ranked {' > '.join(end.ranking)}" if end.ranking else f"voted {end.vote}"
