@@ -10,67 +10,98 @@ from dao_core.record.proposals import ProposalJournal
 from dao_core.record.run import Attempt, Run
 from dao_core.text import decode, plain
 from dao_core.transcripts import FORMATS, TEXT, progress
+from dao_core.workspace import Workspace
 
 Stream = Literal["output.md", "stderr.log"]
 
 _ANCHOR_BYTES = 512
 
 
-class TurnOutput:
-    """Hands out each line once, readable and without escapes."""
+def file_within(folder: Path, path: Path) -> Path | None:
+    """A record may come with a repository, so its links are not followed out."""
+    try:
+        real = path.resolve()
+        return real if real.is_relative_to(folder.resolve()) and real.is_file() else None
+    except (OSError, RuntimeError, ValueError):
+        return None
 
-    def __init__(self, live: Path, key: str, recorded: Path, format: str = TEXT) -> None:
-        self._live, self._key, self._recorded, self._format = live, key, recorded, format
-        self._offset = self._lines = 0
-        self._anchor = self._partial = b""
+
+class TurnStream:
+    """One of an attempt's two streams. Hands out each byte once."""
+
+    def __init__(self, workspace: Workspace, live: Path, key: str, recorded: Path) -> None:
+        self._workspace, self._live, self._key, self._recorded = workspace, live, key, recorded
+        self._offset = self._lines = self._column = 0
+        self._anchor = b""
         self.complete = False
 
-    def read(self, *, ended: bool) -> str:
-        """The whole lines that are new. `ended` says that the record holds the attempt's end."""
+    def read(self, *, ended: bool) -> bytes:
+        """What is new. `ended` says that the record holds the attempt's end."""
         if self.complete:
-            return ""
-        raw = self._rest_of_record() if ended else self._new_live_lines()
+            return b""
         self.complete = ended
-        lines = decode(raw).removesuffix("\n").split("\n") if raw else []
-        return plain("".join(progress(self._format, (f"{line}\n" for line in lines))))
+        if ended:
+            return self._rest_of_record()
+        raw = self._rest_of_live()
+        _, newline, partial = raw.rpartition(b"\n")
+        self._offset += len(raw)
+        self._lines += raw.count(b"\n")
+        self._column = len(partial) + (0 if newline else self._column)
+        self._anchor = (self._anchor + raw[-_ANCHOR_BYTES:])[-_ANCHOR_BYTES:]
+        return raw
+
+    def _rest_of_live(self) -> bytes:
+        # The seat's next attempt reuses the folder, and removes the key before all else.
+        with suppress(OSError):
+            if self._live.stat().st_size > self._offset and self._is_ours():
+                raw = _read(self._workspace.turns_dir, self._live, self._offset)
+                return raw if self._is_ours() else b""
+        return b""
+
+    def _is_ours(self) -> bool:
+        key = _read(self._workspace.turns_dir, self._live.with_name("key"))
+        return key.strip() == self._key.encode()
+
+    def _rest_of_record(self) -> bytes:
+        raw = _read(self._workspace.dao_dir / "record", self._recorded)
+        if self._recorded.name == "stderr.log" and len(raw) >= KEPT_STDERR_BYTES and self._anchor:
+            return raw.rpartition(self._anchor)[2]  # Only its end is kept.
+        # By lines and not bytes, since the record hides keys in a log.
+        rest = b"".join(raw.split(b"\n", self._lines)[self._lines :])
+        line, newline, later = rest.partition(b"\n")
+        return line[self._column :] + newline + later
+
+
+def _read(folder: Path, path: Path, start: int = 0) -> bytes:
+    if not (real := file_within(folder, path)):  # Git never holds stderr.log.
+        return b""
+    with real.open("rb") as stream:
+        stream.seek(start)
+        return stream.read(MAX_OUTPUT_BYTES - start)
+
+
+class TurnOutput:
+    """A stream as whole lines, readable and without escapes."""
+
+    def __init__(self, stream: TurnStream, format: str = TEXT) -> None:
+        self._stream, self._format = stream, format
+        self._partial = b""
+
+    @property
+    def complete(self) -> bool:
+        return self._stream.complete
 
     @property
     def partial_line(self) -> str:
         """What follows the last whole line for now. Half of a JSON event says nothing."""
-        hidden = self.complete or self._format in FORMATS[1:]
-        return "" if hidden else plain(decode(self._partial))
+        return "" if self._format in FORMATS[1:] else plain(decode(self._partial))
 
-    def _new_live_lines(self) -> bytes:
-        try:
-            # The folder is reused by the seat's next attempt, which removes the key first.
-            if not self._is_ours():
-                return b""
-            with self._live.open("rb") as stream:
-                stream.seek(self._offset)
-                raw = stream.read(MAX_OUTPUT_BYTES - self._offset)
-            if not self._is_ours():
-                return b""
-        except OSError:
-            return b""
-        whole, newline, self._partial = raw.rpartition(b"\n")
-        whole += newline
-        self._offset += len(whole)
-        self._lines += whole.count(b"\n")
-        self._anchor = (self._anchor + whole[-_ANCHOR_BYTES:])[-_ANCHOR_BYTES:]
-        return whole
-
-    def _is_ours(self) -> bool:
-        return self._live.with_name("key").read_bytes().strip() == self._key.encode()
-
-    def _rest_of_record(self) -> bytes:
-        raw = b""
-        with suppress(FileNotFoundError):  # Git never holds stderr.log.
-            raw = self._recorded.read_bytes()
-        if self._recorded.name == "stderr.log" and len(raw) >= KEPT_STDERR_BYTES and self._anchor:
-            _, found, rest = raw.rpartition(self._anchor)  # Only its end is kept.
-            return rest if found else raw
-        # By lines and not bytes, since the record hides keys in a log.
-        return b"".join(raw.split(b"\n", self._lines)[self._lines :])
+    def read(self, *, ended: bool) -> str:
+        raw = self._partial + self._stream.read(ended=ended)
+        whole = len(raw) if ended else raw.rfind(b"\n") + 1
+        self._partial = raw[whole:]
+        lines = decode(raw[:whole]).removesuffix("\n").split("\n") if whole else []
+        return plain("".join(progress(self._format, (f"{line}\n" for line in lines))))
 
 
 def output_of(
@@ -81,4 +112,5 @@ def output_of(
     recorded = journal.path(run.file(start, stream))
     folder = journal.workspace.turns_dir / str(journal.state.proposal_id) / start.agent_id
     format = start.format if stream == "output.md" else TEXT
-    return TurnOutput(folder / stream, key_of(run, start), recorded, format)
+    source = TurnStream(journal.workspace, folder / stream, key_of(run, start), recorded)
+    return TurnOutput(source, format)

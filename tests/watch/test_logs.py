@@ -1,7 +1,8 @@
 import json
 
 from dao_core.limits import KEPT_STDERR_BYTES
-from dao_core.turn_output import TurnOutput
+from dao_core.turn_output import TurnOutput, TurnStream
+from dao_core.workspace import Workspace
 from tests.support.project import votes
 
 WAIT = "until [ -e go ]; do sleep 0.05; done; "
@@ -51,18 +52,26 @@ def test_a_finished_run_by_round_and_its_prompts(project):
     assert "`dao logs 1 -f`" in project.dao("watch", 1, status=2).stderr
 
 
-def output_in(folder, name, format="text"):
-    (folder / "record").mkdir()
-    (folder / "key").write_text("ours")
-    live, recorded = folder / name, folder / "record" / name
-    return TurnOutput(live, "ours", recorded, format), live, recorded
+def output_in(root, name, format="text"):
+    live, recorded = root / ".dao/tmux" / name, root / ".dao/record" / name
+    live.parent.mkdir(parents=True)
+    recorded.parent.mkdir()
+    live.with_name("key").write_text("ours")
+    return TurnOutput(TurnStream(Workspace(root), live, "ours", recorded), format), live, recorded
+
+
+def test_a_link_out_of_the_record_is_not_followed(tmp_path):
+    output, _, recorded = output_in(tmp_path, "output.md")
+    (tmp_path / "private").write_text("not a reply")
+    recorded.symlink_to(tmp_path / "private")
+    assert output.read(ended=True) == ""
 
 
 def test_the_next_attempts_output_is_not_taken_for_this_ones(tmp_path):
     output, live, recorded = output_in(tmp_path, "output.md")
     live.write_bytes("one\ncafé".encode()[:-1])
     assert output.read(ended=False) == "one\n"
-    (tmp_path / "key").write_text("next")
+    live.with_name("key").write_text("next")
     live.write_text("another attempt\n")
     assert output.read(ended=False) == ""
     recorded.write_bytes("one\ncafé".encode())

@@ -59,7 +59,9 @@ def test_pages_follow_the_size_of_the_terminal(project, terminal, leftovers):
     terminal.run(*leftovers.watch, "1")
     assert "page" not in terminal.wait_for(*(f"I am s{n}" for n in range(7)), "s6: voted for")
     terminal.tmux("resize-window", "-x", "80", "-y", "20")
-    assert "s4" not in terminal.wait_for("n next | p previous | page 1 of 2", "s3: voted", "I am s3")
+    assert "s4" not in terminal.wait_for(
+        "n next | p previous | page 1 of 2", "s3: voted", "I am s3"
+    )
     terminal.press("n")
     assert "s3" not in terminal.wait_for("page 2 of 2", "s4: voted", "s6: voted", "I am s6")
     terminal.tmux("resize-window", "-x", "10", "-y", "4")
@@ -97,3 +99,11 @@ def test_leaving_disturbs_nothing(project, terminal, leftovers, inside, way):
     assert users_tmux() == before
     project.write("go1", "")
     assert running.wait() == 0
+
+
+def test_a_terminal_that_tmux_cannot_use_is_named(project, terminal, leftovers):
+    project.configure(seats={"a": votes("for")})
+    project.dao("propose", "T", status=0)
+    terminal.run("env", "TERM=dumb", *leftovers.watch)
+    terminal.wait_for("tmux could not use this terminal", "status=4")
+    wait_until(lambda: not leftovers())
