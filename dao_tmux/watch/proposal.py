@@ -67,7 +67,7 @@ class WatchedProposal:
 
     def _standing(self, run: Run) -> list[str]:
         current = run.rounds[-1]
-        votes = Counter(end.vote or "absent" for end in current.answers().values())
+        votes = Counter[str](end.vote or "absent" for end in current.answers().values())
         votes["to come"] = len(run.sitting.seats) - votes.total()
         shown = ["for", "against", *(k for k in ("abstain", "absent", "to come") if votes[k])]
         stage = f"round {current.number} of {run.sitting.rules.rounds}"
