@@ -138,12 +138,10 @@ def faults(
     for turn in (event["data"] for event in project.events("turn.ended")):
         scripted = "for" if votes[f"{turn['agentId']}-{turn['round']}"] else "against"
         found["wrong votes"] += turn.get("vote") not in (None, scripted)
-    calls = project.lines("calls")
-    again = Counter(
-        call.removeprefix("began ")
-        for place, call in enumerate(calls)
-        if call.startswith("began") and call.replace("began", "finished") in calls[:place]
-    )
+    again, latest = Counter(), {}
+    for step, name in map(str.split, project.lines("calls")):
+        again[name] += step == "began" and latest.get(name) == "finished"
+        latest[name] = step
     found["finished turns run twice"] = (again - unmarked(project, kills)).total()
     found["verify failures"] = int(project.run(DAO, "verify", ok=None).status != 0)
     return +found
