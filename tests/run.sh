@@ -14,6 +14,10 @@ if [ "$(uname -s)" = Linux ] && ! have bwrap; then
     say "bubblewrap is missing; trying to install it."
     install_package bubblewrap || say "The sandbox's tests will skip. $(how_to_install bubblewrap)"
 fi
+if have apt-get && ! have chromium; then
+    say "chromium is missing; trying to install it."
+    install_package chromium || say "The browser tests will skip. $(how_to_install chromium)"
+fi
 
 venv=$PWD/.venv
 # A moved or copied environment still points at the checkout in which it was made.

@@ -22,7 +22,7 @@ SECTIONS = {
         "audit",
         "stats",
         "adr",
-        "verify",
+        "view", "report", "verify",
     ),
     "Maintain": ("doctor", "config", "schema", "import", "clean", "completion", "mcp"),
 }

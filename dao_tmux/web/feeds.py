@@ -1,0 +1,108 @@
+"""What an open page is sent.
+
+A feed sends what things are, not how they changed, and a new connection starts from nothing. So a
+page that reconnects can neither miss an event nor apply one twice.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from dao_core.workspace import Workspace
+from dao_tmux.web.listing import listing, sizes_of_logs
+from dao_tmux.web.rendering import Part, parts_of, render
+from dao_tmux.web.subject import Followed, Turn
+from dao_tmux.web.turn_files import Output
+
+News = tuple[str, Any]
+"""The name of a server-sent event, and its data."""
+
+TILES_PER_PAGE = 8
+_REST_PER_WORK = 30
+"""After rendering, a feed rests this many times as long, and so leaves the cores to the run."""
+_MAX_REST_S = 5
+
+
+class _Parts:
+    """Renders again when `version` has changed, and sends the parts that came out different."""
+
+    def __init__(
+        self, version: Callable[[], object], parts: Callable[[], list[Part]], rest_s: float
+    ) -> None:
+        self._version, self._parts, self._rest_s = version, parts, rest_s
+        self._seen: object = None
+        self._sent: dict[str, str] = {}
+        self._due = 0.0
+
+    def poll(self, *, at_once: bool = False) -> Iterator[News]:
+        if time.monotonic() < self._due and not at_once:
+            return
+        began, first = time.thread_time(), not self._sent
+        if (version := self._version()) != self._seen:
+            self._seen, before = version, self._sent
+            self._sent = dict(self._parts())
+            changed = {id: html for id, html in self._sent.items() if before.get(id) != html}
+            yield "parts", {"order": list(self._sent), "changed": changed}
+        rest_s = 0 if first else min(_MAX_REST_S, (time.thread_time() - began) * _REST_PER_WORK)
+        self._due = time.monotonic() + max(self._rest_s, rest_s)
+
+
+def listing_feed(workspace: Workspace, search: str, state: str) -> Callable[[], Iterator[News]]:
+    return _Parts(
+        lambda: sizes_of_logs(workspace), lambda: listing(workspace, search, state), rest_s=0.5
+    ).poll
+
+
+class SubjectFeed:
+    """The parts of one journal's page, and the output of one page of its seats."""
+
+    def __init__(self, followed: Followed, page: int) -> None:
+        self._followed, self._page = followed, page
+        self._subject = followed.subject()
+        self._seq, self._claimed = 0, followed.journal.is_claimed()
+        self._parts = _Parts(self._version, lambda: parts_of(followed, self._subject), rest_s=0.25)
+        self._tiles: dict[str, Turn | None] = {}
+        self._outputs: dict[str, tuple[str, Output]] = {}
+
+    def poll(self) -> Iterator[News]:
+        self._followed.journal.refresh()
+        if self._seq != self._followed.seq:
+            seats = self._subject.seats
+            self._seq, self._subject = self._followed.seq, self._followed.subject()
+            if seats != self._subject.seats or not self._tiles:
+                yield from self._parts.poll(at_once=True)  # They hold the place for the tiles.
+            yield self._lay_tiles()
+        for seat, turn in self._tiles.items():
+            if turn:
+                yield from self._output(seat, turn)
+        yield from self._parts.poll()
+
+    def _version(self) -> object:
+        # A coordinator that was killed writes no event: only its lock tells.
+        if (claimed := self._followed.journal.is_claimed()) != self._claimed:
+            self._claimed, self._seq = claimed, 0
+            self._subject = self._followed.subject()
+        return self._followed.seq, claimed
+
+    def _lay_tiles(self) -> News:
+        seats = self._subject.seats
+        pages = max(1, -(-len(seats) // TILES_PER_PAGE))
+        page = min(self._page, pages - 1)
+        latest = {turn.seat: turn for turn in self._subject.turns}
+        shown = seats[page * TILES_PER_PAGE :][:TILES_PER_PAGE]
+        before = list(self._tiles)
+        self._tiles = {seat: latest.get(seat) for seat in shown}
+        if list(self._tiles) != before:
+            self._outputs.clear()  # The page makes its terminals anew.
+        tiles = [
+            {"seat": seat, "title": render("tile.html", seat=seat, turn=turn)}
+            for seat, turn in self._tiles.items()
+        ]
+        return "tiles", {"tiles": tiles, "page": page, "pages": pages}
+
+    def _output(self, seat: str, turn: Turn) -> Iterator[News]:
+        anew = seat not in self._outputs or self._outputs[seat][0] != turn.key
+        if anew:
+            self._outputs[seat] = turn.key, Output(self._followed.journal, turn)
+        if (text := self._outputs[seat][1].read(turn)) or anew:
+            yield "output", {"seat": seat, "anew": anew, "text": text}

@@ -1,0 +1,5 @@
+"""The kinds of journal that have pages. A new one is a module with a `Kind`, and a name here."""
+
+from dao_tmux.web.proposals import PROPOSALS
+
+KINDS = {kind.name: kind for kind in (PROPOSALS,)}

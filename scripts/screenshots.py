@@ -1,0 +1,129 @@
+"""Makes the README's two pictures from a real run. It needs tmux, chromium and the [dev] extra.
+
+The seats are scripts in place of models, so that the pictures cost nothing and come out alike.
+"""
+
+import argparse
+import json
+import re
+import shlex
+import sys
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+TITLE = "Cache the build between CI runs"
+TEXT = "CI spends 9 of its 14 minutes compiling unchanged code. Keep the build folder in a cache."
+# A seat's weight, then its vote, reason and message in each round.
+SCRIPT = {
+    "strategist": (
+        3,
+        ("for", "Nine minutes a run is the largest delay\nthat we can remove this month.", ""),
+        ("for", "The gain stands with a stricter key.", ""),
+    ),
+    "architect": (
+        3,
+        (
+            "for",
+            "The build is already hermetic.",
+            "critic|The key can hash the lock file and the compiler's version.",
+        ),
+        ("for", "One step in the workflow, and it can\nbe taken out again in a minute.", ""),
+    ),
+    "critic": (
+        3,
+        (
+            "against",
+            "A stale cache could hide a broken build.",
+            "architect|What invalidates the cache when the compiler changes?",
+        ),
+        ("for", "The architect's key covers the compiler,\nwhich was my objection.", ""),
+    ),
+    "researcher": (
+        2,
+        ("abstain", "No hit rate is given.", "strategist|How often does the lock file change?"),
+        ("for", "The lock file changes about once a week,\nso most runs will hit.", ""),
+    ),
+    "security": (
+        2,
+        ("against", "A fork could poison the cache.", "delivery|Can a fork write to the cache?"),
+        ("against", "Nothing yet stops a fork's run from\nwriting what main will later read.", ""),
+    ),
+    "delivery": (
+        1,
+        ("for", "Half a day of work.", "critic|A nightly build without the cache would catch it."),
+        ("for", "Half a day, with the nightly clean build.", ""),
+    ),
+}
+
+
+def play(seat: str, round: int) -> None:
+    vote, reason, message = SCRIPT[seat][round]
+    print("## Analysis\nRead the workflow and the lock file.\n", flush=True)
+    time.sleep(0.4 + len(reason) / 40)
+    print(f"## Vote\n{vote}\n\n## Reasoning\n{reason}")
+    if message:
+        print('\n<swarm-send to="{}">{}</swarm-send>'.format(*message.split("|")))
+
+
+def shoot(folder: Path) -> None:
+    sys.path[:0] = [str(REPOSITORY), str(REPOSITORY / "benchmarks")]
+    from harness import DAO, require, scratch, wait_until
+
+    from tests.support.browser import chromium, served
+
+    program = shlex.join([sys.executable, str(Path(__file__).resolve())])
+    config = {
+        "tmux": {"command": f'{program} --play "$DAO_AGENT" "$DAO_ROUND"'},
+        "agents": [{"id": seat, "weight": part[0]} for seat, part in SCRIPT.items()],
+    }
+    with scratch() as project, chromium() as browser:
+        project.write(".dao/config.json", json.dumps(config))
+        project.env["PATH"] = f"{Path(DAO).parent}:{project.env['PATH']}"
+        project.run(DAO, "propose", TITLE, "--description", TEXT)
+        shell = "echo '$ dao deliberate 1'; dao deliberate 1; touch ../over; cat"
+        project.run("tmux", "new-session", "-d", "-s", "picture", "-x", 100, "-y", 60, shell)
+        require(wait_until((project.root.parent / "over").exists, 120), "the run did not end")
+        screen = project.tmux("capture-pane", "-e", "-p", "-t", "=picture:")
+        with served(project.spawn, DAO, "view", 1) as url:
+            page = browser.new_page(viewport={"width": 1240, "height": 935})
+            page.goto(url)
+            page.get_by_text("which was my objection").first.wait_for()
+            page.locator(".xterm-rows", has_text="which was my objection").wait_for()
+            page.screenshot(path=folder / "page.png")
+        shoot_terminal(browser, re.sub(r"\s+\Z", "", "\n".join(screen)), folder / "terminal.png")
+
+
+def shoot_terminal(browser, screen: str, path: Path) -> None:
+    """What tmux held, drawn by the page's own terminal."""
+    vendor = REPOSITORY / "dao_tmux/web/static/vendor"
+    page = browser.new_page(viewport={"width": 1000, "height": 1400})
+    page.set_content('<div style="display:inline-block;padding:20px;background:#101216"></div>')
+    page.add_style_tag(path=vendor / "xterm.css")
+    page.add_script_tag(path=vendor / "xterm.js")
+    page.evaluate(
+        """screen => new Promise(done => {
+            const terminal = new Terminal({
+                cols: 100, rows: screen.split("\\n").length, convertEol: true, fontSize: 14,
+                fontFamily: "DejaVu Sans Mono, monospace", cursorInactiveStyle: "none",
+                theme: {background: "#101216", foreground: "#d5d8de", green: "#52c7a0",
+                        brightGreen: "#52c7a0", red: "#f58a72", yellow: "#e0b34e"},
+            });
+            terminal.open(document.querySelector("div"));
+            terminal.write(screen, done);
+        })""",
+        screen,
+    )
+    page.get_by_text("APPROVED").first.wait_for()
+    page.locator("body > div").first.screenshot(path=path)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=REPOSITORY / "docs" / "images")
+    parser.add_argument("--play", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.play:
+        play(arguments.play[0], int(arguments.play[1]))
+    else:
+        shoot(arguments.folder)
