@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 
 from dao_core.config import Config
-from dao_core.config_file import load_config
+from dao_core.config_file import config_for, load_config
 from dao_core.convene import convene
 from dao_core.council import council_problems
 from dao_core.dependencies import require_sound_dependencies
@@ -67,8 +67,8 @@ def handle_dao_deliberate(
     """
     refuse_inside_turn("convene a council")
     workspace = Workspace.find(work_dir)
-    config = config or load_config(workspace.dao_dir)
     journal = open_proposal(workspace, proposal_id)
+    config = config_for(workspace, journal.state.proposal, config)
     if problems := council_problems(config) + seat_problems(config):
         raise UsageError(*problems)
     _tell_git(workspace, config)

@@ -143,6 +143,16 @@ class Config(Settings):
     gates: list[GateConfig] = Field(default_factory=list)
 
     _dao_dir: Path | None = None
+    _origin: str | None = None
+
+    @property
+    def origin(self) -> str | None:
+        """The name of its file for messages, if that is not in the work tree."""
+        return self._origin
+
+    def known_as(self, origin: str) -> "Config":
+        self._origin = origin
+        return self
 
     def found_in(self, dao_dir: Path) -> "Config":
         self._dao_dir = dao_dir.absolute()

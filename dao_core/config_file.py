@@ -8,9 +8,10 @@ from dao_core.config import Config
 from dao_core.council import council_problems, enabled_agents
 from dao_core.errors import UsageError
 from dao_core.launch import seat_problems
+from dao_core.proposal import Proposal
 from dao_core.settings_check import check_settings
 from dao_core.settings_file import read_settings_file
-from dao_core.workspace import StrPath, shown
+from dao_core.workspace import StrPath, Workspace, shown
 
 
 def load_config(dao_dir: StrPath = ".dao") -> Config:
@@ -19,6 +20,20 @@ def load_config(dao_dir: StrPath = ".dao") -> Config:
     if problems:
         raise UsageError(*problems)
     return config
+
+
+def config_for(workspace: Workspace, proposal: Proposal, given: Config | None) -> Config:
+    """The work tree's settings never stand in for those of a review's base."""
+    if not given and proposal.review and proposal.review.base:
+        raise UsageError(
+            f"Proposal {proposal.id} is a review under its base's settings. "
+            f"Pass config=dao_tmux.base_config({proposal.id})."
+        )
+    return given or load_config(workspace.dao_dir)
+
+
+def config_name(workspace: Workspace, config: Config) -> str:
+    return config.origin or shown(config_path(workspace.dao_dir))
 
 
 def inspect_config(dao_dir: Path) -> tuple[Config, list[str]]:

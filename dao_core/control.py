@@ -5,7 +5,7 @@ import threading
 from functools import partial
 
 from dao_core.config import Config, GateConfig
-from dao_core.config_file import load_config
+from dao_core.config_file import config_for
 from dao_core.dependencies import all_dependencies
 from dao_core.ending import end_of, host_error
 from dao_core.errors import Interrupted
@@ -29,13 +29,14 @@ def check_proposal(
     *,
     adapter: Host,
     work_dir: StrPath = ".",
+    config: Config | None = None,
     stop: threading.Event | None = None,
 ) -> ProposalView:
     """Run every gate. The proposal comes back `controlled` if none blocks."""
     workspace = Workspace.find(work_dir)
-    config = load_config(workspace.dao_dir)
     journal = open_proposal(workspace, proposal_id)
     history = journal.state
+    config = config_for(workspace, history.proposal, config)
     with taking_step(journal, "check"):
         own = _OwnGates(journal, config)
         own.run(adapter, stop or threading.Event())

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from dao_core.attempts import key_of, record_end, spec_of
 from dao_core.config import Config
-from dao_core.config_file import config_path
+from dao_core.config_file import config_name, inspect_config
 from dao_core.council import rules_of, seats_of
 from dao_core.deliberation import Deliberation, publish_result
 from dao_core.errors import DaoError, Interrupted, UsageError
@@ -24,7 +24,7 @@ from dao_core.resume import what_changed
 from dao_core.rounds import votes_of
 from dao_core.turn import preload_reader
 from dao_core.version import __version__
-from dao_core.workspace import Workspace, shown
+from dao_core.workspace import Workspace
 
 _PAST_THE_GATES = ("controlled", "executed", "failed")
 
@@ -34,7 +34,7 @@ def launches_on(host: Host, config: Config) -> dict[str, Launch]:
 
 
 def launch_problems(workspace: Workspace, config: Config, host: Host) -> list[str]:
-    file = shown(config_path(workspace.dao_dir))
+    file = config_name(workspace, config)
     if not isinstance(host, CommandHost):
         if config.deliberation.sandbox == "required":
             return [f'{file}: deliberation.sandbox is "required", and this host has no sandbox.']
@@ -81,7 +81,7 @@ def in_session(
             yield run
         finally:
             with suppress(DaoError):  # If this fails too, the next run sees a crash.
-                abandon(journal, run, pool.host, "interrupted")
+                abandon(journal, run, pool.host, "interrupted", launches)
 
 
 def _choose_run(
@@ -123,7 +123,7 @@ def _choose_run(
         journal.emit("run.resumed", resumed, run=last.number)
         return last
     if last:
-        abandon(journal, last, host, "a new run replaces it")
+        abandon(journal, last, host, "a new run replaces it", launches)
     number = last.number + 1 if last else 1
     started = RunStarted(
         council=council,
@@ -139,16 +139,29 @@ def _choose_run(
     return history.runs[number]
 
 
-def abandon(journal: ProposalJournal, run: Run, host: Host, reason: str) -> None:
-    """End what a run still has in flight, and keep what those turns had written."""
+def abandon(
+    journal: ProposalJournal,
+    run: Run,
+    host: Host,
+    reason: str,
+    launches: Mapping[str, Launch] | None = None,
+) -> None:
+    """End what a run still has in flight, and keep what those turns had written.
+
+    The `env` of `launches`, by default the work tree's, says which values to hide.
+    """
     if run.finished or run.stopped:
         return
     starts = {key_of(run, a.start): a.start for a in run.attempts() if not a.end}
     for key in starts:
         host.cancel(key)
     if isinstance(host, CommandHost):
+        if launches is None:
+            with suppress(UsageError):  # A broken config must not keep a run from being ended.
+                launches = launches_of(inspect_config(journal.workspace.dao_dir)[0])
         for start in starts.values():
-            launch = Launch(timeout_ms=start.timeout_ms)
+            seat = (launches or {}).get(start.agent_id)
+            launch = Launch(timeout_ms=start.timeout_ms, env=seat.env if seat else {})
             if outcome := host.salvage(spec_of(journal, run, start, launch)):
                 record_end(journal, run, start, outcome, launch)
     journal.emit("run.stopped", RunStopped(reason=reason), run=run.number)

@@ -69,8 +69,8 @@ def _status_named(name: str | None) -> Status | None:
 def _summaries(workspace: Workspace, rows: dict[int, Row], wanted: Status | None) -> list[Summary]:
     found = []
     for proposal_id, (title, type, status, checklist, imported, needs) in rows.items():
-        if status == "deliberating" and not _is_running(workspace, proposal_id):
-            status = "open"
+        if status == "deliberating":
+            status = _live_status(workspace, proposal_id)
         if wanted in (None, status):
             found.append(
                 Summary(proposal_id, title, type, status, checklist, imported, tuple(needs))
@@ -78,8 +78,12 @@ def _summaries(workspace: Workspace, rows: dict[int, Row], wanted: Status | None
     return found
 
 
-def _is_running(workspace: Workspace, proposal_id: int) -> bool:
-    """No log says so, since a coordinator may have been killed."""
-    from dao_core.record.proposals import unread_journal
+def _live_status(workspace: Workspace, proposal_id: int) -> Status:
+    """The log that was read cannot say: the run may have been killed, or have ended since."""
+    from dao_core.record.proposals import status_now, unread_journal
 
-    return unread_journal(workspace, proposal_id).is_claimed()
+    journal = unread_journal(workspace, proposal_id)
+    if journal.is_claimed():
+        return "deliberating"
+    journal.refresh()
+    return status_now(journal)

@@ -21,6 +21,8 @@ class ProposalView(Proposal):
     """Those of people, and those that were imported."""
     gates: tuple[Gate, ...]
     imported: bool
+    lane_runs: tuple[str, ...]
+    """The runs of `dao lanes` that deliver it."""
 
 
 def get_proposal(proposal_id: int, *, work_dir: StrPath = ".") -> ProposalView:
@@ -28,15 +30,16 @@ def get_proposal(proposal_id: int, *, work_dir: StrPath = ".") -> ProposalView:
 
 
 def view_of(journal: ProposalJournal) -> ProposalView:
-    history = journal.state
+    status, history = status_now(journal), journal.state
     run = history.current_run
     return ProposalView(
         **dict(history.proposal),
-        status=status_now(journal),
+        status=status,
         result=result_of(journal, run) if run and run.finished else None,
         votes=(*(history.imported.votes if history.imported else ()), *history.people.values()),
         gates=history.gates.gates if history.gates else (),
         imported=bool(history.origin),
+        lane_runs=tuple(history.lane_runs),
     )
 
 

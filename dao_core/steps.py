@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import cast, get_args
 
-from dao_core.config_file import load_config
+from dao_core.config import Config
+from dao_core.config_file import config_for
 from dao_core.counting import count_round
 from dao_core.dependencies import require_sound_dependencies
 from dao_core.errors import UsageError, suggest
@@ -18,20 +19,28 @@ from dao_core.workspace import StrPath, Workspace
 
 
 def cast_vote(
-    proposal_id: int, *, position: str, reasoning: str, by: str, work_dir: StrPath = "."
+    proposal_id: int,
+    *,
+    position: str,
+    reasoning: str,
+    by: str,
+    work_dir: StrPath = ".",
+    config: Config | None = None,
 ) -> ProposalView:
     """Record a person's vote, and count again. A second one by the same name replaces the first."""
     refuse_inside_turn("vote")
     workspace = Workspace.find(work_dir)
-    people = {person.id.casefold(): person for person in load_config(workspace.dao_dir).people}
     journal = open_proposal(workspace, proposal_id)
+    config = config_for(workspace, journal.state.proposal, config)
+    people = {person.id.casefold(): person for person in config.people}
     side, person = position.strip().lower(), people.get(by.strip().casefold())
     problems = check_text("The reasoning", reasoning)
     if side not in get_args(Vote):
         problems.append(f'Unknown position "{position}". {suggest(side, get_args(Vote))}')
     if not person:
+        where = config.origin or "the config"
         remedy = suggest(by, (each.id for each in people.values())) if people else "Add them there."
-        problems.append(f'"{by}" is not among the `people` of the config. {remedy}')
+        problems.append(f'"{by}" is not among the `people` of {where}. {remedy}')
     if journal.state.proposal.options:
         problems.append("This proposal is a choice among options, which has no for or against.")
     if problems or not person:

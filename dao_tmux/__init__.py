@@ -10,6 +10,8 @@ from dao_core.lazy import lazy_exports
 if TYPE_CHECKING:
     from dao_tmux.background import cancel_deliberation, start_deliberation, wait_for_deliberation
     from dao_tmux.hosts.factory import create_process_host_adapter, create_tmux_host_adapter
+    from dao_tmux.review.base import base_config
+    from dao_tmux.lanes.api import cancel_lanes, clean_lanes, get_lanes, list_lanes, recover_lanes, run_lanes, validate_lanes
     from dao_tmux.review.change import propose_review
 else:
     __getattr__ = lazy_exports(
@@ -17,11 +19,22 @@ else:
         {
             "background": "cancel_deliberation start_deliberation wait_for_deliberation",
             "hosts.factory": "create_process_host_adapter create_tmux_host_adapter",
+            "review.base": "base_config",
+            "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes "
+            "recover_lanes run_lanes validate_lanes",
             "review.change": "propose_review",
         },
     )
 
 __all__ = [
+    "cancel_lanes",
+    "clean_lanes",
+    "get_lanes",
+    "list_lanes",
+    "recover_lanes",
+    "run_lanes",
+    "validate_lanes",
+    "base_config",
     "cancel_deliberation",
     "create_process_host_adapter",
     "create_tmux_host_adapter",

@@ -33,6 +33,10 @@ def open_proposal(workspace: Workspace, proposal_id: int) -> ProposalJournal:
 
 
 def status_now(journal: ProposalJournal) -> Status:
+    """May bring `journal.state` up to date, so call it before reading that."""
+    if journal.state.status != "deliberating" or journal.is_claimed():
+        return journal.state.status
+    journal.refresh()  # The run may have ended, not died, since the log was read.
     status = journal.state.status
     return "open" if status == "deliberating" and not journal.is_claimed() else status
 

@@ -23,6 +23,7 @@ from dao_tmux.background import (
     wait_for_deliberation,
 )
 from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.review.base import base_config
 from dao_tmux.review.change import propose_review
 
 _MAX_WAIT_S = 600
@@ -137,8 +138,9 @@ def dao_list(
 def dao_check(id: Id) -> Json:
     """Run the gates of an approved proposal. If all pass it is controlled, and may be shipped."""
     workspace = Workspace.find()
-    config = dao_core.load_config(workspace.dao_dir)
-    view = dao_core.check_proposal(id, adapter=HOSTS[config.host](workspace.root, config))
+    config = base_config(id) or dao_core.load_config(workspace.dao_dir)
+    host = HOSTS[config.host](workspace.root, config)
+    view = dao_core.check_proposal(id, adapter=host, config=config)
     return view.model_dump(mode="json", include={"id", "title", "status", "gates"})
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dao_core.config import Config
-from dao_core.config_file import inspect_config
+from dao_core.config_file import config_path, inspect_config
 from dao_core.errors import RecordError, UsageError, file_errors_as
-from dao_core.workspace import Workspace, shown
+from dao_core.record.proposals import open_proposal
+from dao_core.workspace import StrPath, Workspace, shown
 from dao_tmux.review.repository import LINK_MODE, Repository
 
 _CONFIGS = ("config.json", "config.toml")
@@ -62,6 +63,13 @@ def find_base(folder: Path, ref: str) -> Base:
     return base
 
 
+def base_config(proposal_id: int, *, work_dir: StrPath = ".") -> Config | None:
+    """The settings that govern a review against a base. None for any other proposal."""
+    workspace = Workspace.find(work_dir)
+    review = open_proposal(workspace, proposal_id).state.proposal.review
+    return settings_of(find_base(workspace.root, review.base)) if review and review.base else None
+
+
 def settings_of(base: Base) -> Config:
     """Loaded from a copy of the commit's files, by the same code as any other config."""
     root = base.workspace.root.relative_to(base.repository.top)
@@ -97,7 +105,8 @@ def _load(base: Base, copy: Path, root: Path) -> Config:
     if problems:
         raise UsageError(*problems)
     _ = config.catalog, config.ballot_schema  # Both are read once, and the copy is about to go.
-    return config
+    file = config_path(copy / root / ".dao").relative_to(copy)
+    return config.known_as(f"{base.commit[:12]}:{file}")
 
 
 def _workspace_at(repository: Repository, commit: str, folder: Path, ref: str) -> Workspace:

@@ -61,7 +61,7 @@ class Source:
         return settings_of(self.base) if self.base else None
 
     def draft(self, given: str | None, title: str | None) -> Draft | None:
-        diff = self._diff() if given is None else _as_git_wrote_it(given)
+        diff, left_out = self._diff() if given is None else (_as_git_wrote_it(given), [])
         if not diff.strip():
             return None
         require_size(len(diff.encode(errors="replace")))
@@ -71,6 +71,9 @@ class Source:
             raise UsageError("That is not a unified diff: it names no file. Use `git diff`.")
         base = self.base
         warnings = list(change_cautions(files, base.changed if base else ()))
+        warnings += [
+            f"{name} is a git repository with no commit, and is left out." for name in left_out
+        ]
         if base and (checkout := read_checkout(self.workspace.root, None)) and checkout.changes:
             warnings.append("Uncommitted changes are not part of this review.")
         review = Review(
@@ -82,13 +85,14 @@ class Source:
         title = _title(files) if title is None else title
         return draft_proposal(title, "", "technical-change", None, review=review)
 
-    def _diff(self) -> str:
+    def _diff(self) -> tuple[str, list[str]]:
         dao_dir = self.workspace.dao_dir
         if self.base:
-            return committed_diff(self.base.repository, dao_dir, self.base.merge_base)
-        return (staged_diff if self.staged else uncommitted_diff)(
-            Repository.around(self.folder), dao_dir
-        )
+            return committed_diff(self.base.repository, dao_dir, self.base.merge_base), []
+        repository = Repository.around(self.folder)
+        if self.staged:
+            return staged_diff(repository, dao_dir), []
+        return uncommitted_diff(repository, dao_dir)
 
 
 def find_source(work_dir: StrPath, *, staged: bool, base: str | None, has_diff: bool) -> Source:

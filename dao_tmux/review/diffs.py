@@ -1,6 +1,7 @@
 """Makes the text of a diff: from the work tree, the index, a range of commits, or a user's file."""
 
 import codecs
+import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
@@ -19,19 +20,27 @@ _KEPT_CURRENT = (".gitignore", ".gitattributes")
 _FILE_START = b"diff --git "
 
 
-def uncommitted_diff(repository: Repository, dao_dir: Path) -> str:
+def uncommitted_diff(repository: Repository, dao_dir: Path) -> tuple[str, list[str]]:
+    """With the nested repositories that have no commit, which git cannot put in a diff."""
     paths = _all_but(repository, dao_dir, (*_RECORD, *_KEPT_CURRENT))
     with file_errors_as(HostError, "copy git's index"), TemporaryDirectory() as folder:
         index = Path(folder, "index")
         if (real := repository.index()).exists():
             shutil.copy2(real, index)  # With its time, by which git knows what to read again.
-        new = repository.ask("ls-files", "-z", "--others", "--exclude-standard", *paths)
-        if new:
+        others = repository.ask("ls-files", "-z", "--others", "--exclude-standard", *paths)
+        left_out = [
+            name
+            for name in others.split(b"\0")
+            if name.endswith(b"/")
+            and not Repository(repository.top / os.fsdecode(name)).commit_of("HEAD")
+        ]
+        if new := b"\0".join(name for name in others.split(b"\0") if name not in left_out):
             listing = Path(folder, "new")
             listing.write_bytes(new)
             names = (f"--pathspec-from-file={listing}", "--pathspec-file-nul")
             repository.ask("--literal-pathspecs", "add", "--intent-to-add", *names, index=index)
-        return _diff(repository, "diff-index", repository.head_or_empty_tree(), *paths, index=index)
+        diff = _diff(repository, "diff-index", repository.head_or_empty_tree(), *paths, index=index)
+    return diff, [name.decode(errors="backslashreplace") for name in left_out]
 
 
 def staged_diff(repository: Repository, dao_dir: Path) -> str:

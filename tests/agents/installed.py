@@ -45,8 +45,18 @@ def bin_dir(name):
     return folder / ("bin" if from_pypi else "node_modules/.bin")
 
 
-def _run(*argv):
-    subprocess.run(argv, env=_ENVIRONMENT, stdin=subprocess.DEVNULL, check=True)
+def npm_archive(package):
+    """The package's tarball. Nothing in it is installed or run."""
+    archive = CACHE / (package.lstrip("@").replace("/", "-").replace("@", "-") + ".tgz")
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{archive}.lock"):
+        if not archive.exists():
+            _run("npm", "pack", "--silent", "--pack-destination", CACHE, package, timeout=45)
+    return archive
+
+
+def _run(*argv, timeout=None):
+    subprocess.run(argv, env=_ENVIRONMENT, stdin=subprocess.DEVNULL, check=True, timeout=timeout)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from dao_core import UsageError, handle_dao_deliberate
-from dao_tmux import propose_review, wait_for_deliberation
+from dao_core import UsageError, cast_vote, check_proposal, handle_dao_deliberate
+from dao_tmux import base_config, propose_review, wait_for_deliberation
 from tests.support.project import ballot, votes
 from tests.support.scripted_host import ScriptedHost
 
@@ -137,3 +137,31 @@ def test_a_review_keeps_its_base_when_it_is_detached_or_run_by_its_id(repo):
     standing = wait_for_deliberation(1, timeout_s=120, work_dir=repo.root)
     assert standing.result.weights == {"strict": 1}
     assert repo.json("deliberate", "1", status=1) == standing.result.to_dict()
+
+
+def test_people_and_gates_are_those_of_the_base(repo):
+    seats = {"critic": votes("for")}
+    repo.configure(seats=seats, people=[{"id": "lead"}], gates=[{"id": "ci", "check": ["false"]}])
+    branch(repo)
+    repo.configure(seats=seats, people=[{"id": "author", "weight": 99}])
+    repo.write(".dao/config.toml", "")
+    repo.commit()
+    repo.dao("review", "--base", "main", status=0)
+    vote = ("vote", "1", "--position", "for", "--reasoning", "Good.", "--by")
+    assert "not among the `people`" in repo.dao(*vote, "author", status=2).stderr
+    repo.dao(*vote, "lead", status=0)
+    last = repo.json("check", "1", status=1)["gates"][-1]
+    assert (last["id"], last["passed"]) == ("ci", False)
+
+
+def test_the_library_never_falls_back_on_the_settings_of_the_change(repo):
+    branch(repo)
+    repo.commit()
+    decide(repo, "for")
+    host, where = ScriptedHost(None), {"work_dir": repo.root}
+    for call in (handle_dao_deliberate, check_proposal):
+        with pytest.raises(UsageError, match=r"base_config\(1\)"):
+            call(1, adapter=host, **where)
+    with pytest.raises(UsageError, match=r"base_config\(1\)"):
+        cast_vote(1, position="for", reasoning="Good.", by="lead", **where)
+    assert check_proposal(1, adapter=host, config=base_config(1, **where), **where).gates

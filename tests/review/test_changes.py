@@ -146,3 +146,12 @@ def test_a_hook_reviews_its_own_index_and_agents_do_not_get_it(repo):
     ran = repo.run("git", "commit", "-am", "Translate")
     assert ran.returncode == 1 and "Index: none." in ran.stderr
     assert "+uno" in repo.prompt("critic")
+
+
+def test_a_nested_repository_with_no_commit_is_named(repo):
+    repo.git("init", "-q", "inner")
+    assert propose_review(work_dir=repo.root) is None
+    repo.write("new.py", "added\n")
+    review = propose_review(work_dir=repo.root).proposal.review
+    assert "+added" in review.diff
+    assert review.warnings == ("inner/ is a git repository with no commit, and is left out.",)

@@ -7,6 +7,7 @@ from dao_tmux.cli.output import print_json
 from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.cli.proposal_text import gate_lines
 from dao_tmux.hosts.factory import create_process_host_adapter
+from dao_tmux.review.base import base_config
 
 
 @click.command("check")
@@ -17,8 +18,9 @@ def command(proposal_id: int, as_json: bool) -> int:
 
     Exits 0 if all pass, and the proposal is then controlled; 1 if one blocks.
     """
+    host, config = create_process_host_adapter(), base_config(proposal_id)
     with stop_on_signals() as stop:
-        view = check_proposal(proposal_id, adapter=create_process_host_adapter(), stop=stop)
+        view = check_proposal(proposal_id, adapter=host, config=config, stop=stop)
     passed = view.status == "controlled"
     if as_json:
         print_json(view.to_dict() | {"passed": passed})

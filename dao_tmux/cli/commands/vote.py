@@ -5,6 +5,7 @@ from dao_core.workspace import Workspace
 from dao_tmux.cli.options import id_argument, json_option
 from dao_tmux.cli.output import print_json
 from dao_tmux.cli.result_text import result_text
+from dao_tmux.review.base import base_config
 
 
 @click.command("vote")
@@ -23,7 +24,8 @@ def command(proposal_id: int, position: str, reasoning: str, by: str, as_json: b
     It counts toward approval, not quorum, and cannot lift a veto. A second vote by the same name
     replaces the first. Names are not authenticated.
     """
-    view = cast_vote(proposal_id, position=position, reasoning=reasoning, by=by)
+    config = base_config(proposal_id)
+    view = cast_vote(proposal_id, position=position, reasoning=reasoning, by=by, config=config)
     if as_json:
         print_json(view.to_dict())
     elif view.result:
