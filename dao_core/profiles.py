@@ -26,9 +26,7 @@ class Mode(Settings):
 
 class Profile(Mode):
     # What termscape's agents.toml may also hold.
-    foreign_keys = frozenset(
-        {"id", "description", "status", "ready_hint", "inject", "brief", "mcp", "resume_args"}
-    )
+    foreign_keys = frozenset({"id", "description", "status", "ready_hint", "mcp", "resume_args"})
 
     command: Annotated[Text, Field(min_length=1)] | None = None
     install: str | None = None
@@ -37,6 +35,8 @@ class Profile(Mode):
     models: list[str] = Field(default_factory=list)
     needs_model: bool = False
     efforts: list[str] = Field(default_factory=list)
+    inject: Literal["bracketed", "raw"] = "bracketed"
+    brief: Literal["typed", "flag", "none"] = "typed"
     read: Mode = Field(default_factory=Mode)
     edit: Mode = Field(default_factory=Mode)
     interactive: Mode = Field(default_factory=Mode)

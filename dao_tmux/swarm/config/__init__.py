@@ -1,0 +1,19 @@
+"""A swarm's YAML file, checked and resolved. docs/swarm-config.md describes each key."""
+
+from dao_tmux.swarm.config.load import find_config, load_swarm
+from dao_tmux.swarm.config.model import Agent, Swarm
+from dao_tmux.swarm.config.spawn import spawned_agent, with_spawned
+from dao_tmux.swarm.config.texts import first_prompt, reply_reminder, resume_command, send_failed
+
+__all__ = [
+    "Agent",
+    "Swarm",
+    "find_config",
+    "first_prompt",
+    "load_swarm",
+    "reply_reminder",
+    "resume_command",
+    "send_failed",
+    "spawned_agent",
+    "with_spawned",
+]

@@ -1,0 +1,111 @@
+"""Finds a swarm's file and turns it into a `Swarm`, or into every problem that it has."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dao_core.catalog import load_catalog
+from dao_core.errors import UsageError
+from dao_core.limits import MAX_SEATS
+from dao_core.settings_check import Key, key_name
+from dao_core.workspace import StrPath, Workspace, shown
+from dao_tmux.swarm.config.agent_types import agent_types
+from dao_tmux.swarm.config.cautions import add_cautions
+from dao_tmux.swarm.config.model import Swarm
+from dao_tmux.swarm.config.paths import beside, folder_problem
+from dao_tmux.swarm.config.report import Report
+from dao_tmux.swarm.config.resolve import Resolver
+from dao_tmux.swarm.config.schema import (
+    RESERVED,
+    AgentKeys,
+    DefaultKeys,
+    Sections,
+    SwarmKeys,
+    Templates,
+    TypeKeys,
+)
+from dao_tmux.swarm.config.yaml_file import YamlFile, read_yaml
+
+_AGENTS_REMEDY = "List the agents under `agents:`, each starting with `- name: …`."
+
+
+def find_config(given: StrPath | None = None) -> Path:
+    """`given`, else $SWARM_CONFIG, else ./agents.yaml; as an absolute path."""
+    named = given or os.environ.get("SWARM_CONFIG")
+    path = os.path.expanduser(named or "agents.yaml")
+    if not os.path.isfile(path):
+        source = " (from $SWARM_CONFIG)" if named and not given else ""
+        raise UsageError(f"There is no file {path}{source}. Name the swarm's YAML file with -c.")
+    return Path(path).resolve()
+
+
+def load_swarm(path: StrPath, *, starting: bool = True) -> Swarm:
+    """Creates nothing. Unless `starting`, a missing folder or prompt file is only a warning."""
+    path = Path(os.path.realpath(path))
+    file = read_yaml(path, shown(path))
+    if not isinstance(file.data, dict):
+        raise UsageError(f"{shown(path)}: line 1: agents: is missing. {_AGENTS_REMEDY}")
+    report = Report(shown(path), file, starting=starting)
+    sections = report.section(Sections, (), file.data)
+    options = report.section(SwarmKeys, ("swarm",), sections.swarm)
+    root = beside(path, options.root)
+    if problem := folder_problem(root, create=True):
+        report.cannot_start(("swarm", "root"), problem)
+    catalog = load_catalog(_dao_dir(path))
+    declared = {
+        name: report.section(TypeKeys, ("agent_types", name), keys)
+        for name, keys in report.mapping(("agent_types",), sections.agent_types).items()
+    }
+    swarm = Swarm(
+        **dict(options) | {"name": options.name or path.stem, "root": root},
+        path=path,
+        templates=report.section(Templates, ("templates",), sections.templates),
+        defaults=report.section(DefaultKeys, ("defaults",), sections.defaults),
+        types=agent_types(catalog, declared),
+    )
+    entries = _entries(sections.agents, file, report)
+    keys = {name: key for name, key, _ in entries}
+    agents = {
+        name: Resolver(swarm, name, own, key, report).agent(keys) for name, key, own in entries
+    }
+    swarm = swarm.overridden(agents=agents)
+    add_cautions(swarm, keys, report)
+    return swarm.overridden(warnings=report.close(*catalog.problems))
+
+
+def _dao_dir(config: Path) -> Path | None:
+    try:
+        return Workspace.find(config.parent).dao_dir
+    except UsageError:
+        return None
+
+
+def _entries(listed: Any, file: YamlFile, report: Report) -> list[tuple[str, Key, AgentKeys]]:
+    """An agent with a faulty name keeps it as written, so that the rest of it is checked too."""
+    if not listed or not isinstance(listed, list):
+        report.problem(("agents",), f"{'is no list' if listed else 'is missing'}. {_AGENTS_REMEDY}")
+        return []
+    if len(listed) > MAX_SEATS:
+        report.problem(
+            ("agents",), f"{len(listed)} agents, and the limit is {MAX_SEATS}. Remove some."
+        )
+        return []
+    entries = []
+    first: dict[str, Key] = {}
+    for index, entry in enumerate(listed):
+        key: Key = ("agents", index)
+        if not isinstance(entry, dict):
+            report.problem(key, f"is no agent. {_AGENTS_REMEDY}")
+            continue
+        own = report.section(AgentKeys, key, entry)
+        name = own.name or file.written.get((*key, "name"), "")[:100] or key_name(key)
+        if entry.get("name") is None:
+            report.problem((*key, "name"), "is missing. Add it.")
+        elif first.setdefault(name, key) != key:
+            text = f'"{name}" is also the name of {key_name(first[name])}. Rename one.'
+            report.problem((*key, "name"), text)
+        elif name in RESERVED:
+            text = f'"{name}" is the sender of messages from {RESERVED[name]}. Rename the agent.'
+            report.problem((*key, "name"), text)
+        entries.append((name, key, own))
+    return entries

@@ -1,0 +1,105 @@
+"""What is typed to an agent on the swarm's behalf. An echo of our own texts sends no message."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from dao_core.envelope import defuse
+from dao_tmux.swarm.config.model import Agent, Swarm
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_COMMON = ("agent", "swarm", "peers", "prefix", "inbox", "workdir")
+PLACEHOLDERS = {
+    "comms": _COMMON,
+    "task_notice": _COMMON,
+    "reply_reminder": (*_COMMON, "sender", "id", "problems"),
+    "send_failed": (*_COMMON, "problems"),
+}
+# It goes into a command line, perhaps inside the user's own quotes, where no quoting is right.
+_SESSION_ID = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
+
+_ALONE = "You are {agent}, an agent of the swarm {swarm}. You may message no other agent."
+_WHO = """\
+You are {agent}, an agent of the swarm {swarm}. You may message: {peers}.
+Their messages arrive here, marked with the sender, and copies are kept in {inbox}."""
+_BY_TAG = """\
+They do not see your ordinary replies. To send a message, write this in your reply, without the \
+backticks and outside any code block, with the agent's name for SEAT and your message for text:
+`<swarm-send to="SEAT">text</swarm-send>`
+When you answer a message, add its id as the attribute reply-to. To reach all of them, write:
+`<swarm-broadcast>text</swarm-broadcast>`
+These go out when your turn ends, so end it rather than wait for an answer."""
+_BY_COMMAND = """\
+To send a message from your shell:
+  swarm send --to NAME "text"    (add --queue if that agent is busy)
+  swarm broadcast "text"
+Only if `swarm` itself is broken, since this is neither checked nor recorded:
+  tmux send-keys -t {prefix}NAME -l "text" && tmux send-keys -t {prefix}NAME Enter"""
+_TASK_NOTICE = (
+    "Start no work yet: your task comes in the next message. Just say that you are ready."
+)
+_REPLY_REMINDER = """\
+{sender} is waiting for your answer to {id}, and your last turn sent nothing.
+If you have an answer, write this without the backticks, with your answer for text:
+`<swarm-send to="{sender}" reply-to="{id}">text</swarm-send>`"""
+_SEND_FAILED = """\
+A message of yours was not delivered:
+{problems}
+You may message: {peers}. Write it again without the backticks, with the agent's name for SEAT:
+`<swarm-send to="SEAT">text</swarm-send>`"""
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """In one pass, so that a value is never filled in turn. Other braces stay."""
+    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def first_prompt(swarm: Swarm, agent: Agent) -> str:
+    """Empty where nothing is to be typed."""
+    if not agent.takes_brief:
+        return ""
+    parts = [agent.first_prompt.strip()]
+    if agent.append_agents_that_you_can_talk_to_prompt:
+        ways = [_BY_TAG, _BY_COMMAND] if agent.parse_outbound_tags else [_BY_COMMAND]
+        comms = "\n\n".join([_WHO, *ways]) if agent.can_talk_to else _ALONE
+        parts.append(_text(swarm, agent, swarm.templates.comms, comms))
+    if agent.in_first_prompt_append_your_task_will_be_sent_in_the_next_prompt:
+        parts.append(_text(swarm, agent, swarm.templates.task_notice, _TASK_NOTICE))
+    return "\n\n".join(filter(None, parts))
+
+
+def reply_reminder(
+    swarm: Swarm, agent: Agent, sender: str, message_id: str, problems: Iterable[str] = ()
+) -> str:
+    values = {"sender": sender, "id": message_id, "problems": _listed(problems)}
+    return _text(swarm, agent, swarm.templates.reply_reminder, _REPLY_REMINDER, **values)
+
+
+def send_failed(swarm: Swarm, agent: Agent, problems: Iterable[str]) -> str:
+    template = swarm.templates.send_failed
+    return _text(swarm, agent, template, _SEND_FAILED, problems=_listed(problems))
+
+
+def resume_command(agent: Agent, session_id: str) -> str | None:
+    """None where the agent has no way to resume, or the id is not a plain word."""
+    if not _SESSION_ID.fullmatch(session_id):
+        return None
+    values = {"session_id": session_id, "command": agent.command}
+    if agent.resume_command:
+        return fill(agent.resume_command, values)
+    return f"{agent.command} {fill(agent.resume_args, values)}" if agent.resume_args else None
+
+
+def _listed(problems: Iterable[str]) -> str:
+    return "\n".join(f"- {defuse(problem)}" for problem in problems)
+
+
+def _text(swarm: Swarm, agent: Agent, theirs: str | None, ours: str, **values: str) -> str:
+    values |= {
+        "agent": agent.name,
+        "swarm": swarm.name,
+        "peers": ", ".join(agent.can_talk_to) or "nobody",
+        "prefix": swarm.session_prefix,
+        "inbox": str(swarm.root / ".swarm/inbox" / agent.name),
+        "workdir": str(agent.workdir),
+    }
+    return fill(ours if theirs is None else theirs, values).strip()
