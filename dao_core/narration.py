@@ -11,7 +11,12 @@ Data = dict[str, Any]
 
 def narrate(event: Event) -> str:
     wording = _WORDINGS.get(event.type)
-    line = wording(event.data) if wording else event.type
+    if event.run is None and event.type.startswith(("run.", "turn.", "wave.", "lane.", "review.")):
+        from dao_core.lane_narration import narrate_lanes  # A proposal's runs have a number.
+
+        line = narrate_lanes(event)
+    else:
+        line = wording(event.data) if wording else event.type
     return shorten(" ".join(plain(line).split()), 600)
 
 
@@ -77,6 +82,7 @@ _WORDINGS: dict[str, Callable[[Data], str]] = {
     "proposal.imported": lambda data: f"imported from {data['source']} as {data['status']}",
     "proposal.shipped": lambda data: f"{'failed' if data['failed'] else 'executed'} {data['note']}",
     "vote.cast": lambda data: f"{data['by']} voted {data['position']}: {data['reasoning']}",
+    "lanes.started": lambda data: f"lane run {data['runId']} started",
     "gates.checked": _gates_checked,
     "run.started": _run_started,
     "run.resumed": _run_resumed,

@@ -10,8 +10,16 @@ from dao_core.lazy import lazy_exports
 if TYPE_CHECKING:
     from dao_tmux.background import cancel_deliberation, start_deliberation, wait_for_deliberation
     from dao_tmux.hosts.factory import create_process_host_adapter, create_tmux_host_adapter
+    from dao_tmux.lanes.api import (
+        cancel_lanes,
+        clean_lanes,
+        get_lanes,
+        list_lanes,
+        recover_lanes,
+        run_lanes,
+        validate_lanes,
+    )
     from dao_tmux.review.base import base_config
-    from dao_tmux.lanes.api import cancel_lanes, clean_lanes, get_lanes, list_lanes, recover_lanes, run_lanes, validate_lanes
     from dao_tmux.review.change import propose_review
 else:
     __getattr__ = lazy_exports(
@@ -27,18 +35,18 @@ else:
     )
 
 __all__ = [
-    "cancel_lanes",
-    "clean_lanes",
-    "get_lanes",
-    "list_lanes",
-    "recover_lanes",
-    "run_lanes",
-    "validate_lanes",
     "base_config",
     "cancel_deliberation",
+    "cancel_lanes",
+    "clean_lanes",
     "create_process_host_adapter",
     "create_tmux_host_adapter",
+    "get_lanes",
+    "list_lanes",
     "propose_review",
+    "recover_lanes",
+    "run_lanes",
     "start_deliberation",
+    "validate_lanes",
     "wait_for_deliberation",
 ]

@@ -34,6 +34,10 @@ class Shipped(Model):
     note: str
 
 
+class LanesStarted(Model):
+    run_id: str
+
+
 class Imported(Model):
     """What another tool had recorded. No reply stands behind it, so it cannot be recomputed."""
 
@@ -57,6 +61,7 @@ class History:
     """Until a run or an amendment supersedes it."""
     origin: str | None = None
     """The tool that it was imported from."""
+    lane_runs: list[str] = field(default_factory=list)
 
     @property
     def proposal(self) -> Proposal:
@@ -109,6 +114,8 @@ class History:
             case "proposal.shipped":
                 self.shipped = Shipped.model_validate(event.data)
                 self.status = "failed" if self.shipped.failed else "executed"
+            case "lanes.started":
+                self.lane_runs.append(LanesStarted.model_validate(event.data).run_id)
             case "proposal.imported":
                 self.imported = Imported.model_validate(event.data)
                 self.status, self.origin = self.imported.status, self.imported.source

@@ -11,6 +11,7 @@ from dao_core.version import __version__
 SECTIONS = {
     "Decide": ("init", "deliberate", "review", "propose", "cancel"),
     "Follow through": ("vote", "amend", "check", "ship"),
+    "Deliver": ("lanes",),
     "Look": (
         "status",
         "list",

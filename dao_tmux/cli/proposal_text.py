@@ -18,6 +18,7 @@ def proposal_text(view: ProposalView, root: Path) -> str:
         _listed("Acceptance criteria", view.criteria),
         [result_text(view.result, root)] if view.result else people_lines("Votes", view.votes),
         gate_lines(view.gates),
+        _listed("Lane runs (dao lanes status RUN)", view.lane_runs),
         [f"No verdict yet. Run: dao deliberate {view.id}"]
         if view.status == "open" and not view.result
         else [],

@@ -16,6 +16,10 @@ Seconds = Annotated[float, Field(gt=0, le=10**7)]
 Words = Annotated[Text, Field(min_length=1)]
 
 
+def is_reserved(path: str) -> bool:
+    return not {".git", ".dao"}.isdisjoint(path.lower().split("/"))
+
+
 class Part(Settings):
     model_config = ConfigDict(alias_generator=str)
 
@@ -40,7 +44,8 @@ class Target(Part):
     )
 
     def owns(self, path: str) -> bool:
-        return any(f"{path}/".startswith(f"{normpath(entry)}/") for entry in self.scope)
+        inside = any(f"{path}/".startswith(f"{normpath(entry)}/") for entry in self.scope)
+        return inside and not is_reserved(path)
 
 
 class Request(Part):

@@ -1,16 +1,18 @@
 """How a lane's worker is run."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from dao_core.catalog import Catalog
-from dao_core.errors import UsageError, suggest
+from dao_core.errors import HostError, UsageError, file_errors_as, suggest
 from dao_core.launch import Launch
 from dao_core.model import Model
 from dao_core.transcripts import TEXT
 from dao_tmux.programs import own_program
 
 COMMAND, FAKE, TEAM = "command", "fake", "grok"
+_FILE = "runtime.json"
 _WORKTREE = "{worktree}"
 
 
@@ -24,6 +26,23 @@ class Runtime(Model):
     format: str
     install: str | None
     host: str
+    keep_sessions: bool = False
+
+    def save(self, folder: Path) -> None:
+        with file_errors_as(HostError, "make a folder for the worktrees"):
+            folder.mkdir(mode=0o700, parents=True)
+            (folder / _FILE).touch(mode=0o600)
+            (folder / _FILE).write_text(json.dumps(self.to_dict()))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Runtime":
+        try:
+            return cls.model_validate(json.loads((folder / _FILE).read_bytes()))
+        except (OSError, ValueError) as error:
+            raise UsageError(
+                f"Cannot read {folder / _FILE}. A run goes on only on the machine, and in the "
+                "folder, where it began. Start a new one."
+            ) from error
 
     def launch(self, worktree: Path, env: dict[str, str], timeout_ms: int) -> Launch:
         return Launch(
@@ -37,11 +56,13 @@ class Runtime(Model):
 
 
 def choose_runtime(
-    catalog: Catalog, name: str, model: str | None, command: list[str] | None, host: str
+    catalog: Catalog, name: str, model: str | None, command: Sequence[str] | None, host: str
 ) -> Runtime:
-    if (name == COMMAND) != (command is not None):
+    if (name == COMMAND) != bool(command):
         raise UsageError("--runtime command and --command-json go together. Give both, or neither.")
     if name not in (COMMAND, FAKE):
+        if catalog.problems:
+            raise UsageError(*catalog.problems)
         if name not in catalog.profiles and name not in catalog.templates:
             known = [*catalog.profiles, *catalog.templates, COMMAND, FAKE]
             raise UsageError(f'Unknown runtime "{name}". {suggest(name, known)}')
@@ -73,8 +94,12 @@ def parse_command(text: str) -> list[str]:
         words = json.loads(text)
     except ValueError:
         words = None
-    if not (isinstance(words, list) and words and all(isinstance(word, str) for word in words)):
+    if not (isinstance(words, list) and words and all(_is_word(word) for word in words)):
         raise UsageError(
             '--command-json takes a JSON list of words: \'["my-agent", "{prompt_file}"]\'.'
         )
     return words
+
+
+def _is_word(word: object) -> bool:
+    return isinstance(word, str) and "\0" not in word

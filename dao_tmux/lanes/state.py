@@ -76,6 +76,11 @@ class Judgement(Model):
     """The turn that ran it."""
 
 
+class ReviewStarted(Model):
+    lane: str
+    proposal_id: int
+
+
 class Reviewed(Model):
     lane: str
     commit: str
@@ -118,6 +123,8 @@ class Lane:
     judgements: dict[str, Judgement] = field(default_factory=dict)
     reviews: dict[str, Reviewed] = field(default_factory=dict)
     """By commit."""
+    under_review: int | None = None
+    """The proposal that the council is hearing."""
     ended: LaneEnded | None = None
 
     def turns_of(self, step: str, role: Role) -> list[Turn]:
@@ -184,9 +191,12 @@ class LaneRun:
             case "lane.judged":
                 judgement = Judgement.model_validate(event.data)
                 self.lanes[judgement.lane].judgements[judgement.step] = judgement
+            case "review.started":
+                self.lanes[event.data["lane"]].under_review = event.data["proposalId"]
             case "lane.reviewed":
                 review = Reviewed.model_validate(event.data)
                 self.lanes[review.lane].reviews[review.commit] = review
+                self.lanes[review.lane].under_review = None
             case "lane.ended":
                 self.lanes[event.data["lane"]].ended = LaneEnded.model_validate(event.data)
 

@@ -10,13 +10,24 @@ Task = Generator[Callable[[Resume], None], Any, T]
 
 
 def start(task: Task[None], then: Callable[[], None] = lambda: None) -> None:
+    """A step that calls back at once is taken in a loop, so that hundreds need no deep stack."""
+    values: list[Any] = []
+    busy = False
+
     def resume(value: Any) -> None:
-        try:
-            set_going = task.send(value)
-        except StopIteration:
-            then()
-        else:
+        nonlocal busy
+        values.append(value)
+        if busy:
+            return
+        busy = True
+        while values:
+            try:
+                set_going = task.send(values.pop())
+            except StopIteration:
+                then()
+                return
             set_going(resume)
+        busy = False
 
     resume(None)
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from dao_core.errors import HostError
@@ -17,6 +17,9 @@ _PATIENCE_S = 1800
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
+    "core.sparseCheckout=false",
+    "core.ignoreStat=false",
+    "submodule.recurse=false",
     "commit.gpgSign=false",
     "gc.auto=0",
     "maintenance.auto=false",
@@ -24,7 +27,8 @@ _SETTINGS = (
     "user.name=dao",
     "user.email=dao@localhost",
 )
-_SYMLINK = "120000"
+_PATHS_A_CALL = 200
+SYMLINK = "120000"
 
 
 class GitFailed(HostError):
@@ -68,9 +72,8 @@ class Worktrees:
     def hand_over(self, lane: str, branch: str, message: str) -> str:
         """Commit all that the worker left, on top of what it committed, wherever it put HEAD."""
         path = self.of_lane(lane)
-        if not (path / ".git").is_file():
-            raise GitFailed("the worker removed its worktree's link to the repository")
-        Path(git(path, "rev-parse", "--absolute-git-dir"), "index.lock").unlink(missing_ok=True)
+        (_git_folder(path) / "index.lock").unlink(missing_ok=True)
+        _unhide(path)
         git(path, "add", "--all")
         tree = git(path, "write-tree")
         try:
@@ -103,7 +106,7 @@ class Worktrees:
         for facts, path in zip(fields[::2], fields[1::2], strict=False):
             changed.append(path)
             _, mode, _, blob, _ = facts.split()
-            if mode == _SYMLINK and _leads_outside(path, git(self.top, "cat-file", "blob", blob)):
+            if mode == SYMLINK and _leads_outside(path, git(self.top, "cat-file", "blob", blob)):
                 escaping.append(path)
         return changed, escaping
 
@@ -125,6 +128,7 @@ class Worktrees:
     def dirt(self, bench: Path, commit: str) -> list[str]:
         """What differs from the commit, ignored files aside."""
         try:
+            _git_folder(bench)
             flags = ("--porcelain=v2", "--branch", "--no-renames", "-uall", "-z")
             entries = git(bench, "status", *flags).split("\0")
         except HostError:
@@ -132,6 +136,16 @@ class Worktrees:
         moved = [] if f"# branch.oid {commit}" in entries else ["HEAD"]
         fields = {"1": 8, "u": 10, "?": 1}
         return moved + [e.split(" ", fields[e[0]])[-1] for e in entries if e[:1] in fields]
+
+    def has_unsaved_work(self, path: Path) -> bool:
+        """Changes, or commits that no branch holds. What git cannot read counts as such."""
+        try:
+            _git_folder(path)
+            _unhide(path)
+            changes = git(path, "status", "--porcelain", "-uall", "--ignore-submodules=none")
+            return bool(changes or git(path, "rev-list", "-1", "HEAD", "--not", "--branches"))
+        except GitFailed:
+            return True
 
     def merge(self, bench: Path, commits: Sequence[str]) -> str:
         git(bench, "merge", "--quiet", "--no-ff", "--no-verify-signatures", "-m", "Trial", *commits)
@@ -159,6 +173,24 @@ class Worktrees:
     def _turn_with_git(self) -> AbstractContextManager[None]:
         """`git worktree` reads its siblings' files, and fails on one that is half written."""
         return locked(self.folder.parent / "worktrees.lock", patience_s=_PATIENCE_S)
+
+
+def _git_folder(worktree: Path) -> Path:
+    """Without its link, git would look upward, and might find another repository."""
+    with suppress(OSError):
+        link = os.fsdecode((worktree / ".git").read_bytes())
+        if link.startswith("gitdir: "):
+            return worktree / link.removeprefix("gitdir: ").rstrip("\n")
+    raise GitFailed("the worktree's link to the repository was removed")
+
+
+def _unhide(worktree: Path) -> None:
+    """Undo skip-worktree and assume-unchanged, which hide a change from git."""
+    entries = git(worktree, "ls-files", "-v", "-z").split("\0")
+    hidden = [entry[2:] for entry in entries if entry[:1] in ("S", "s", "h")]
+    for start in range(0, len(hidden), _PATHS_A_CALL):
+        for flag in ("--no-skip-worktree", "--no-assume-unchanged"):
+            git(worktree, "update-index", flag, "--", *hidden[start : start + _PATHS_A_CALL])
 
 
 def _leads_outside(link: str, target: str) -> bool:

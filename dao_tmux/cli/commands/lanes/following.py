@@ -1,0 +1,62 @@
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+
+import click
+
+from dao_core.errors import UsageError, suggest
+from dao_tmux.cli.commands.lanes.shared import root_option, run_argument
+from dao_tmux.cli.output import note
+from dao_tmux.extras import require_extra
+from dao_tmux.lanes.cleanup import sessions_of
+from dao_tmux.lanes.records import open_run, workspace_of
+from dao_tmux.lanes.state import KIND
+
+
+@click.command("view")
+@run_argument
+@click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="The port.")
+@click.option("--open", "open_browser", is_flag=True, help="Open the page in your browser.")
+@root_option
+def view_command(run: str | None, work_dir: str, port: int, open_browser: bool) -> None:
+    """Follow a run on a live page, as `dao view` does."""
+    require_extra("web", "starlette", "uvicorn")
+    from dao_tmux.web.server import serve
+
+    def announce(url: str) -> None:
+        click.echo(url)
+        note("Whoever has this URL can read the record. Ctrl-C stops the page.")
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    journal = open_run(workspace_of(work_dir), run)
+    with suppress(KeyboardInterrupt):
+        serve(journal.workspace, f"/{KIND}/{journal.state.run_id}", port=port, on_ready=announce)
+
+
+@click.command("attach")
+@run_argument
+@click.argument("lane", required=False)
+@root_option
+def attach_command(run: str | None, lane: str | None, work_dir: str) -> None:
+    """Watch a lane in its tmux session.
+
+    LANE alone means the latest run's. Without it, the first that is running. Leave with Ctrl-b d.
+    """
+    workspace = workspace_of(work_dir)
+    if lane is None and run in open_run(workspace).state.lanes:
+        run, lane = None, run
+    journal = open_run(workspace, run)
+    if lane and lane not in journal.state.lanes:
+        raise UsageError(f'The run has no lane "{lane}". {suggest(lane, journal.state.lanes)}')
+    server, by_lane = sessions_of(journal)
+    if not (panes := [pane for name, pane in by_lane.items() if lane in (None, name)]):
+        raise UsageError(
+            f"{f'Lane {lane}' if lane else 'The run'} has no tmux session now. A session ends "
+            "with its turn, unless you run `dao lanes run --keep-sessions`."
+        )
+    session = min(panes, key=lambda pane: pane.dead).session
+    if not sys.stdin.isatty():
+        raise UsageError(f"Attaching needs a terminal. In one, run: {server.attach_line(session)}")
+    server.become_client(session)

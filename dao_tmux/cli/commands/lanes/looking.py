@@ -1,0 +1,38 @@
+import click
+
+from dao_tmux.cli.commands.lanes.shared import common_options, print_standing, run_argument
+from dao_tmux.cli.output import columns, one_line, print_json
+from dao_tmux.lanes.api import get_lanes, list_lanes
+from dao_tmux.lanes.report import report_of, summary_of
+
+
+@click.command("status")
+@run_argument
+@common_options
+def status_command(run: str | None, work_dir: str, as_json: bool) -> None:
+    """Show a run's lanes, attempts, reasons and waves."""
+    print_standing(get_lanes(run, work_dir=work_dir), as_json=as_json)
+
+
+@click.command("report")
+@run_argument
+@common_options
+def report_command(run: str | None, work_dir: str, as_json: bool) -> None:
+    """Print a run as Markdown, with the commands to review it."""
+    standing = get_lanes(run, work_dir=work_dir)
+    if as_json:
+        print_json(standing.to_dict() | {"markdown": report_of(standing)})
+    else:
+        click.echo(report_of(standing), nl=False)
+
+
+@click.command("list")
+@common_options
+def list_command(work_dir: str, as_json: bool) -> None:
+    """List the runs, oldest first."""
+    runs = list_lanes(work_dir=work_dir)
+    if as_json:
+        print_json([run.to_dict() for run in runs])
+        return
+    rows = [[run.run_id, run.status, summary_of(run), one_line(run.objective, 80)] for run in runs]
+    click.echo("\n".join(columns(rows)) or "No lane run yet. `dao lanes run REQUEST` starts one.")

@@ -1,0 +1,186 @@
+"""The calls that the command line and other programs share."""
+
+import threading
+from collections.abc import Callable, Sequence
+
+from dao_core.config import Config
+from dao_core.errors import RecordError, UsageError, file_errors_as
+from dao_core.record.history import LanesStarted
+from dao_core.record.journal import OnEvent
+from dao_core.record.proposals import open_proposal
+from dao_core.seat_guard import refuse_inside_turn
+from dao_core.version import __version__
+from dao_core.workspace import StrPath, Workspace
+from dao_tmux.detached import start_detached, stop_holder
+from dao_tmux.lanes import engine
+from dao_tmux.lanes.cleanup import Cleaned, clean, wind_up
+from dao_tmux.lanes.preparation import config_of, counsel_for, gathering, host_of, obstacles
+from dao_tmux.lanes.records import (
+    new_run_id,
+    open_run,
+    run_ids,
+    unread_run,
+    workspace_of,
+    worktrees_of,
+)
+from dao_tmux.lanes.runtime import TEAM, Runtime, choose_runtime
+from dao_tmux.lanes.standing import LanesStanding, standing_of
+from dao_tmux.lanes.state import LanesJournal, RunResumed, RunStarted
+from dao_tmux.lanes.validation import Source, Validation, inspect_request
+from dao_tmux.lanes.waves import width_cap
+from dao_tmux.lanes.worktrees import Worktrees
+
+
+def validate_lanes(request: Source, *, work_dir: StrPath = ".") -> Validation:
+    """`request` is a file or a mapping. Its problems are in the result, and are not raised."""
+    return inspect_request(request, work_dir)[0]
+
+
+def run_lanes(
+    request: Source,
+    *,
+    runtime: str = TEAM,
+    model: str | None = None,
+    command: Sequence[str] | None = None,
+    solo: bool = False,
+    max_lanes: int | None = None,
+    proposal_id: int | None = None,
+    review: bool = False,
+    host: str | None = None,
+    keep_sessions: bool = False,
+    detach: bool = False,
+    work_dir: StrPath = ".",
+    on_event: OnEvent | None = None,
+    on_warning: Callable[[str], object] = lambda warning: None,
+    stop: threading.Event | None = None,
+) -> LanesStanding:
+    """Run a request to its end, or with `detach` hand it to a process of its own.
+
+    Setting `stop` from any thread cancels the run, which is then returned as `cancelled`.
+    """
+    refuse_inside_turn("start lanes")
+    validation, wanted, tree = inspect_request(request, work_dir)
+    for warning in validation.warnings:
+        on_warning(warning)
+    problems, counsel = list(validation.problems), ""
+    if max_lanes is not None and max_lanes < 1:
+        problems.append(f"--max-lanes {max_lanes} would run nothing. Give 1 or more.")
+    if not tree:
+        raise UsageError(*problems)
+    workspace = workspace_of(work_dir)
+    with gathering(problems):
+        config = config_of(workspace)
+        worker = choose_runtime(config.catalog, runtime, model, command, host or config.host)
+        worker = worker.model_copy(update={"keep_sessions": keep_sessions})
+        problems += obstacles(workspace, tree.top, config, worker, review=review)
+    if proposal_id is not None:
+        with gathering(problems):
+            counsel = counsel_for(workspace, proposal_id)
+    if problems:
+        raise UsageError(*problems)
+    terms = RunStarted(
+        request=wanted,
+        base=tree.commit,
+        runtime=worker.name,
+        model=worker.model,
+        team=worker.name == TEAM and not solo,
+        cap=width_cap(wanted.requested_concurrency, max_lanes),
+        review=review,
+        proposal_id=proposal_id,
+        counsel=counsel,
+        version=__version__,
+    )
+    journal = unread_run(workspace, new_run_id(workspace))
+    journal.on_event = on_event
+    worker.save(Worktrees(tree.top, journal.state.run_id, tree.commit).folder)
+    _make_room(workspace, config)
+    with journal.claim(_busy(journal)):
+        journal.emit("run.started", terms)
+        if not detach:
+            _drive(journal, config, worker, stop)
+    if detach:
+        start_detached(journal, ["lanes", "recover", journal.state.run_id])
+    return standing_of(journal)
+
+
+def recover_lanes(
+    run: str | None = None,
+    *,
+    detach: bool = False,
+    work_dir: StrPath = ".",
+    on_event: OnEvent | None = None,
+    stop: threading.Event | None = None,
+) -> LanesStanding:
+    """Go on with a run that was killed or cancelled. A finished one is only returned."""
+    refuse_inside_turn("start lanes")
+    journal = open_run(workspace_of(work_dir), run)
+    if detach and not journal.state.finished:
+        start_detached(journal, ["lanes", "recover", journal.state.run_id])
+        return standing_of(journal)
+    with journal.claim(_busy(journal)):
+        journal.refresh()
+        if not journal.state.finished:
+            workspace, worktrees = journal.workspace, worktrees_of(journal)
+            config, worker = config_of(workspace), Runtime.load(worktrees.folder)
+            review = journal.state.terms.review
+            if problems := obstacles(workspace, worktrees.top, config, worker, review=review):
+                raise UsageError(*problems)
+            journal.on_event = on_event
+            journal.emit("run.resumed", RunResumed())
+            _drive(journal, config, worker, stop)
+    return standing_of(journal)
+
+
+def cancel_lanes(run: str | None = None, *, work_dir: StrPath = ".") -> LanesStanding:
+    """Stop a run and its workers, and wait for that. Branches and worktrees stay."""
+    refuse_inside_turn("cancel a run")
+    journal = open_run(workspace_of(work_dir), run)
+    stop_holder(journal)
+    with journal.claim(_busy(journal)):
+        wind_up(journal)
+    return standing_of(journal)
+
+
+def clean_lanes(run: str | None = None, *, force: bool = False, work_dir: StrPath = ".") -> Cleaned:
+    """Remove a run's worktrees, and never a branch. Only `force` removes uncommitted work."""
+    refuse_inside_turn("remove worktrees")
+    journal = open_run(workspace_of(work_dir), run)
+    with journal.claim(_busy(journal)):
+        wind_up(journal)
+        return clean(journal, force=force)
+
+
+def get_lanes(run: str | None = None, *, work_dir: StrPath = ".") -> LanesStanding:
+    """`run` is an id, or a start or an end that only one has. Without it, the latest."""
+    return standing_of(open_run(workspace_of(work_dir), run))
+
+
+def list_lanes(*, work_dir: StrPath = ".") -> list[LanesStanding]:
+    """Every run, oldest first."""
+    workspace = workspace_of(work_dir)
+    journals = [unread_run(workspace, name) for name in run_ids(workspace)]
+    for journal in journals:
+        journal.refresh()
+    return [standing_of(journal) for journal in journals if journal.state.started]
+
+
+def _busy(journal: LanesJournal) -> str:
+    return f"Run {journal.state.run_id} is being worked on"
+
+
+def _make_room(workspace: Workspace, config: Config) -> None:
+    with file_errors_as(RecordError, "write to .dao/"):
+        workspace.dao_dir.mkdir(exist_ok=True)
+        workspace.tell_git(commit_record=config.record.commit)
+
+
+def _drive(
+    journal: LanesJournal, config: Config, worker: Runtime, stop: threading.Event | None
+) -> None:
+    run = journal.state
+    if run.terms.proposal_id is not None:
+        proposal = open_proposal(journal.workspace, run.terms.proposal_id)
+        if run.run_id not in proposal.state.lane_runs:
+            proposal.emit_sealed("lanes.started", LanesStarted(run_id=run.run_id))
+    host = host_of(journal.workspace, config, worker)
+    engine.drive(journal, config, worker, host, worktrees_of(journal), stop or threading.Event())

@@ -1,0 +1,60 @@
+"""Ends what a run has left going, and clears away its worktrees."""
+
+import shutil
+
+from dao_core.model import Model
+from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.hosts.tmux_server import Pane, TmuxServer
+from dao_tmux.lanes.council import abandon_reviews
+from dao_tmux.lanes.engine import cancel
+from dao_tmux.lanes.preparation import config_of
+from dao_tmux.lanes.records import worktrees_of
+from dao_tmux.lanes.state import LanesJournal
+from dao_tmux.lanes.turns import end_in_flight, label_of, live_folder
+
+
+class Cleaned(Model):
+    run_id: str
+    removed: tuple[str, ...]
+    kept: dict[str, str]
+    """The lanes that have uncommitted work, each with its worktree."""
+
+
+def wind_up(journal: LanesJournal) -> None:
+    """Cancel a run whose coordinator is gone. The caller holds the journal's claim."""
+    journal.refresh()
+    if not (journal.state.finished or journal.state.stopped):
+        host = ProcessHost(journal.workspace.root)
+        end_in_flight(journal, host, "worker", "check")
+        abandon_reviews(journal, host)
+        worktrees_of(journal).remove_benches()
+        cancel(journal)
+
+
+def sessions_of(journal: LanesJournal) -> tuple[TmuxServer, dict[str, Pane]]:
+    """By lane."""
+    workspace, run = journal.workspace, journal.state
+    server = TmuxServer(workspace.root, config_of(workspace).tmux.socket)
+    panes = {pane.label: pane for pane in server.panes()} if shutil.which("tmux") else {}
+    labels = {lane: label_of(run.run_id, lane) for lane in run.lanes}
+    return server, {lane: panes[label] for lane, label in labels.items() if label in panes}
+
+
+def clean(journal: LanesJournal, *, force: bool) -> Cleaned:
+    run, worktrees = journal.state, worktrees_of(journal)
+    server, panes = sessions_of(journal)
+    server.kill_sessions(panes.values())
+    worktrees.remove_benches()
+    removed, kept = [], {}
+    for lane in run.lanes:
+        if not (path := worktrees.of_lane(lane)).exists():
+            continue
+        if force or not worktrees.has_unsaved_work(path):
+            worktrees.remove(path)
+            removed.append(lane)
+        else:
+            kept[lane] = str(path)
+    shutil.rmtree(live_folder(journal, ""), ignore_errors=True)
+    if run.finished and not kept:
+        shutil.rmtree(worktrees.folder, ignore_errors=True)
+    return Cleaned(run_id=run.run_id, removed=tuple(removed), kept=kept)

@@ -1,0 +1,72 @@
+"""All that can refuse a run, before anything of it exists."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from dao_core.config import Config
+from dao_core.config_file import load_config
+from dao_core.convene import launch_problems
+from dao_core.errors import UsageError, suggest
+from dao_core.record.proposals import open_proposal, status_now
+from dao_core.result import result_of
+from dao_core.workspace import Workspace
+from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.hosts.local import LocalHost
+from dao_tmux.hosts.preflight import is_installed
+from dao_tmux.lanes.briefs import counsel_of
+from dao_tmux.lanes.runtime import Runtime
+
+
+@contextmanager
+def gathering(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        problems += error.problems
+
+
+def config_of(workspace: Workspace) -> Config:
+    return load_config(workspace.dao_dir) if workspace.dao_dir.is_dir() else Config()
+
+
+def host_of(workspace: Workspace, config: Config, runtime: Runtime) -> LocalHost:
+    if runtime.host not in HOSTS:
+        raise UsageError(f'Unknown host "{runtime.host}". {suggest(runtime.host, HOSTS)}')
+    tmux = config.tmux.overridden(keep_sessions=runtime.keep_sessions or None)
+    return HOSTS[runtime.host](workspace.root, config.overridden(tmux=tmux))
+
+
+def obstacles(
+    workspace: Workspace, top: Path, config: Config, runtime: Runtime, *, review: bool
+) -> list[str]:
+    """Why the workers, or the council that is to review them, could not start."""
+    host = host_of(workspace, config, runtime)
+    spec = replace(runtime.launch(top, {}, 1).spec(), cwd=str(top))
+    problems = host.problems({f"--runtime {runtime.name}": spec})
+    if runtime.name in config.catalog.profiles and not is_installed(runtime.argv[0], top, {}):
+        profiles = config.catalog.profiles.items()
+        found = [name for name, each in profiles if is_installed(each.command or name, top, {})]
+        problems[0] += (
+            f" Installed here, for --runtime: {', '.join(found)}."
+            if found
+            else " No agent CLI is installed here; --runtime fake needs none."
+        )
+    if review and not workspace.dao_dir.is_dir():
+        problems.append("--review needs a council. Run `dao init` first.")
+    elif review:
+        problems += [f"--review: {each}" for each in launch_problems(workspace, config, host)]
+    return problems
+
+
+def counsel_for(workspace: Workspace, proposal_id: int) -> str:
+    journal = open_proposal(workspace, proposal_id)
+    if (status := status_now(journal)) not in ("controlled", "executed"):
+        raise UsageError(
+            f"Proposal {proposal_id} is {status}, and lanes deliver only one that has passed its "
+            f"gates. Once it is approved, run `dao check {proposal_id}`."
+        )
+    run = journal.state.current_run
+    said = counsel_of(result_of(journal, run)) if run and run.finished else ""
+    return f"Proposal {proposal_id}: {journal.state.proposal.title}\n{said}".strip()
