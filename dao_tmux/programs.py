@@ -16,6 +16,7 @@ TURN_VARIABLE = "DAO_TURN"
 _NOT_INHERITED = {
     "CLAUDECODE",  # Claude Code refuses to start inside itself.
     TURN_VARIABLE,
+    "PYDANTIC_DISABLE_PLUGINS",  # The command sets it for itself.
     # With these, a git hook points at its own repository and index.
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",

@@ -5,7 +5,6 @@ import io
 import os
 import sys
 from contextlib import suppress
-from types import ModuleType
 from typing import NoReturn
 
 import click
@@ -20,7 +19,7 @@ WRONG_USAGE, FAILED, INTERRUPTED = 2, 4, 130
 def main() -> NoReturn:
     # Start-up allocates much and frees little: collecting then is a tenth of its time, wasted.
     gc.set_threshold(200_000)
-    _skip_pydantic_plugins()
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # The search for them is slow.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -35,13 +34,6 @@ def main() -> NoReturn:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()
     sys.exit(status)
-
-
-def _skip_pydantic_plugins() -> None:
-    """The search for them is slow, and PYDANTIC_DISABLE_PLUGINS would reach the agents too."""
-    loader = ModuleType("pydantic.plugin._loader")
-    vars(loader).update(get_plugins=tuple)
-    sys.modules.setdefault(loader.__name__, loader)
 
 
 def _run() -> int:
