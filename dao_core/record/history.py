@@ -86,7 +86,7 @@ class History:
             raise LookupError("the log does not begin with the proposal")
         elif event.type == "run.started" and event.run:
             sitting = RunStarted.model_validate(event.data)
-            objections = self._objections()
+            objections = self.objections()
             self.runs[event.run] = Run(event.run, sitting, self.created, self.people, objections)
             self.status, self.gates, self.imported = "deliberating", None, None
         elif run := self.runs.get(event.run or 0):
@@ -120,7 +120,7 @@ class History:
                 self.imported = Imported.model_validate(event.data)
                 self.status, self.origin = self.imported.status, self.imported.source
 
-    def _objections(self) -> dict[str, TurnEnded]:
+    def objections(self) -> dict[str, TurnEnded]:
         earlier = (run for run in self.runs.values() if run.proposal is not self.created)
         latest = {
             seat: answer

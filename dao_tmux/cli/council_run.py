@@ -100,11 +100,11 @@ class CouncilRun:
 
     def rehearse(self, subject: int | Draft | None, *, as_json: bool) -> int:
         """For --dry-run, in place of all that follows. What is not installed is only named."""
-        from dao_tmux.cli.dry_run import planned_seats, proposal_to_be, seat_text
+        from dao_tmux.cli.dry_run import planned_seats, seat_text
 
         if self._problems or subject is None:
             raise UsageError(*self._problems, *self._obstacles)
-        seats = planned_seats(self.config, self.host, proposal_to_be(self.workspace, subject))
+        seats = planned_seats(self.workspace, self.config, self.host, subject)
         if as_json:
             listed = [seat.model_dump(mode="json") for seat in seats]
             print_json({"dryRun": True, "seats": listed, "problems": self._obstacles})

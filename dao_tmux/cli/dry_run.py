@@ -26,7 +26,7 @@ class PlannedSeat(Model):
     prompt: str | None
 
 
-def proposal_to_be(workspace: Workspace, subject: int | Draft) -> Proposal:
+def _proposal_to_be(workspace: Workspace, subject: int | Draft) -> Proposal:
     """The recorded proposal, or the draft under the id that it would be given."""
     if isinstance(subject, Draft):
         if not (known := find(workspace, subject)):
@@ -36,8 +36,10 @@ def proposal_to_be(workspace: Workspace, subject: int | Draft) -> Proposal:
     return open_proposal(workspace, subject).state.proposal
 
 
-def planned_seats(config: Config, host: LocalHost, proposal: Proposal) -> Iterator[PlannedSeat]:
-    prompts = first_prompts(config, proposal)
+def planned_seats(
+    workspace: Workspace, config: Config, host: LocalHost, subject: int | Draft
+) -> Iterator[PlannedSeat]:
+    prompts = first_prompts(config, _proposal_to_be(workspace, subject), workspace)
     for seat, launch in launches_on(host, config).items():
         redact = redactor(launch.env)
         argv = tuple(map(redact, launch.argv)) if launch.argv else None

@@ -25,7 +25,7 @@ def as_markdown(result: Result | None) -> str:
     if not result:
         return f"## Council review\n\n{NOTHING_TO_REVIEW}"
     blocks = [f"## Council review: {_verdict(result)}", as_text(result.title)]
-    blocks += [as_text(result.reason), *(f"> {as_text(w)}" for w in result.warnings)]
+    blocks += [as_text(_reason(result)), *(f"> {as_text(w)}" for w in result.warnings)]
     if result.findings:
         blocks += ["### Findings", "\n".join(map(_finding_item, result.findings))]
     return "\n\n".join([*blocks, "### Votes", "\n".join(_vote_rows(result))])
@@ -72,6 +72,10 @@ def _has_checklist(result: Result) -> bool:
     return any(turn.checklist for turn in result.rounds[-1].turns)
 
 
+def _reason(result: Result) -> str:
+    return f"{result.reason[:1].upper()}{result.reason[1:]}."
+
+
 def _verdict(result: Result) -> str:
     if all(turn.checklist for turn in result.rounds[-1].turns):
         return f"{result.verdict} (by a checklist, not a model)"
@@ -79,7 +83,7 @@ def _verdict(result: Result) -> str:
 
 
 def _summary(result: Result) -> str:
-    return f"Council review: {_verdict(result)}. {result.reason}"
+    return f"Council review: {_verdict(result)}. {_reason(result)}"
 
 
 def _finding_item(finding: Finding) -> str:

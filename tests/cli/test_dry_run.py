@@ -26,3 +26,17 @@ def test_a_dry_run_names_variables_and_what_is_missing_but_shows_no_value(projec
 def test_a_budget_must_be_a_number(project):
     project.configure("true")
     assert "not an amount" in project.dao("deliberate", "T", "--budget", "nan", status=2).stderr
+
+
+def test_a_dry_run_shows_precedents_objections_and_options(project):
+    project.host = "process"
+    project.configure(seats={"a": votes("against")})
+    project.deliberate("The first", status=1)
+    project.deliberate("The second", status=1)
+    project.dao("amend", 1, "--title", "Unlike #2", status=0)
+    [seat] = project.deliberate(1, "--dry-run", status=0)["seats"]
+    project.deliberate(1, status=1)
+    assert seat["prompt"] == project.prompt("a", run=2)
+    assert "Your objections" in seat["prompt"] and "The second" in seat["prompt"]
+    [seat] = project.deliberate("Q", "--option=Redis", "--option=SQS", "--dry-run")["seats"]
+    assert "## Ranking" in seat["prompt"] and "Redis" in seat["prompt"]
