@@ -48,9 +48,11 @@ class _Parts:
 
 
 def listing_feed(workspace: Workspace, search: str, state: str) -> Callable[[], Iterator[News]]:
-    return _Parts(
-        lambda: sizes_of_logs(workspace), lambda: listing(workspace, search, state), rest_s=0.5
-    ).poll
+    def version() -> object:
+        # Now and then regardless, since a run that was killed leaves its log as it was.
+        return sizes_of_logs(workspace), time.monotonic() // _MAX_REST_S
+
+    return _Parts(version, lambda: listing(workspace, search, state), rest_s=0.5).poll
 
 
 class SubjectFeed:
@@ -75,6 +77,8 @@ class SubjectFeed:
         for seat, turn in self._tiles.items():
             if turn:
                 yield from self._output(seat, turn)
+            elif self._outputs.pop(seat, None):  # A new run has begun.
+                yield "output", {"seat": seat, "anew": True, "text": ""}
         yield from self._parts.poll()
 
     def _version(self) -> object:

@@ -33,7 +33,7 @@ def listing(workspace: Workspace, search: str, state: str) -> list[Part]:
 
 
 def sizes_of_logs(workspace: Workspace) -> dict[str, int]:
-    """Changes whenever the listing could, and is far cheaper."""
+    """Far cheaper than the listing."""
     sizes = {}
     for kind in KINDS:
         for log in workspace.record_dir(kind).glob("*/events.jsonl"):

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, get_args
+from functools import partial
+from typing import Any
 
 from dao_core.attempts import key_of
 from dao_core.cautions import is_checklist
@@ -10,8 +11,7 @@ from dao_core.council import Seat
 from dao_core.counting import count_round
 from dao_core.errors import RecordError, UsageError
 from dao_core.findings import merge_findings
-from dao_core.lifecycle import Status
-from dao_core.overview import summaries
+from dao_core.listing import STATUSES, list_proposals, search_proposals
 from dao_core.record.proposals import KIND, ProposalJournal, status_now, unread_journal
 from dao_core.record.run import Attempt, Run, TurnEnded
 from dao_core.result import result_of
@@ -58,10 +58,10 @@ class SeatRow:
 def _rows(
     workspace: Workspace, search: str, on_fault: Callable[[RecordError], None]
 ) -> Iterator[Row]:
-    for found in reversed(list(summaries(workspace, on_fault))):
-        notes = (found.type, "checklist verdict") if found.checklist else (found.type,)
-        if search.casefold() in found.title.casefold():
-            yield Row(str(found.id), found.title, found.status, notes)
+    find = partial(search_proposals, search) if search else list_proposals
+    for found in reversed(find(work_dir=workspace.root, on_fault=on_fault)):
+        notes = (found.type, found.checklist and "checklist verdict", found.imported and "imported")
+        yield Row(str(found.id), found.title, found.status, tuple(note for note in notes if note))
 
 
 def _unread(workspace: Workspace, name: str) -> ProposalJournal:
@@ -71,12 +71,11 @@ def _unread(workspace: Workspace, name: str) -> ProposalJournal:
 
 
 def _subject(journal: ProposalJournal, number: int | None) -> Subject:
-    history = journal.state
+    status, history = status_now(journal), journal.state
     if number is not None and number not in history.runs:
         raise UsageError(f"Proposal {history.proposal_id} has no run {number}. Leave the run out.")
     run = history.current_run if number is None else history.runs[number]
     proposal = run.proposal if run else history.proposal
-    status = status_now(journal)
     live = status == "deliberating" and run is history.current_run
     answers = {s: a for r in run.rounds for s, a in r.answers().items()} if run else {}
     diff = proposal.review.diff if proposal.review else None
@@ -172,4 +171,4 @@ def _turn(journal: ProposalJournal, run: Run, attempt: Attempt, live: bool) -> T
     )
 
 
-PROPOSALS = Kind(KIND, "Proposals", get_args(Status), _rows, _unread, _subject)
+PROPOSALS = Kind(KIND, "Proposals", STATUSES, _rows, _unread, _subject)

@@ -14,6 +14,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from dao_core.errors import DaoError, UsageError
+from dao_core.text import plain
 from dao_core.workspace import Workspace
 from dao_tmux.web.feeds import News, SubjectFeed, listing_feed
 from dao_tmux.web.kinds import KINDS
@@ -126,7 +127,7 @@ def _named_turn(request: Request, subject: Subject) -> Turn:
 
 
 def _filters(request: Request) -> tuple[str, str]:
-    return request.query_params.get("q", "").strip(), request.query_params.get("state", "")
+    return plain(request.query_params.get("q", "")).strip(), request.query_params.get("state", "")
 
 
 def _number(request: Request, name: str) -> int | None:

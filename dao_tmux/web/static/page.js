@@ -24,7 +24,7 @@ function connect() {
   query.set("page", seatsPage);
   source = new EventSource(`${parts.dataset.events}?${query}`);
   const on = (name, act) => source.addEventListener(name, (event) => act(JSON.parse(event.data)));
-  source.onopen = () => say("Live", false);
+  source.onopen = () => say("Following", false);
   source.onerror = () => {
     const refused = source.readyState === EventSource.CLOSED;
     say(refused ? "Disconnected: open the URL that dao view printed" : "Reconnecting", true);

@@ -1,0 +1,96 @@
+from playwright.sync_api import expect
+
+from tests.support.project import ballot, votes
+
+expect.set_options(timeout=60_000)
+
+HOSTILE = """<script>window.ran = 1</script><img src=x onerror="window.ran = 1">
+[click](javascript:window.ran=1) ![pixel](http://127.0.0.1:9/pixel.png) [local](/events)
+\x1b[38;2;255;0;0mred\x1b[0m \x1b]8;;javascript:1\x07link\x1b]8;;\x07 \x1b]0;title\x07
+
+| a |
+|--:|
+| b |
+"""
+
+
+def view(project, *arguments):
+    return project.spawn("view", *arguments).stdout.readline().strip()
+
+
+def after(name):
+    return f"until [ -e {name} ]; do sleep 0.05; done"
+
+
+def test_a_run_is_followed_from_the_list_through_a_reload_to_its_verdict(project, page):
+    letter = "echo '<swarm-send to=\"critic\">Look again</swarm-send>'"
+    first = f"echo opening; {after('more')}; echo further; {after('end')}; {votes('against')}"
+    critic = f"if [ $DAO_ROUND = 1 ]; then {first}; else {votes('for')}; fi"
+    project.configure(seats={"architect": f"{votes('for')}; {letter}", "critic": critic})
+    page.goto(view(project))
+    expect(page.get_by_text("Nothing yet")).to_be_visible()
+    assert "token" not in page.url
+
+    run = project.spawn("deliberate", "Cache the build")
+    page.get_by_role("link", name="Cache the build").press("Enter")
+    screen = page.locator("[data-seat=critic] .xterm-rows")
+    expect(screen).to_have_text("opening")
+    expect(page.locator("#head")).to_contain_text("1 of 2 seats answered")
+
+    page.reload()
+    expect(screen).to_have_text("opening")
+    project.write("more", "")
+    expect(screen).to_have_text("openingfurther")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # It connects anew.
+    page.locator("[data-seat=critic] textarea").press("Tab")
+    expect(page.locator("[data-seat=critic] textarea")).not_to_be_focused()
+    turn = page.locator("[id='run-1/round-1/critic/attempt-1']")
+    turn.locator("summary").press("Enter")
+    expect(turn.locator("pre")).to_be_visible()
+    expect(screen).to_have_text("openingfurther")
+
+    project.write("end", "")
+    expect(page.locator("#verdict")).to_have_text("approved")
+    expect(page.locator("#votes .moved .mark")).to_have_text(["against", "for"])
+    expect(page.locator(".thread")).to_have_count(2)
+    expect(page.locator(".turn")).to_have_count(4)
+    expect(turn.locator(".prose")).to_contain_text("further")
+    assert turn.locator("pre").text_content() == project.prompt("critic")
+    expect(screen).not_to_contain_text("opening")
+    assert run.wait() == 0
+
+
+def test_a_hostile_reply_stays_text_on_the_page_and_in_the_report(project, decide, page):
+    reply = ballot("for", HOSTILE, f'<swarm-send to="critic">{HOSTILE}</swarm-send>\n{HOSTILE}')
+    decide(lambda *turn: reply, title="<b>Bold</b>", description=HOSTILE)
+    project.dao("report", 1, "-o", "report.html", status=0)
+    served, report = view(project, 1), (project.root / "report.html").as_uri()
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    for url in (report, served):
+        page.goto(url)
+        if url == served:
+            page.locator("[data-seat=critic] textarea").press("PageUp")
+            expect(page.locator("[data-seat=critic] .xterm-rows")).to_contain_text("red link")
+        page.locator(".turn summary").first.click()
+        expect(page.locator(".turn .prose").first).to_contain_text("<script>window.ran = 1")
+        expect(page.locator("h1")).to_have_text("<b>Bold</b>")
+        expect(page.locator("main img, main script, .prose a")).to_have_count(0)
+        assert page.evaluate("window.ran") is None
+        page.set_viewport_size({"width": 360, "height": 1600})
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.set_viewport_size({"width": 1280, "height": 1200})
+    assert [url for url in asked if not url.startswith(served.split("/proposal")[0])] == [report]
+
+
+def test_many_seats_are_paged_and_a_huge_reply_is_not_loaded_unasked(project, decide, page):
+    huge = "A line of analysis.\n" * 20_000 + ballot("for", "The very end.")
+    seats = [f"s{n}" for n in range(10)]
+    decide(lambda seat, *turn: huge if seat == "s9" else ballot("for"), seats=seats)
+    page.goto(view(project, 1))
+    expect(page.locator(".tile")).to_have_count(8)
+    assert "A line of analysis" not in page.content()
+    page.get_by_role("button", name="Next seats").click()
+    expect(page.locator(".tile")).to_have_count(2)
+    page.locator("[data-seat=s9]").scroll_into_view_if_needed()
+    expect(page.locator("[data-seat=s9] .xterm-rows")).to_contain_text("The very end.")
