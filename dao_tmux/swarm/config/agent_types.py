@@ -23,6 +23,7 @@ RESUME_ARGS: dict[str | None, str] = {
     "claude": "--resume {session_id}",
     "codex": "resume {session_id}",
 }
+BARE_SHELL = re.compile(r"(\S*/)?(ba|da|z|k|fi)?sh( +(-[il]+|--\w+))*")
 
 _SHELL = "shell"
 _ADDED = {

@@ -37,7 +37,7 @@ def _risky_routes(swarm: Swarm, keys: dict[str, Key], report: Report) -> None:
                 report.warn(
                     (*keys[name], "forward_responses_to"),
                     f"{peer} and {name} forward to each other until max_forward_hops "
-                    f"({swarm.max_forward_hops}) stops them. Forward one way, unless that is meant.",
+                    f"({swarm.max_forward_hops}) stops them. Forward one way, or keep it so.",
                 )
         if shells := [peer for peer in agent.can_talk_to if not swarm.agents[peer].takes_brief]:
             report.warn(

@@ -57,7 +57,9 @@ def load_swarm(path: StrPath, *, starting: bool = True) -> Swarm:
         for name, keys in report.mapping(("agent_types",), sections.agent_types).items()
     }
     swarm = Swarm(
-        **dict(options) | {"name": options.name or path.stem, "root": root},
+        **options.model_dump(exclude={"name", "root"}),
+        name=options.name or path.stem,
+        root=root,
         path=path,
         templates=report.section(Templates, ("templates",), sections.templates),
         defaults=report.section(DefaultKeys, ("defaults",), sections.defaults),

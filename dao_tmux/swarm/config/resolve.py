@@ -6,7 +6,14 @@ from typing import Any
 
 from dao_core.errors import UsageError, suggest
 from dao_core.settings_check import Key
-from dao_tmux.swarm.config.agent_types import HOOKED, KNOWN_CLIS, RESUME_ARGS, WIRED, launched_cli
+from dao_tmux.swarm.config.agent_types import (
+    BARE_SHELL,
+    HOOKED,
+    KNOWN_CLIS,
+    RESUME_ARGS,
+    WIRED,
+    launched_cli,
+)
 from dao_tmux.swarm.config.model import Agent, AgentType, Capture, Cli, Swarm
 from dao_tmux.swarm.config.paths import beside, folder_problem, read_prompt
 from dao_tmux.swarm.config.report import Report
@@ -99,6 +106,9 @@ class Resolver:
                 f'"{self._name}" has type {self._keys.type}, but this command starts {launched}, '
                 f"so it is set up as {launched}. Set type: {launched}, or change the command.",
             )
+        if self._type.takes_brief and BARE_SHELL.fullmatch(command):
+            remedy = "Set type: shell, which gets none."
+            self._report.warn(self._at("command"), f"is a shell, and would run its brief. {remedy}")
         return WIRED.get(launched or program)
 
     def _capture(self, cli: Cli | None) -> Capture:

@@ -1,4 +1,4 @@
-"""Agents that the file does not list: one agent asks for another, by a type's or template's name."""
+"""Agents that the file does not list: one agent asks for another, by type or template."""
 
 from dataclasses import replace
 

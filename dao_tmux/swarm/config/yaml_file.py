@@ -16,10 +16,14 @@ MAX_FILE_BYTES = MIB
 _MAX_VALUES = 100_000
 _MAX_DEPTH = 20
 _TAG = "tag:yaml.org,2002:"
-_PLAIN_TAGS = {_TAG + kind for kind in ["str", "int", "float", "bool", "null", "timestamp", "value", "seq", "map"]}
+_PLAIN_TAGS = {
+    _TAG + kind
+    for kind in ("str", "int", "float", "bool", "null", "timestamp", "value", "seq", "map")
+}
 # YAML would read 010 as eight and 1:30 as ninety.
 _DECIMAL = re.compile(r"[-+]?(0|[1-9](_?[0-9]){0,30})")
 _KEY_ON_LINE = re.compile(r"[\s-]*(\w{1,80}):(?:\s|$)")
+_NO_BREAK_SPACE = re.compile(r"^[ -]{0,80}(\w+:)?\xa0", re.MULTILINE)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -62,6 +66,11 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
     line = "".join(text.splitlines()[number : number + 1])
     key = _KEY_ON_LINE.match(line)
     where = f"line {number + 1}: " + (f"{key[1]}: " if key else "")
+    if line.startswith("```"):
+        return f"{where}is a Markdown fence. Remove the ``` lines."
+    if found := _NO_BREAK_SPACE.search(text):
+        number = text.count("\n", 0, found.end()) + 1
+        return f"line {number}: holds a no-break space. Use ordinary spaces."
     remedies = {
         r"'\\t'": "There is a tab. Use spaces",
         "scanning an alias": 'A bare * starts an alias. Write "*", in quotes',
