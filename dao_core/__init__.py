@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from dao_core.config import Config
     from dao_core.config_file import load_config
     from dao_core.control import check_proposal
+    from dao_core.docket import deliberate_all
     from dao_core.errors import DaoError, Interrupted, UsageError
     from dao_core.events import Event
     from dao_core.host import Host, Outcome, TurnSpec
@@ -37,6 +38,7 @@ else:
             "config": "Config",
             "config_file": "load_config",
             "control": "check_proposal",
+            "docket": "deliberate_all",
             "errors": "DaoError Interrupted UsageError",
             "events": "Event",
             "host": "Host Outcome TurnSpec",
@@ -72,6 +74,7 @@ __all__ = [
     "cast_vote",
     "check_proposal",
     "create_proposal",
+    "deliberate_all",
     "get_events",
     "get_proposal",
     "get_schema",

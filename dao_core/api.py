@@ -65,15 +65,19 @@ def handle_dao_deliberate(
     `on_event` hears each new event, in the calling thread. `config` replaces the file's settings.
     Setting `stop` from any thread ends the running turns and raises `Interrupted`.
     """
-    refuse_inside_turn("convene a council")
     workspace = Workspace.find(work_dir)
     journal = open_proposal(workspace, proposal_id)
     config = config_for(workspace, journal.state.proposal, config)
+    ready_to_sit(workspace, config)
+    journal.on_event = on_event
+    return convene(journal, config, adapter, fresh=fresh, stop=stop or threading.Event())
+
+
+def ready_to_sit(workspace: Workspace, config: Config) -> None:
+    refuse_inside_turn("convene a council")
     if problems := council_problems(config) + seat_problems(config):
         raise UsageError(*problems)
     _tell_git(workspace, config)
-    journal.on_event = on_event
-    return convene(journal, config, adapter, fresh=fresh, stop=stop or threading.Event())
 
 
 def _tell_git(workspace: Workspace, config: Config) -> None:

@@ -102,8 +102,8 @@ class CouncilRun:
         """For --dry-run, in place of all that follows. What is not installed is only named."""
         from dao_tmux.cli.dry_run import planned_seats, seat_text
 
-        if self._problems or subject is None:
-            raise UsageError(*self._problems, *self._obstacles)
+        self.refuse_bad_settings()
+        assert subject is not None, "only a problem leaves no subject"
         seats = planned_seats(self.workspace, self.config, self.host, subject)
         if as_json:
             listed = [seat.model_dump(mode="json") for seat in seats]
@@ -115,11 +115,15 @@ class CouncilRun:
             note(f"A real run would be refused: {obstacle}")
         return 0
 
+    def refuse_bad_settings(self) -> None:
+        if self._problems:
+            raise UsageError(*self._problems, *self._obstacles)
+
     def settle(self, subject: int | Draft | None) -> int:
         """Refuse if anything is wrong, and only then record a draft. Returns the proposal's id."""
         # A known proposal may need no agent, if it is decided. The run itself will tell.
-        if self._problems or subject is None:
-            raise UsageError(*self._problems, *self._obstacles)
+        self.refuse_bad_settings()
+        assert subject is not None, "only a problem leaves no subject"
         if isinstance(subject, int):
             return subject
         if self._obstacles and not find(self.workspace, subject):

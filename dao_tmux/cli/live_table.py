@@ -1,22 +1,14 @@
 """The table of seats that a terminal shows during a run."""
 
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 from dao_core.errors import DaoError
 from dao_core.events import Event
-from dao_tmux.cli.output import colour_of, one_line
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
-_REFRESH_S = 0.25
-_ROWS_AROUND_TABLE = 6
+from dao_tmux.cli.live_display import Table
+from dao_tmux.cli.output import one_line
 
 
 @dataclass
@@ -33,57 +25,13 @@ class _Row:
         return "" if self.seconds is None else f"{self.seconds:.1f} s"
 
 
-class LiveTable:
-    """Draws from a thread of its own, so that neither rich nor a slow terminal delays a turn."""
-
+class SeatTable:
     def __init__(self, seats: list[str], attach_command: Callable[[str], str | None]) -> None:
         self._rows = {seat: _Row() for seat in seats}
         self._attach_command = attach_command
         self._round = 1
-        self._events: SimpleQueue[tuple[float, Event]] = SimpleQueue()
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._draw_until_closed, daemon=True)
 
-    def __enter__(self) -> "LiveTable":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._closing.set()
-        if self._thread.ident:
-            self._thread.join()
-
-    def update(self, event: Event) -> None:
-        self._events.put((time.monotonic(), event))
-        if not self._thread.ident:
-            self._thread.start()
-
-    def _draw_until_closed(self) -> None:
-        self._closing.wait(0.1)  # The agents start first.
-        from rich.console import Console
-        from rich.live import Live
-
-        console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-        live = Live(
-            console=console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        with suppress(OSError, SystemExit), live:  # The terminal may have gone.
-            while True:
-                closing = self._closing.is_set()
-                while not self._events.empty():
-                    at, event = self._events.get()
-                    self._take(at, event)
-                    if not event.type.startswith("turn.") and event.type != "run.finished":
-                        console.print(str(event), style="dim")
-                if closing:
-                    return
-                live.update(self._render(console.height - _ROWS_AROUND_TABLE), refresh=True)
-                self._closing.wait(_REFRESH_S)
-
-    def _take(self, at: float, event: Event) -> None:
+    def take(self, at: float, event: Event) -> str | None:
         data = event.data
         if event.type == "turn.started":
             state = "running" if data["cause"] == "first" else f"running ({data['cause']})"
@@ -100,23 +48,16 @@ class LiveTable:
             self._round = data["round"]
             self._rows |= {seat: _Row("kept", vote=vote) for seat, vote in data["kept"].items()}
             self._rows |= {seat: _Row("running (adopted)", at) for seat in data["inFlight"]}
+        return None if event.type.startswith(("turn.", "run.finished")) else str(event)
 
-    def _render(self, room: int) -> "RenderableType":
-        from rich.console import Group
-        from rich.table import Table
-        from rich.text import Text
-
-        table = Table("seat", "state", "time", "vote", "watch", box=None, pad_edge=False)
-        table.columns[-1].overflow = "fold"
-        rows = list(self._rows.items())
-        if len(rows) > room:
-            rows = sorted(rows, key=lambda entry: not entry[1].began)[: max(room, 1)]
-        for seat, row in rows:
-            vote = Text(row.vote, style=colour_of(row.vote) or "")
-            table.add_row(seat, row.state, row.time, vote, Text(self._watch(seat, row), "dim"))
+    def table(self, room: int) -> Table:
+        shown = list(self._rows.items())
+        if len(shown) > room:
+            shown = sorted(shown, key=lambda entry: not entry[1].began)[:room]
+        rows = [(seat, r.state, r.time, r.vote, self._watch(seat, r)) for seat, r in shown]
         answered = sum(bool(row.vote) for row in self._rows.values())
         title = f"Round {self._round}: {answered} of {len(self._rows)} seats in"
-        return Group(Text(title, style="bold"), table)
+        return Table(title, ("seat", "state", "time", "vote", "watch"), rows)
 
     def _watch(self, seat: str, row: _Row) -> str:
         with suppress(DaoError):

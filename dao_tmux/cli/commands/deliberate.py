@@ -15,6 +15,7 @@ from dao_tmux.cli.output import note
 
 @click.command("deliberate")
 @click.argument("subject", metavar="[ID | TITLE]", required=False, shell_complete=complete_ids)
+@click.option("--all", "every", is_flag=True, help="Every open proposal, on one pool of slots.")
 @draft_options
 @run_options
 @detach_option
@@ -28,6 +29,7 @@ def command(
     dry_run: bool,
     as_json: bool,
     detach: bool,
+    every: bool,
     **wording: str | None,
 ) -> int:
     """Put a proposal before the council.
@@ -45,6 +47,13 @@ def command(
         keep_sessions=keep_sessions,
         settings=_base_settings(as_id(subject or "")),
     )
+    if every:
+        from dao_tmux.cli.docket import run_docket
+
+        if subject or dry_run or detach or any(wording.values()):
+            raise UsageError("--all takes no proposal, --dry-run or --detach. Leave that out.")
+        run.refuse_bad_settings()
+        return run_docket(run, fresh=fresh, as_json=as_json)
     chosen = None
     with run.gathering_problems():
         chosen = _choose(run.workspace, subject, wording)
