@@ -6,7 +6,9 @@ import shlex
 import statistics
 import sys
 import time
+from contextlib import suppress
 
+import psutil
 from harness import (
     DAO,
     HERE,
@@ -19,6 +21,7 @@ from harness import (
     print_table,
     require,
     scratch,
+    wait_until,
 )
 
 sys.path.insert(0, str(HERE.parent))
@@ -111,6 +114,24 @@ def large_run(browser, seats: int) -> None:
     print_table((f"{seats} seats, 3 rounds", "ms"), rows)
 
 
+def wait_until_idle() -> None:
+    """A new browser window keeps two cores busy for a second or two, whatever page it shows."""
+
+    def spent() -> float:
+        seconds = 0.0
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                seconds += sum(child.cpu_times()[:2])
+        return seconds
+
+    def is_idle() -> bool:
+        before = spent()
+        time.sleep(1)
+        return abs(spent() - before) < 0.15
+
+    require(wait_until(is_idle, 60), "the browser never came to rest")
+
+
 def cost_to_a_run(browser, think_s: int, repeats: int) -> None:
     thinking = f"for step in $(seq {think_s * 2}); do echo step $step; sleep 0.5; done"
 
@@ -118,11 +139,13 @@ def cost_to_a_run(browser, think_s: int, repeats: int) -> None:
         with scratch() as project:
             propose(project, f"{thinking}; {BALLOT}", 7, 2)
             if not watched:
+                wait_until_idle()
                 return project.run(DAO, "deliberate", 1, ok=(0, 1))
             with served(project.spawn, DAO, "view", 1) as url:
                 page = browser.new_page(viewport=VIEWPORT)
                 page.goto(url)
                 page.get_by_text("Following").wait_for()
+                wait_until_idle()
                 ran = project.run(DAO, "deliberate", 1, ok=(0, 1))
                 page.get_by_text("after 2 rounds").wait_for()
                 page.close()

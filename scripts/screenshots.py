@@ -86,7 +86,7 @@ def shoot(folder: Path) -> None:
         require(wait_until((project.root.parent / "over").exists, 120), "the run did not end")
         screen = project.tmux("capture-pane", "-e", "-p", "-t", "=picture:")
         with served(project.spawn, DAO, "view", 1) as url:
-            page = browser.new_page(viewport={"width": 1240, "height": 935})
+            page = browser.new_page(viewport={"width": 1240, "height": 878})
             page.goto(url)
             page.get_by_text("which was my objection").first.wait_for()
             page.locator(".xterm-rows", has_text="which was my objection").wait_for()

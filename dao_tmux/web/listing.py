@@ -12,7 +12,7 @@ _MAX_ROWS = 200
 
 
 def listing(workspace: Workspace, search: str, state: str) -> list[Part]:
-    parts = []
+    parts: list[Part] = []
     for kind in KINDS.values():
         faults: list[RecordError] = []
         found = list(kind.rows(workspace, search, faults.append))

@@ -12,7 +12,8 @@ from dao_core.counting import count_round
 from dao_core.errors import RecordError, UsageError
 from dao_core.findings import merge_findings
 from dao_core.listing import STATUSES, list_proposals, search_proposals
-from dao_core.record.proposals import KIND, ProposalJournal, status_now, unread_journal
+from dao_core.record.folders import KIND
+from dao_core.record.proposals import ProposalJournal, status_now, unread_journal
 from dao_core.record.run import Attempt, Run, TurnEnded
 from dao_core.result import result_of
 from dao_core.usage import Usage
@@ -130,7 +131,8 @@ def _of_run(journal: ProposalJournal, run: Run, live: bool) -> dict[str, Any]:
 
 
 def _seat_row(run: Run, seat: Seat, live: bool) -> SeatRow:
-    cells, answer, position, checklist = [], None, None, False
+    cells, answer, checklist = [], None, False
+    position: object = None
     for round in run.rounds:
         if not (attempts := round.attempts.get(seat.id)):
             cells.append(Cell("waiting", "waiting" if live else "not asked"))

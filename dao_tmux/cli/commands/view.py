@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import click
 
-from dao_core.record.proposals import KIND, open_proposal
+from dao_core.record.folders import KIND
+from dao_core.record.proposals import open_proposal
 from dao_core.workspace import Workspace
 from dao_tmux.cli.options import id_argument
 from dao_tmux.cli.output import note
