@@ -95,6 +95,7 @@ def _whole_run(site: Site) -> Task[None]:
             break
         site.journal.emit("wave.started", WaveStarted(width=width, lanes=tuple(waiting[:width])))
     integration = yield from _integrate(site)
+    site.worktrees.remove_benches()  # Nothing comes back for them once the run has finished.
     site.journal.emit_sealed("run.finished", RunFinished(integration=integration))
 
 

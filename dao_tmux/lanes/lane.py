@@ -56,14 +56,17 @@ class LaneWork:
         if not swept:
             return built, "; no time was left for a bug sweep"
         if swept.green:
-            return swept, ""
+            end = self._lane.turns_of("sweep", "worker")[-1].end
+            failure = end and end.error and end.error.message
+            return swept, f"; the bug sweep's worker failed: {failure}" if failure else ""
         ref = f"refs/dao/{self._site.journal.state.run_id}/{self._target.id}/sweep"
         if not self._lane.turns_of("rework", "worker"):
             assert built.commit
             self._site.worktrees.set_aside(
                 self._target.id, self._branch, ref, swept.commit, built.commit
             )
-        return built, f"; the bug sweep was set aside as {ref} ({swept.reason})"
+        fate = f"set aside as {ref}" if swept.commit else "thrown away"
+        return built, f"; the bug sweep was {fate} ({swept.reason})"
 
     def _review(self, built: Judgement, note: str) -> Task[None]:
         reviewed = yield from review(self._site, self._lane, built)
@@ -153,6 +156,7 @@ class LaneWork:
             reason="; ".join(faults) or (GREEN if changed else "the check passed with no change"),
             changed=tuple(changed),
             outside=tuple(outside),
+            escaping=tuple(escaping),
             dirtied=tuple(checked.dirtied),
             check=checked.turn,
         )

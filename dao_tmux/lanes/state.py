@@ -70,6 +70,8 @@ class Judgement(Model):
     changed: tuple[str, ...] = ()
     outside: tuple[str, ...] = ()
     """Changed, and not in scope."""
+    escaping: tuple[str, ...] = ()
+    """Changed links that lead out of the repository."""
     dirtied: tuple[str, ...] = ()
     """What the check itself changed."""
     check: str | None = None

@@ -40,6 +40,9 @@ class Tree:
         entries = git(top, "ls-tree", "-r", "-t", "-z", commit).split("\0")[:-1]
         return cls(top, commit, {entry.partition("\t")[2]: entry[:6] for entry in entries})
 
+    def has_branch(self, name: str) -> bool:
+        return bool(git(self.top, "branch", "--list", "--ignore-case", name))
+
     def way_to(self, name: str) -> list[str] | None:
         """The links that a path follows, and then where it ends. None unless all are committed."""
         links: list[str] = []

@@ -1,5 +1,6 @@
 """Runs a lane's workers and checks as ordinary turns, and keeps their receipts."""
 
+import re
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,8 @@ from dao_core.launch import Launch
 from dao_core.model import digest
 from dao_core.pool import Job, Pool
 from dao_core.record.outputs import store_outcome
-from dao_core.redaction import redactor
+from dao_core.redaction import Redact, redactor
+from dao_tmux.lanes.records import worktrees_of
 from dao_tmux.lanes.state import LanesJournal, Role, Turn, TurnEnded, TurnStarted
 from dao_tmux.lanes.tasks import Resume, Task
 
@@ -99,7 +101,7 @@ def end_in_flight(journal: LanesJournal, host: Host, *roles: Role) -> None:
 
 
 def _record_end(journal: LanesJournal, turn: Turn, outcome: Outcome, launch: Launch) -> None:
-    redact, start = redactor(launch.env), turn.start
+    redact, start = _redactor(journal, turn, launch), turn.start
     outcome, files = store_outcome(
         journal, turn.name, outcome, redact, is_log=start.role == "check"
     )
@@ -112,3 +114,17 @@ def _record_end(journal: LanesJournal, turn: Turn, outcome: Outcome, launch: Lau
         files=files,
     )
     journal.emit("turn.ended", end, turn=turn.name)
+
+
+def _redactor(journal: LanesJournal, turn: Turn, launch: Launch) -> Redact:
+    """Hides keys and the worktrees' place, but never the line by which a check is judged."""
+    hide_keys = redactor(launch.env)
+    worktree = re.escape(str(worktrees_of(journal).folder)) + r"/(?:benches|lanes)/[\w-]+"
+    expected = re.escape(journal.state.lanes[turn.start.lane].target.kill_check.expected_output)
+
+    def redact(text: str) -> str:
+        parts = re.split(rf"^({expected}\r?)$", text, flags=re.MULTILINE)
+        parts[::2] = [hide_keys(re.sub(worktree, ".", part)) for part in parts[::2]]
+        return "".join(parts)
+
+    return redact

@@ -39,6 +39,8 @@ def inspect_request(source: Source, work_dir: StrPath) -> tuple[Validation, Requ
     request, tree = Request(), None
     try:
         tree = Tree.of_head(top_of(work_dir))
+        if tree.has_branch("dao"):
+            problems.append('The branch "dao" keeps git from making dao/<run>/<id>. Rename it.')
     except UsageError as error:
         problems += error.problems
     try:
@@ -100,8 +102,8 @@ def _problems_of(request: Request, tree: Tree | None) -> Iterator[str]:
             worker = min(request.attempt_seconds, SHORTEST_ATTEMPT_S)
             check = target.kill_check.timeout_seconds
             yield (
-                f"{where} {request.attempts} times ({worker:g} s of work + {check:g} s of check) does "
-                "not fit in deadline_seconds. Raise that to "
+                f"{where} {request.attempts} times {worker:g} s of work and {check:g} s of check "
+                "do not fit in deadline_seconds. Raise that to "
                 f"{request.attempts * (worker + check) + _START_UP_S:g}, or lower attempts or "
                 "the check's timeout_seconds."
             )

@@ -5,6 +5,7 @@ import posixpath
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import dropwhile
 from pathlib import Path
 
 from dao_core.errors import HostError
@@ -38,7 +39,7 @@ class GitFailed(HostError):
 def state_folder(top: Path) -> Path:
     """Outside the checkout, so that a check cannot find the user's files by looking upward."""
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return state / "dao/lanes" / digest(top)[:16]
+    return state.resolve() / "dao/lanes" / digest(top)[:16]
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -57,6 +58,8 @@ class Worktrees:
         self.folder = state_folder(top) / run_id
         self._idle_benches: list[Path] = []
         self._benches = 0
+        self._handed_over: set[str] = set()
+        self._indexes: dict[Path, tuple[int, int]] = {}
 
     def of_lane(self, lane: str) -> Path:
         return self.folder / "lanes" / lane
@@ -76,16 +79,21 @@ class Worktrees:
         _unhide(path)
         git(path, "add", "--all")
         tree = git(path, "write-tree")
+        ref = f"refs/heads/{branch}"
         try:
-            git(path, "merge-base", "--is-ancestor", self.base, "HEAD")
-            parent = "HEAD"
-        except GitFailed:
-            parent = self.base
-        commit, parent_tree = git(path, "rev-parse", parent, f"{parent}^{{tree}}").split()
-        if tree != parent_tree:
+            facts = git(path, "rev-parse", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD")
+            commit, held, head = facts.split("\n")
+            if commit != self.base and commit not in self._handed_over:
+                git(path, "merge-base", "--is-ancestor", self.base, commit)
+        except GitFailed:  # HEAD is unborn, or does not descend from the base.
+            commit, held, head = self.base, git(path, "rev-parse", f"{self.base}^{{tree}}"), ""
+        if tree != held:
             commit = git(path, "commit-tree", tree, "-p", commit, "-m", message)
-        git(path, "update-ref", f"refs/heads/{branch}", commit)
-        git(path, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        if tree != held or head != ref:
+            git(path, "update-ref", ref, commit)
+        if head != ref:
+            git(path, "symbolic-ref", "HEAD", ref)
+        self._handed_over.add(commit)
         return commit
 
     def set_aside(self, lane: str, branch: str, ref: str, bad: str | None, good: str) -> None:
@@ -121,17 +129,21 @@ class Worktrees:
             self._benches += 1
             path = self.folder / "benches" / str(self._benches)
             self._add(path, "--detach", str(path), commit)
+        self._indexes[path] = _index_stamp(path)
         yield path
-        if (path / ".git").is_file():
+        if path in self._indexes:
             self._idle_benches.append(path)
 
     def dirt(self, bench: Path, commit: str) -> list[str]:
         """What differs from the commit, ignored files aside."""
         try:
-            _git_folder(bench)
+            if _index_stamp(bench) != self._indexes[bench]:
+                del self._indexes[bench]  # The check used git, so the bench is not used again.
+                _unhide(bench)
             flags = ("--porcelain=v2", "--branch", "--no-renames", "-uall", "-z")
             entries = git(bench, "status", *flags).split("\0")
-        except HostError:
+        except (HostError, OSError):
+            self._indexes.pop(bench, None)
             return [".git"]
         moved = [] if f"# branch.oid {commit}" in entries else ["HEAD"]
         fields = {"1": 8, "u": 10, "?": 1}
@@ -184,6 +196,11 @@ def _git_folder(worktree: Path) -> Path:
     raise GitFailed("the worktree's link to the repository was removed")
 
 
+def _index_stamp(worktree: Path) -> tuple[int, int]:
+    stat = (_git_folder(worktree) / "index").stat()
+    return stat.st_ino, stat.st_ctime_ns
+
+
 def _unhide(worktree: Path) -> None:
     """Undo skip-worktree and assume-unchanged, which hide a change from git."""
     entries = git(worktree, "ls-files", "-v", "-z").split("\0")
@@ -194,5 +211,8 @@ def _unhide(worktree: Path) -> None:
 
 
 def _leads_outside(link: str, target: str) -> bool:
+    """A `..` after a name counts too: that name may be a link, and then nothing can be told."""
+    if ".." in dropwhile(lambda step: step in ("", ".", ".."), target.split("/")):
+        return True
     reached = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
     return reached.startswith("/") or reached.split("/")[0] in ("..", ".git")
