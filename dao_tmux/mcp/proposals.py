@@ -1,11 +1,8 @@
 """The tools for proposals and reviews. Their docstrings are what the calling model reads."""
 
-import time
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import anyio
-import anyio.to_thread
 from pydantic import Field
 
 import dao_core
@@ -23,13 +20,10 @@ from dao_tmux.background import (
     wait_for_deliberation,
 )
 from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.mcp.waiting import Json, WaitSeconds, wait_while
 from dao_tmux.review.base import base_config
 from dao_tmux.review.change import propose_review
 
-_MAX_WAIT_S = 600
-_POLL_S = 0.25
-
-Json = dict[str, Any]
 Id = Annotated[int, Field(strict=True, description="The proposal's id.")]
 Rounds = Annotated[int | None, Field(ge=1, le=MAX_ROUNDS, description="At most this many rounds.")]
 Fresh = Annotated[bool, Field(description="Ask every seat anew, even if a run is recorded.")]
@@ -98,22 +92,12 @@ def dao_review(
     return _brief(start_deliberation(review.proposal.id, rounds=rounds, fresh=fresh))
 
 
-async def dao_status(
-    id: Id,
-    wait_seconds: Annotated[
-        float, Field(ge=0, le=_MAX_WAIT_S, description="Wait this long for the run to end. Try 50.")
-    ] = 0,
-) -> Json:
+async def dao_status(id: Id, wait_seconds: WaitSeconds = 0) -> Json:
     """A proposal's status, and once its run has ended the result or the failure.
 
     While the status is deliberating, call again.
     """
-    give_up = time.monotonic() + wait_seconds
-    while True:  # It sleeps here and not in a thread, to hold none and to be cancellable.
-        standing = await anyio.to_thread.run_sync(wait_for_deliberation, id)
-        if standing.status != "deliberating" or time.monotonic() >= give_up:
-            return _brief(standing)
-        await anyio.sleep(_POLL_S)
+    return await wait_while("deliberating", lambda: _brief(wait_for_deliberation(id)), wait_seconds)
 
 
 def dao_show(id: Id) -> Json:

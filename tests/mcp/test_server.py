@@ -25,7 +25,8 @@ def test_a_proposal_goes_through_its_gates_while_a_wait_blocks_nothing(project, 
     project.configure(seats={"a": f"{until('go')}; cat reply"}, gates=[gate])
     tools = call.portal.call(call.client.list_tools).tools
     names = "cancel check deliberate list propose review show status"
-    assert sorted(tool.name for tool in tools) == [f"dao_{name}" for name in names.split()]
+    offered = sorted(tool.name for tool in tools if "lanes" not in tool.name)
+    assert offered == [f"dao_{name}" for name in names.split()]
 
     assert call("dao_propose", title="--fresh", description="[1]", criteria=["Fast"])["id"] == 1
     assert call("dao_deliberate", id=1)["status"] == "deliberating"

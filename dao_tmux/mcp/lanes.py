@@ -1,0 +1,115 @@
+"""The tools for lane runs. Their docstrings are what the calling model reads."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from dao_tmux.detached import failure_of, is_exiting
+from dao_tmux.lanes.api import cancel_lanes, get_lanes, run_lanes, validate_lanes
+from dao_tmux.lanes.records import open_run, workspace_of
+from dao_tmux.lanes.report import report_of
+from dao_tmux.lanes.runtime import TEAM
+from dao_tmux.lanes.spec import example_request, spec_data
+from dao_tmux.lanes.standing import standing_of
+from dao_tmux.mcp.waiting import Json, WaitSeconds, wait_while
+
+Request = Annotated[Json | str, Field(description="The request itself, or the path of its file.")]
+Root = Annotated[str, Field(description="The repository. By default, the server's folder.")]
+Run = Annotated[str | None, Field(description="The runId. By default, the latest run.")]
+
+
+def dao_lanes_spec() -> Json:
+    """The JSON Schema of a lanes request, its rules, and an example. Read it before writing one."""
+    return spec_data() | {"example": example_request()}
+
+
+def dao_lanes_validate(request: Request, root: Root = ".") -> Json:
+    """Every problem of a request, checked against HEAD. Runs nothing, and costs nothing."""
+    return validate_lanes(request, work_dir=root).to_dict()
+
+
+def dao_lanes_run(
+    request: Request,
+    runtime: Annotated[
+        str, Field(description="An agent profile, such as claude or codex; or command, or fake.")
+    ] = TEAM,
+    model: str | None = None,
+    command: Annotated[
+        list[str] | None,
+        Field(description="For the runtime command: an argv, with {worktree} and {prompt_file}."),
+    ] = None,
+    solo: Annotated[bool, Field(description="For grok: one worker, and no team.")] = False,
+    max_lanes: Annotated[
+        int | None, Field(ge=1, description="Lanes at once, in place of half the cores.")
+    ] = None,
+    proposal: Annotated[
+        int | None, Field(strict=True, description="A proposal that has passed its gates.")
+    ] = None,
+    review: Annotated[bool, Field(description="Put each green diff before the council.")] = False,
+    root: Root = ".",
+) -> Json:
+    """Start an agent on each target, in a git worktree of its own, and return the runId at once.
+
+    dao_lanes_status waits for the end. Every call starts a new run, which costs model calls.
+    Lanes begin from HEAD and end as branches: nothing is merged.
+    """
+    warnings: list[str] = []
+    started = run_lanes(
+        request,
+        runtime=runtime,
+        model=model,
+        command=command,
+        solo=solo,
+        max_lanes=max_lanes,
+        proposal_id=proposal,
+        review=review,
+        detach=True,
+        work_dir=root,
+        on_warning=warnings.append,
+    )
+    return started.to_dict() | {"warnings": warnings}
+
+
+async def dao_lanes_status(
+    run: Run = None, wait_seconds: WaitSeconds = 0, root: Root = "."
+) -> Json:
+    """A run's status, and each lane's status, branch, attempts and reason.
+
+    While the status is running, call again. `green` is true once every lane has ended green.
+    """
+    first = await wait_while("running", partial(_status, run, root), 0)
+    # By its id from here on, since another run may become the latest.
+    return await wait_while("running", partial(_status, first["runId"], root), wait_seconds)
+
+
+def dao_lanes_cancel(run: Run = None, root: Root = ".") -> Json:
+    """Stop a run and its workers. Its branches and finished attempts are kept."""
+    return cancel_lanes(run, work_dir=root).to_dict()
+
+
+def dao_lanes_report(run: Run = None, root: Root = ".") -> Json:
+    """A run as Markdown: lanes, cost, whether the green ones work together, and how to review."""
+    standing = get_lanes(run, work_dir=root)
+    return {"runId": standing.run_id, "status": standing.status, "markdown": report_of(standing)}
+
+
+def _status(run: str | None, root: str) -> Json:
+    journal = open_run(workspace_of(root), run)
+    status = standing_of(journal).to_dict() | {"failure": None}
+    if status["status"] != "interrupted":
+        return status
+    if is_exiting(journal):
+        return status | {"status": "running"}
+    recover = f"`dao lanes recover {status['runId']}` goes on with it."
+    return status | {"failure": f"{failure_of(journal) or 'Its process was ended.'} {recover}"}
+
+
+ACTING: tuple[Callable[..., Any], ...] = (dao_lanes_run, dao_lanes_cancel)
+READING: tuple[Callable[..., Any], ...] = (
+    dao_lanes_spec,
+    dao_lanes_validate,
+    dao_lanes_status,
+    dao_lanes_report,
+)
