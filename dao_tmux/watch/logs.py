@@ -71,4 +71,6 @@ def _seat_named(subject: Subject, name: str | None) -> str | None:
     for seat in seats:
         if seat.casefold() == name.casefold():
             return seat
-    raise UsageError(f'{subject.name} has no seat "{name}". {suggest(name, list(seats))}')
+    raise UsageError(
+        f'{subject.name} has no {subject.member} "{name}". {suggest(name, list(seats))}'
+    )

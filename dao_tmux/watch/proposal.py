@@ -5,7 +5,6 @@ from collections import Counter
 from functools import partial
 
 from dao_core.attempts import recorded_prompt
-from dao_core.errors import UsageError
 from dao_core.narration import counted
 from dao_core.record.proposals import ProposalJournal, open_proposal, proposal_ids, unread_journal
 from dao_core.record.run import Attempt, Run, TurnEnded
@@ -19,14 +18,21 @@ def named(workspace: Workspace, id: str) -> "WatchedProposal | None":
     return WatchedProposal(open_proposal(workspace, int(number[1]))) if number else None
 
 
-def running_or_latest(workspace: Workspace) -> "WatchedProposal":
-    if not (ids := proposal_ids(workspace)):
-        raise UsageError('There is no proposal yet. Start with `dao deliberate "TITLE"`.')
-    running = (id for id in reversed(ids) if unread_journal(workspace, id).is_claimed())
-    return WatchedProposal(open_proposal(workspace, next(running, ids[-1])))
+def running(workspace: Workspace) -> "WatchedProposal | None":
+    for id in reversed(proposal_ids(workspace)):
+        if unread_journal(workspace, id).is_claimed():
+            return WatchedProposal(open_proposal(workspace, id))
+    return None
+
+
+def latest(workspace: Workspace) -> "WatchedProposal | None":
+    ids = proposal_ids(workspace)
+    return WatchedProposal(open_proposal(workspace, ids[-1])) if ids else None
 
 
 class WatchedProposal:
+    member = "seat"
+
     def __init__(self, journal: ProposalJournal) -> None:
         self._journal = journal
         self._history = journal.state

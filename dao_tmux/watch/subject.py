@@ -44,6 +44,8 @@ class Subject(Protocol):
     """Text may be anyone's: whoever shows it makes it harmless."""
 
     name: str
+    member: str
+    """What it calls a seat."""
     finished: bool
 
     def refresh(self) -> None:

@@ -17,8 +17,8 @@ def command(
 ) -> None:
     """Print what the seats wrote, or follow it.
 
-    Without ID, the proposal that is running, or else the latest. Without AGENT, every seat, with
-    its name before each line. What an agent wrote to stderr goes to stderr.
+    ID is a proposal or a lane run: by default, one that is running, or else the latest. Without
+    AGENT, every seat or lane, with its name before each line. An agent's stderr goes to stderr.
     """
     from dao_tmux.watch.kinds import open_subject
     from dao_tmux.watch.logs import logs

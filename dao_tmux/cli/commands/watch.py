@@ -15,8 +15,8 @@ from dao_tmux.cli.output import colour_of
 def command(id: str | None) -> None:
     """Watch every seat at once, in one tmux window.
 
-    Without ID, the proposal that is running, or else the latest. The tiles are read-only.
-    Turn pages with n and p. Leave with q: the run goes on.
+    ID is a proposal or a lane run: by default, one that is running, or else the latest.
+    The tiles are read-only. Turn pages with n and p. Leave with q: the run goes on.
     """
     from dao_tmux.watch.kinds import open_subject
     from dao_tmux.watch.viewer import watch
