@@ -1,5 +1,6 @@
 """The kinds of journal that have pages. A new one is a module with a `Kind`, and a name here."""
 
+from dao_tmux.web.lanes import LANES
 from dao_tmux.web.proposals import PROPOSALS
 
-KINDS = {kind.name: kind for kind in (PROPOSALS,)}
+KINDS = {kind.name: kind for kind in (PROPOSALS, LANES)}

@@ -1,5 +1,6 @@
 """Fills the templates, which the page and the report share."""
 
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from dao_tmux.web.conversation import graph, threads
 from dao_tmux.web.prose import fenced, prose
 from dao_tmux.web.subject import TERMINALS, Followed, Section, Subject
 from dao_tmux.web.timeline import timeline
-from dao_tmux.web.turn_files import prompt_of, reply_of
+from dao_tmux.web.turn_files import reply_of, text_of
 
 STATIC = Path(__file__).with_name("static")
 
@@ -53,6 +54,7 @@ _TEMPLATES.filters.update(
     text=as_text,
     fenced=fenced,
     shorten=shorten,
+    shell=shlex.join,
     counted=counted,
     duration=_duration,
     dollars=_dollars,
@@ -75,7 +77,8 @@ def context_of(followed: Followed, subject: Subject, *, report: bool) -> dict[st
         "query": f"?run={followed.run}" if followed.run else "",
         "report": report,
         "timeline": partial(timeline, subject, followed.began),
-        "prompt_of": partial(prompt_of, followed.journal),
+        "text_of": partial(text_of, followed.journal),
+        "prompt_of": partial(text_of, followed.journal, name="prompt.md"),
         "reply_of": partial(reply_of, followed.journal),
     }
 

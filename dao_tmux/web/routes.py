@@ -69,7 +69,8 @@ def _turn(request: Request) -> Response:
     followed = _followed(request)
     subject = followed.subject()
     context = context_of(followed, subject, report=False)
-    return HTMLResponse(render("turn.html", turn=_named_turn(request, subject), **context))
+    turn = _named_turn(request, subject)
+    return HTMLResponse(render(turn.body, turn=turn, **context))
 
 
 def _file(request: Request) -> Response:

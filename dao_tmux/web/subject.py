@@ -19,6 +19,7 @@ class Turn:
 
     seat: str
     round: int
+    """0 where there are none."""
     folder: str
     """Holds its prompt.md and output.md, within the journal's folder."""
     live_folder: Path
@@ -32,6 +33,8 @@ class Turn:
     duration_ms: int | None = None
     """None until it has ended."""
     usage: Usage = field(default_factory=Usage)
+    body: str = "turn.html"
+    """The template of its files."""
 
 
 class Section(NamedTuple):

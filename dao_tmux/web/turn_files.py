@@ -19,8 +19,8 @@ def recorded(journal: Journal[Any], turn: Turn, name: str) -> Path | None:
     return file_within(journal.workspace.dao_dir / "record", journal.path(f"{turn.folder}/{name}"))
 
 
-def prompt_of(journal: Journal[Any], turn: Turn) -> str | None:
-    path = recorded(journal, turn, "prompt.md")
+def text_of(journal: Journal[Any], turn: Turn, name: str) -> str | None:
+    path = recorded(journal, turn, name)
     return path.read_bytes().decode(errors="replace") if path else None
 
 
