@@ -1,0 +1,2 @@
+def celsius(fahrenheit):
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def scale(grams, serves, wanted):
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def spoken(minutes):
+    raise NotImplementedError
