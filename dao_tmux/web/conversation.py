@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from dao_core.model import digest
 from dao_core.routing import Message
 
 Sent = tuple[int, Message]
@@ -72,9 +73,11 @@ def graph(seats: Sequence[str], messages: Iterable[Sent]) -> Graph:
         if message.to and message.sender != message.to and {message.sender, message.to} <= at.keys()
     )
     labelled = len(seats) <= _MAX_LABELLED
+    # Ties go by hash, or the first few seats would seem to do all the talking.
+    heaviest = sorted(pairs.items(), key=lambda item: (-item[1], digest(*item[0])))
     edges = [
         Edge(sender, to, count, delivered, _arc(at[sender], at[to], 15 if labelled else 4))
-        for (sender, to, delivered), count in pairs.most_common(_MAX_EDGES)
+        for (sender, to, delivered), count in heaviest[:_MAX_EDGES]
     ]
     nodes = [Node(seat, point, point * 1.19) for seat, point in at.items()]
     return Graph(nodes, edges, labelled, len(pairs) - len(edges))

@@ -17,7 +17,7 @@ from dao_tmux.web.turn_files import Output
 News = tuple[str, Any]
 """The name of a server-sent event, and its data."""
 
-TILES_PER_PAGE = 8
+TILES_PER_PAGE = 9
 _REST_PER_WORK = 30
 """After rendering, a feed rests this many times as long, and so leaves the cores to the run."""
 _MAX_REST_S = 5

@@ -150,7 +150,7 @@ def _standing(attempt: Attempt, live: bool) -> tuple[str, str]:
     if not end:
         return ("running", "thinking") if live else ("waiting", "unfinished")
     if not end.vote:
-        return "absent", end.error.kind if end.error else "absent"
+        return "absent", f"absent ({end.error.kind})" if end.error else "absent"
     return ("ranked", end.ranking[0]) if end.ranking else (end.vote, end.vote)
 
 

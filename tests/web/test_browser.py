@@ -88,9 +88,9 @@ def test_many_seats_are_paged_and_a_huge_reply_is_not_loaded_unasked(project, de
     seats = [f"s{n}" for n in range(10)]
     decide(lambda seat, *turn: huge if seat == "s9" else ballot("for"), seats=seats)
     page.goto(view(project, 1))
-    expect(page.locator(".tile")).to_have_count(8)
+    expect(page.locator(".tile")).to_have_count(9)
     assert "A line of analysis" not in page.content()
     page.get_by_role("button", name="Next seats").click()
-    expect(page.locator(".tile")).to_have_count(2)
+    expect(page.locator(".tile")).to_have_count(1)
     page.locator("[data-seat=s9]").scroll_into_view_if_needed()
     expect(page.locator("[data-seat=s9] .xterm-rows")).to_contain_text("The very end.")

@@ -1,7 +1,13 @@
+import asyncio
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
+import pytest
+from starlette.responses import Response
+
+from dao_tmux.web.guard import Guard
 from tests.support.project import ballot
 
 FILES = "/proposal/1/file/run-1/round-1/critic/attempt-1"
@@ -73,3 +79,27 @@ def test_the_list_is_searched_and_filtered_and_survives_a_damaged_log(project, d
     assert listed("state=rejected") == ["Drop"]
     assert listed("q=slow&state=rejected") == []
     assert "is not an event" in client.text("/proposal/3")
+
+
+@pytest.mark.parametrize(
+    ("names", "host", "status"),
+    [
+        ([], "localhost:9", 200),
+        ([], "[::1]:9", 200),
+        ([], "192.0.2.1:9", 403),
+        ([], "[", 403),
+        (["box"], "192.0.2.1:9", 200),
+        (["box"], "BOX:9", 200),
+        (["box"], "box.example.invalid:9", 403),
+    ],
+)
+def test_other_hosts_are_right_only_on_a_network(names, host, status):
+    scope = {"type": "http", "headers": [(b"host", host.encode())], "query_string": b"token=t"}
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    with ThreadPoolExecutor() as pool:  # Playwright may hold this thread's event loop.
+        pool.submit(asyncio.run, Guard(Response(), "t", 9, names)(scope, None, send)).result()
+    assert sent[0]["status"] == status
