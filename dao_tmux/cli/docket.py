@@ -1,5 +1,6 @@
 """`dao deliberate --all`: one progress view for many proposals, and a summary."""
 
+import sys
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -31,7 +32,7 @@ def run_docket(run: CouncilRun, *, fresh: bool, as_json: bool) -> int:
             print_json(result.to_dict(), indent=None)
 
     # JSON lines on the same terminal would be drawn over.
-    live = is_live() and not (as_json and click.get_text_stream("stdout").isatty())
+    live = is_live() and not (as_json and sys.stdout.isatty())
     with stop_on_signals() as stop, LiveDisplay(board.table) as display:
         docket = deliberate_all(
             adapter=run.host,
