@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import psutil
@@ -16,6 +17,7 @@ from dao_tmux.hosts.reaper import token_of
 from dao_tmux.mcp import lanes, proposals
 from dao_tmux.programs import TURN_VARIABLE
 
+_Tools = Sequence[Callable[..., Any]]
 _SUBJECTS = (proposals, lanes)
 _INSTRUCTIONS = (
     "A council of coding agents votes on a proposal or a change, and plain code counts the votes. "
@@ -47,11 +49,16 @@ class _Server(MCPServer[None]):
 
 def serve() -> None:
     _recover_turn()
-    server = _Server("dao", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
-    for subject in _SUBJECTS:
-        for tool in (*subject.ACTING, *subject.READING):
-            hints = ToolAnnotations(read_only_hint=tool in subject.READING)
-            server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
+    acting = [tool for subject in _SUBJECTS for tool in subject.ACTING]
+    reading = [tool for subject in _SUBJECTS for tool in subject.READING]
+    serve_tools("dao", _INSTRUCTIONS, acting, reading)
+
+
+def serve_tools(name: str, instructions: str, acting: _Tools, reading: _Tools) -> None:
+    server = _Server(name, instructions=instructions, version=__version__, log_level="WARNING")
+    for tool in (*acting, *reading):
+        hints = ToolAnnotations(read_only_hint=tool in reading)
+        server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
     server.run("stdio")
 
 
