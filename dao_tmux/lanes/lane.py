@@ -44,10 +44,15 @@ class LaneWork:
         for number in range(1, attempts + 1):
             task = briefs.retry_task(last, self._check_output(last)) if last else briefs.BUILD
             judged = yield from self._step(f"attempt-{number}", task, attempts - number + 1)
-            if not judged or judged.green or not judged.commit:
+            if not judged or judged.green or self._is_wrecked(judged):
                 return judged or last
             last = judged
         return last
+
+    def _is_wrecked(self, judged: Judgement) -> bool:
+        """A worker can mend what git refused to commit, but not a worktree that is none."""
+        link = self._site.worktrees.of_lane(self._target.id) / ".git"
+        return not judged.commit and not link.is_file()
 
     def _sweep(self, built: Judgement) -> Task[tuple[Judgement, str]]:
         if not self._terms.request.bug_sweep:
@@ -123,7 +128,7 @@ class LaneWork:
                 target.id, step, "worker", launch, worktree, prompt, delay_s
             )
             error = turn.end.error if turn.end else None
-            if outcome.found_ended and outcome.failure in ("lost", "launch"):
+            if outcome.found_ended and outcome.failure in ("lost", "launch", "cancelled"):
                 continue  # It went down with the last coordinator, and was no attempt.
             delay_s = back_off_s(retries)
             may_retry = launch.agent and retries < site.config.deliberation.retries

@@ -57,7 +57,8 @@ class Turns:
             def finish(outcome: Outcome) -> None:
                 turn = journal.state.turns[name]
                 _record_end(journal, turn, outcome, launch)
-                if not self._stop.is_set() and outcome.failure != "cancelled":
+                winding_down = outcome.failure == "cancelled" and not outcome.found_ended
+                if not (self._stop.is_set() or winding_down):
                     resume((turn, outcome))
 
             self._pool.submit(Job(begin, finish, delay_s))

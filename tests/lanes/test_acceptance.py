@@ -104,6 +104,12 @@ def test_a_second_attempt_gets_the_evidence_of_the_first(repo):
         assert str(repo.project.home) not in path.read_text(), path
 
 
+def test_work_that_git_refuses_to_commit_gets_its_second_attempt(repo):
+    worker = f"{BUILD}; if [ -e a/inner ]; then rm -rf a/inner; else git init -q a/inner; fi"
+    run = repo.run(request("a"), worker)
+    assert run.green and "could not be committed" in repo.prompt(run, "a", "attempt-2")
+
+
 def test_a_sweep_that_breaks_the_check_is_set_aside(repo):
     sweeps = by_lane(
         breaks="echo bad > breaks/out; touch breaks/new",

@@ -1,4 +1,7 @@
 import json
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import pytest
 
 from dao_core.usage import Usage
 from dao_tmux import run_lanes
@@ -54,3 +57,12 @@ def test_a_command_gets_its_worktree_and_prompt_and_the_report_has_the_cost(repo
 def test_the_spec_describes_every_field():
     assert "None" not in spec_text()
     assert "deadline_seconds       For the whole run. Default: 3600." in spec_text()
+
+
+def test_view_serves_the_latest_run(repo):
+    pytest.importorskip("uvicorn")
+    run = repo.run(request("a"))
+    url = repo.project.spawn("lanes", "view").stdout.readline().strip()
+    assert url.startswith("http://127.0.0.1:") and f"/lanes/{run.run_id}" in url
+    with build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(url) as page:
+        assert "Make all good" in page.read().decode()

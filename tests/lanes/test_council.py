@@ -2,7 +2,7 @@ import pytest
 
 import dao_core
 from dao_core import UsageError
-from dao_tmux import cancel_lanes, create_process_host_adapter
+from dao_tmux import cancel_lanes, create_process_host_adapter, recover_lanes
 from dao_tmux.lanes.verification import verify_lanes
 from tests.lanes.repo import BUILD, request, statuses
 from tests.support.project import ballot, votes, wait_until
@@ -10,12 +10,12 @@ from tests.support.project import ballot, votes, wait_until
 
 def test_a_proposal_must_have_passed_its_gates_and_is_linked_both_ways(repo):
     project, here = repo.project, {"work_dir": repo.root}
-    project.write("for", ballot("for", "It halves the wait."))
+    project.write("for", ballot("for", "It halves the wait.", "## Risk Score (1-10)\n2\n"))
     project.write("against", ballot("against", "Mind the stale cache."))
     seats = {"w": "cat for", "x": "cat for", "y": "cat for", "z": "cat against"}
     project.configure(seats=seats, deliberation={"rounds": 1})
     adapter = create_process_host_adapter(repo.root)
-    dao_core.create_proposal("Cache the build", **here)
+    dao_core.create_proposal("Cache the build", criteria=["It is faster"], **here)
     dao_core.handle_dao_deliberate(1, adapter=adapter, **here)
     with pytest.raises(UsageError, match="Proposal 1 is approved"):
         repo.run(request("a"), proposal_id=1)
@@ -58,11 +58,23 @@ def test_a_review_needs_a_council_that_can_sit_and_a_failed_one_is_no_approval(r
     assert lane.status == "red" and lane.reason.endswith("is undecided")
 
 
-def test_cancelling_a_killed_run_ends_its_council_too(repo):
-    repo.project.configure(seats={"critic": "touch ~/sitting; sleep 600"})
+def killed_while_reviewing(repo):
+    seat = f"echo x >> ~/sitting; until [ -e ~/go ]; do sleep 0.05; done; {votes('for')}"
+    repo.project.configure(seats={"critic": seat})
     coordinator = repo.project.spawn(*repo.arguments(request("a")), "--review")
     wait_until((repo.project.home / "sitting").exists)
     coordinator.kill()
     coordinator.wait()
+
+
+def test_cancelling_a_killed_run_ends_its_council_too(repo):
+    killed_while_reviewing(repo)
     assert cancel_lanes(work_dir=repo.root).status == "cancelled"
     assert repo.processes() == []
+
+
+def test_a_review_that_was_cut_off_is_not_paid_for_twice(repo):
+    killed_while_reviewing(repo)
+    (repo.project.home / "go").touch()
+    assert recover_lanes(work_dir=repo.root).green
+    assert (repo.project.home / "sitting").read_text() == "x\n"

@@ -6,7 +6,13 @@ import sys
 import pytest
 
 from dao_core import UsageError
-from dao_tmux import cancel_lanes, clean_lanes, get_lanes, recover_lanes
+from dao_tmux import (
+    cancel_lanes,
+    clean_lanes,
+    create_process_host_adapter,
+    get_lanes,
+    recover_lanes,
+)
 from dao_tmux.lanes.verification import verify_lanes
 from tests.lanes.repo import BUILD, request, statuses
 from tests.support.project import wait_until
@@ -57,6 +63,15 @@ def test_cancelling_a_killed_run_ends_its_workers(repo):
     killed_while_working(repo)
     assert statuses(cancel_lanes(work_dir=repo.root)) == {"a": "cancelled"}
     assert repo.processes() == []
+
+
+def test_a_run_that_was_killed_as_it_was_cancelling_goes_on(repo):
+    killed_while_working(repo)
+    [key] = repo.root.glob(".dao/tmux/lanes-*/a/key")
+    create_process_host_adapter(repo.root).cancel(key.read_text())
+    (repo.project.home / "go").touch()
+    run = recover_lanes(work_dir=repo.root)
+    assert (run.green, run.lanes[0].attempts) == (True, 1)
 
 
 def test_a_detached_run_is_cancelled_cleaned_and_recovered(repo):
