@@ -10,11 +10,11 @@ from dao_core.host import Sandbox
 from dao_core.model import Model, Number, as_number
 from dao_core.proposal import THRESHOLDS
 from dao_core.roles import DEFAULT_SEATS
+from dao_core.whitelist import EVERYONE, may_write
 
 if TYPE_CHECKING:
     from dao_core.profiles import Template
 
-EVERYONE = "*"
 _GENERAL_ROLE = "Judge whether this is worth doing, and whether it is safe to do as written."
 
 
@@ -33,11 +33,10 @@ class Seat(Model):
     forward_responses_to: tuple[str, ...] = (EVERYONE,)
 
     def may_write_to(self, peer: str) -> bool:
-        return peer != self.id and (EVERYONE in self.can_talk_to or peer in self.can_talk_to)
+        return may_write(self.id, self.can_talk_to, peer)
 
     def forwards_to(self, peer: str) -> bool:
-        targets = self.forward_responses_to
-        return peer != self.id and (EVERYONE in targets or peer in targets)
+        return may_write(self.id, self.forward_responses_to, peer)
 
 
 class Rules(Model):

@@ -15,6 +15,10 @@ def narrate(event: Event) -> str:
         from dao_core.lane_narration import narrate_lanes  # A proposal's runs have a number.
 
         line = narrate_lanes(event)
+    elif event.type.startswith(("swarm.", "agent.", "message.", "template.")):
+        from dao_core.swarm_narration import narrate_swarm
+
+        line = narrate_swarm(event)
     else:
         line = wording(event.data) if wording else event.type
     return shorten(" ".join(plain(line).split()), 600)

@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from dao_core.council import EVERYONE, Seat
+from dao_core.council import Seat
 from dao_core.model import Model, digest
 from dao_core.sitting import Sitting
 from dao_core.text import shorten
 from dao_core.turn import Letter
+from dao_core.whitelist import EVERYONE
 
 _MIN_INBOX = 32
 _INBOX_PER_PEER = 4

@@ -4,7 +4,11 @@ import os
 
 from dao_core.errors import UsageError
 
+RESIDENT = "resident-"
+"""Begins the token of a swarm's agent, which is no seat: it may do all but vote as a person."""
+
 
 def refuse_inside_turn(doing: str) -> None:
-    if os.environ.get("DAO_TURN"):
+    token = os.environ.get("DAO_TURN", "")
+    if token and (not token.startswith(RESIDENT) or "vote" in doing):
         raise UsageError(f"An agent cannot {doing} from inside its turn. Put that in your reply.")

@@ -4,13 +4,23 @@ import re
 
 from dao_core.reply.ballot import own_ballot
 from dao_core.reply.echo import Prompt
-from dao_core.reply.messages import own_messages
+from dao_core.reply.messages import own_messages, strip_messages
 from dao_core.reply.own import own_reply
 from dao_core.reply.reading import Ballot, Note, Outgoing, Reading, Vote
 from dao_core.reply.vote import Unreadable
 from dao_core.text import plain
 
-__all__ = ["READER", "Ballot", "Note", "Outgoing", "Reading", "Vote", "read_messages", "read_reply"]
+__all__ = [
+    "READER",
+    "Ballot",
+    "Note",
+    "Outgoing",
+    "Reading",
+    "Vote",
+    "read_messages",
+    "read_reply",
+    "without_messages",
+]
 
 READER = "reader/1"
 
@@ -35,6 +45,10 @@ def read_messages(
 ) -> tuple[Outgoing, ...]:
     asked = Prompt(prompt, options)
     return own_messages(own_reply(_as_lines(text), asked).layouts, asked)
+
+
+def without_messages(text: str) -> str:
+    return strip_messages(_as_lines(text))
 
 
 def _as_lines(text: str) -> str:

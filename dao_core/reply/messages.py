@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dao_core.limits import MAX_MESSAGE_BYTES, MAX_MESSAGES
 from dao_core.reply.echo import Prompt
-from dao_core.reply.layout import Layout, TaggedSpan
+from dao_core.reply.layout import Layout, TaggedSpan, lay_out
 from dao_core.reply.reading import Outgoing
 from dao_core.text import shorten
 
@@ -36,6 +36,16 @@ def own_messages(layouts: Iterable[Layout], prompt: Prompt) -> tuple[Outgoing, .
         fault = f"over the limit of {MAX_MESSAGES} messages: {count} dropped"
         messages.append(Outgoing(None, False, None, "", fault))
     return tuple(messages)
+
+
+def strip_messages(text: str) -> str:
+    layout = lay_out(text, Prompt(""))
+    reply, kept, position = layout.reply, [], 0
+    for span in layout.tagged:
+        kept.append(reply[position : span.start])
+        position = reply.find(">", span.body_end) + 1 if span.closed else span.body_end
+        position = max(position, span.body_end)
+    return "".join([*kept, reply[position:]]).strip()
 
 
 def _is_echoed(reply: str, span: TaggedSpan, prompt: Prompt) -> bool:

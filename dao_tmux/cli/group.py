@@ -1,6 +1,7 @@
 """The `dao` group. A command's file is imported only when that command is used."""
 
 import os
+from collections.abc import Mapping
 from importlib import import_module
 
 import click
@@ -11,7 +12,7 @@ from dao_core.version import __version__
 SECTIONS = {
     "Decide": ("init", "deliberate", "review", "propose", "cancel"),
     "Follow through": ("vote", "amend", "check", "ship"),
-    "Deliver": ("lanes",),
+    "Deliver": ("lanes", "swarm"),
     "Look": (
         "status",
         "list",
@@ -23,27 +24,31 @@ SECTIONS = {
         "audit",
         "stats",
         "adr",
-        "view", "report", "verify",
+        "view",
+        "report",
+        "verify",
     ),
     "Maintain": ("doctor", "config", "schema", "import", "clean", "completion", "mcp"),
 }
-COMMANDS = [name for names in SECTIONS.values() for name in names]
 
 
 class LazyGroup(click.Group):
+    package = "dao_tmux.cli.commands"
+    sections: Mapping[str, tuple[str, ...]] = SECTIONS
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS
+        return [name for names in self.sections.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in (known := self.list_commands(ctx)):
             if ctx.resilient_parsing:
                 return None
-            ctx.fail(f'No such command "{cmd_name}". {suggest(cmd_name, COMMANDS)}')
-        command: click.Command = import_module(f"dao_tmux.cli.commands.{cmd_name}").command
+            ctx.fail(f'No such command "{cmd_name}". {suggest(cmd_name, known)}')
+        command: click.Command = import_module(f"{self.package}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for section, names in SECTIONS.items():
+        for section, names in self.sections.items():
             commands = ((name, self.get_command(ctx, name)) for name in names)
             with formatter.section(section):
                 formatter.write_dl([(name, c.get_short_help_str(70)) for name, c in commands if c])

@@ -63,16 +63,20 @@ def launch_script(
         "agent() {",
         f"cd {quote(str(root / spec.cwd))} || exit",
         "unset OLDPWD",
-        *(
-            f"export {name}={quote(value)}"
-            for name, value in exported.items()
-            if _SHELL_NAME.fullmatch(name) and name not in _SHELL_OWNED
-        ),
+        *exports(exported),
         _exec_agent(spec, folder, join(["exec", *sandbox]) + report),
         "}",
         f". {quote(str(_RUNNER))}\n",
     ]
     return os.fsencode("\n".join(lines))
+
+
+def exports(environment: Mapping[str, str]) -> list[str]:
+    return [
+        f"export {name}={quote(value)}"
+        for name, value in environment.items()
+        if _SHELL_NAME.fullmatch(name) and name not in _SHELL_OWNED
+    ]
 
 
 def _exec_program(spec: TurnSpec, argv: Sequence[str], folder: Path, exec_: str) -> str:

@@ -1,0 +1,36 @@
+from typing import Any
+
+import click
+
+from dao_core.errors import DaoError, UsageError
+from dao_tmux.cli.commands.swarm.sending import Dispatch, sending_options
+
+
+@click.command("broadcast")
+@sending_options
+def command(**options: Any) -> None:
+    """Send a message to every agent that the sender may message.
+
+    From a person, that is every agent that is running. It is queued for those that are busy.
+    """
+    dispatch = Dispatch(**options | {"queue": True})
+    site, sending = dispatch.site, dispatch.sending
+    if sending.via == "person" or sending.force:
+        targets = [agent.name for agent in site.state.running() if agent.name != sending.sender]
+    else:
+        targets = site.state.peers(site.resident(sending.sender))
+    if not targets:
+        raise UsageError(f"{sending.sender} has nobody to message. See `dao swarm status`.")
+    accepted, problems = [], []
+    for to in targets:
+        try:
+            accepted.append(dispatch.accept(to))
+        except UsageError as error:
+            problems.append(f"Not sent to {to}: {error}")
+    for message in accepted:
+        try:
+            dispatch.report(message)
+        except DaoError as error:
+            problems.append(str(error))
+    if problems:
+        raise (DaoError("\n".join(problems)) if accepted else UsageError(*problems))

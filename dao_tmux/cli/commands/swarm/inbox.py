@@ -1,0 +1,39 @@
+import click
+
+from dao_core.errors import UsageError
+from dao_core.text import plain
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site, json_option, own_name
+from dao_tmux.cli.output import print_json
+
+
+@click.command("inbox")
+@config_option
+@click.argument("agent", required=False)
+@click.option(
+    "-n",
+    "count",
+    metavar="N",
+    type=click.IntRange(min=1),
+    default=10,
+    show_default=True,
+    help="The last N.",
+)
+@json_option
+def command(agent: str | None, count: int, as_json: bool) -> None:
+    """Print the messages that an agent was given. Inside an agent, its own by default."""
+    site = current_site()
+    if not (name := agent or own_name(site)):
+        raise UsageError("Name an agent: `dao swarm inbox AGENT`.")
+    site.resident(name)
+    given = [mail for mail in site.state.mail.values() if mail.status == "delivered"]
+    given.sort(key=lambda mail: mail.delivered_at or 0)
+    messages = [m.message for m in given if m.message.to == name and m.message.via != "brief"]
+    if as_json:
+        print_json([message.to_dict() for message in messages[-count:]])
+        return
+    for message in messages[-count:]:
+        thread = f", in reply to {message.reply_to}" if message.reply_to else ""
+        body = "\n".join(f"  {line}" for line in message.body.splitlines())
+        click.echo(plain(f"{message.id} from {message.sender}{thread}\n{body}\n"))
+    if not messages:
+        click.echo(f"{name} has had no messages.")

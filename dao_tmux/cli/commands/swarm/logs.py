@@ -1,0 +1,49 @@
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+
+if TYPE_CHECKING:
+    from dao_core.events import Event
+
+_POLL_S = 0.1
+
+
+@click.command("logs")
+@config_option
+@click.argument("agent", required=False)
+@click.option(
+    "-n",
+    "count",
+    metavar="N",
+    type=click.IntRange(min=0),
+    default=40,
+    show_default=True,
+    help="The last N.",
+)
+@click.option("-f", "--follow", is_flag=True, help="Go on printing while any agent runs.")
+def command(agent: str | None, count: int, follow: bool) -> None:
+    """Print what happened in the swarm, or to one agent."""
+    from dao_tmux.swarm.mirror import agents_in, log_line
+    from dao_tmux.swarm.state import unread_journal
+
+    site = current_site()
+    if agent:
+        site.resident(agent)
+    journal = unread_journal(site.workspace, site.name)
+
+    def new_lines() -> list[str]:
+        events: list[Event] = []
+        journal.on_event = events.append
+        journal.refresh()
+        return [log_line(event) for event in events if not agent or agent in agents_in(event)]
+
+    lines = new_lines()
+    for line in lines[max(0, len(lines) - count) :]:
+        click.echo(line)
+    while follow and journal.state.running():
+        time.sleep(_POLL_S)
+        for line in new_lines():
+            click.echo(line)

@@ -1,0 +1,24 @@
+import click
+
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+from dao_tmux.cli.output import one_line
+
+
+@click.command("queue")
+@config_option
+@click.argument("agent")
+@click.option("--clear", is_flag=True, help="Drop it all, but for a message that is being typed.")
+def command(agent: str, clear: bool) -> None:
+    """Show the mail that waits for an agent."""
+    from dao_tmux.swarm.post import clear_queue
+
+    site = current_site()
+    resident = site.resident(agent)
+    if clear:
+        click.echo(f"Dropped {clear_queue(site, agent)}.")
+    elif not resident.queue:
+        click.echo(f"Nothing is queued for {agent}.")
+    for message in resident.queue:
+        click.echo(
+            one_line(f"{message.id} from {message.sender}: {message.body or '(first prompt)'}")
+        )

@@ -1,0 +1,121 @@
+"""What `send` and `broadcast` share."""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from dao_core.errors import HostError, UsageError
+from dao_core.limits import MAX_PROPOSAL_BYTES
+from dao_core.user_files import read_user_file, read_user_stream
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site, own_name
+
+if TYPE_CHECKING:
+    from dao_tmux.swarm.events import Message
+    from dao_tmux.swarm.post import Sending
+
+_OPTIONS = (
+    config_option,
+    click.argument("words", metavar="[MESSAGE]", nargs=-1),
+    click.option("--from", "sender", metavar="NAME", help="Send as NAME. An agent is itself."),
+    click.option("--file", metavar="FILE", help="Read the message from FILE, or - for stdin."),
+    click.option("--reply-to", metavar="ID", help="The message that this one answers."),
+    click.option("--queue", is_flag=True, help="If the agent is busy or down, queue it."),
+    click.option("--wait", is_flag=True, help="If the agent is busy, wait for it."),
+    click.option(
+        "--wait-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0),
+        default=600,
+        show_default=True,
+        help="How long --wait waits.",
+    ),
+    click.option("--ignore-busy", is_flag=True, help="Type it in even in the middle of a turn."),
+    click.option("--force", is_flag=True, help="Pass over the whitelist. Not for agents."),
+)
+
+
+def sending_options(function: Any) -> Any:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+@dataclass
+class Dispatch:
+    words: tuple[str, ...]
+    sender: str | None
+    file: str | None
+    reply_to: str | None
+    queue: bool
+    wait: bool
+    wait_timeout: float
+    ignore_busy: bool
+    force: bool
+
+    def __post_init__(self) -> None:
+        self.site = current_site(woken=False)
+        self.sending = self._sending()
+        self._body = self._read_body()
+
+    def accept(self, to: str) -> "Message":
+        from dao_tmux.swarm.post import accept, accept_when_free
+
+        if self.wait and not self.queue:
+            return accept_when_free(self.site, to, self._body, self.sending, self.wait_timeout)
+        return accept(self.site, to, self._body, self.sending)
+
+    def report(self, message: "Message") -> None:
+        from dao_tmux.swarm.post import await_delivery
+
+        waits = self.wait and self.queue
+        status = await_delivery(self.site, message, self.wait_timeout if waits else None)
+        if status == "dropped":
+            raise HostError(f"{message.id} was cleared from the queue of {message.to}.")
+        if status == "queued" and waits:
+            raise HostError(
+                f"{message.to} did not take {message.id} in {self.wait_timeout:g} s. "
+                "It stays queued, so do not send it again."
+            )
+        stalled = self.site.state.agents[message.to].stalled
+        why = f" (it is stalled: {stalled})" if stalled else ""
+        click.echo(
+            f"{status} {message.id} {'for' if status == 'queued' else 'to'} {message.to}{why}"
+        )
+
+    def _sending(self) -> "Sending":
+        from dao_tmux.swarm.events import NAME, SWARM, USER
+        from dao_tmux.swarm.post import Sending
+
+        itself = own_name(self.site)
+        if itself and (self.force or self.sender not in (None, itself)):
+            raise UsageError(
+                f"{itself} sends as itself, within its whitelist. Drop --from and --force."
+            )
+        sender = itself or self.sender or USER
+        if sender == SWARM or not re.fullmatch(NAME, sender):
+            raise UsageError(f'"{sender}" cannot be a sender. Use letters, digits, _ and -.')
+        with self.site.reading() as state:
+            is_agent = bool(itself) or sender in state.agents
+        return Sending(
+            sender,
+            "send" if is_agent else "person",
+            reply_to=self.reply_to,
+            queue=self.queue,
+            ignore_busy=self.ignore_busy,
+            force=self.force,
+        )
+
+    def _read_body(self) -> str:
+        if self.words and self.file:
+            raise UsageError("The message is given twice. Give MESSAGE or --file.")
+        if self.file and self.file != "-":
+            return read_user_file(Path(self.file), MAX_PROPOSAL_BYTES)
+        if self.file or self.words == ("-",):
+            return read_user_stream(sys.stdin.buffer, MAX_PROPOSAL_BYTES, "stdin")
+        if not self.words:
+            raise UsageError("There is no message. Give MESSAGE, or --file (- for stdin).")
+        return " ".join(self.words)

@@ -1,0 +1,20 @@
+import click
+
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+from dao_tmux.cli.output import columns, one_line
+
+
+@click.command("sessions")
+@config_option
+def command() -> None:
+    """Show the recorded conversations, and the command that resumes each."""
+    from dao_tmux.swarm.config import resume_command
+
+    site = current_site()
+    rows = [["AGENT", "CONVERSATION", "RESUMED BY"]]
+    for name, agent in site.swarm().agents.items():
+        resident = site.state.agents.get(name)
+        conversation = (resident and resident.conversation) or ""
+        line = resume_command(agent, conversation) or "(starts afresh)"
+        rows.append([name, one_line(conversation) or "-", one_line(line, 4000)])
+    click.echo("\n".join(columns(rows)))

@@ -1,0 +1,66 @@
+"""What the swarm's commands have in common."""
+
+import os
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from dao_tmux.swarm.config import Swarm
+    from dao_tmux.swarm.site import Site
+
+_CONFIG = "swarm.config"
+
+
+def _remember(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:
+    if path:
+        ctx.meta[_CONFIG] = path
+
+
+def _split(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    names = [name.strip() for text in given for name in text.split(",") if name.strip()]
+    if given and not names:
+        raise click.BadParameter("it names no agent.")
+    return names
+
+
+config_option = click.option(
+    "-c",
+    "--config",
+    metavar="FILE",
+    type=click.Path(readable=False),
+    callback=_remember,
+    expose_value=False,
+    help="The swarm's file. By default $SWARM_CONFIG, or else ./agents.yaml.",
+)
+only_option = click.option(
+    "--only", metavar="A,B", multiple=True, callback=_split, help="Only these agents."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def loaded_swarm() -> "Swarm":
+    """From the file as it is now, with its warnings printed."""
+    from dao_tmux.cli.output import note
+    from dao_tmux.swarm.config import find_config, load_swarm
+
+    swarm = load_swarm(find_config(click.get_current_context().meta.get(_CONFIG)))
+    for warning in swarm.warnings:
+        note(f"warning: {warning}")
+    return swarm
+
+
+def current_site(*, woken: bool = True) -> "Site":
+    from dao_tmux.swarm.bell import wake
+    from dao_tmux.swarm.site import open_site
+
+    site = open_site(click.get_current_context().meta.get(_CONFIG))
+    if woken:
+        wake(site)
+    return site
+
+
+def own_name(site: "Site") -> str | None:
+    """The agent of this swarm that the command runs in."""
+    is_ours = os.path.realpath(os.environ.get("SWARM_CONFIG", "")) == str(site.config)
+    return os.environ.get("SWARM_AGENT") or None if is_ours else None

@@ -1,0 +1,42 @@
+from typing import Any
+
+import click
+
+from dao_tmux.cli.commands.swarm.shared import config_option, loaded_swarm, only_option
+from dao_tmux.cli.options import together
+from dao_tmux.cli.output import note
+
+start_options = together(
+    config_option,
+    only_option,
+    click.option(
+        "--resume/--no-resume",
+        default=None,
+        help="Go on with the recorded conversations. By default, as the file's `resume` says.",
+    ),
+    click.option("--no-prompt", is_flag=True, help="Type no first prompt."),
+    click.option("--attach", is_flag=True, help="Then attach to the first agent."),
+)
+
+
+@click.command("up")
+@start_options
+@click.option("--restart", is_flag=True, help="Start running agents anew.")
+def command(**options: Any) -> None:
+    """Start the agents, and give each its first prompt."""
+    bring_up(**options)
+
+
+def bring_up(
+    only: list[str], resume: bool | None, no_prompt: bool, attach: bool, restart: bool
+) -> None:
+    from dao_tmux.cli.commands.swarm.attach import attach_to
+    from dao_tmux.cli.commands.swarm.status import print_statuses
+    from dao_tmux.swarm.lifecycle import up
+    from dao_tmux.swarm.status import statuses
+
+    swarm = loaded_swarm()
+    site = up(swarm, only, restart=restart, resume=resume, prompt=not no_prompt, tell=note)
+    print_statuses(statuses(site.state))
+    if attach:
+        attach_to(site, next(iter(only or swarm.agents)))

@@ -1,0 +1,85 @@
+"""Writes the files that start one agent: its launch script, its hook, and the `swarm` command."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+from shlex import join, quote
+
+from dao_core.model import digest, sha256
+from dao_core.seat_guard import RESIDENT
+from dao_tmux.hosts.launch_script import exports
+from dao_tmux.programs import TURN_VARIABLE, own_program
+from dao_tmux.swarm.bell import router_argv
+from dao_tmux.swarm.config import Agent, Swarm
+from dao_tmux.swarm.site import Site, write_private
+
+_HOOK = Path(__file__).with_name("hook.sh")
+_OF_THE_PANE = ("TERM", "TMUX", "TMUX_PANE")
+_OF_ANOTHER_TERMINAL = (*_OF_THE_PANE, "COLUMNS", "LINES", "OLDPWD", "TERM_PROGRAM")
+
+
+def process_token(site: Site, agent: str) -> str:
+    """No secret: it marks the agent's processes, so that all of them can be ended."""
+    return RESIDENT + digest(site.workspace.root, site.label, agent)[:16]
+
+
+def write_swarm_command(site: Site) -> None:
+    script = f'#!/bin/sh\nexec {join(own_program("dao_tmux.cli"))} swarm "$@"\n'
+    write_private(site.home / "bin/swarm", os.fsencode(script), 0o755)
+
+
+def prepare(
+    site: Site, swarm: Swarm, agent: Agent, command: str, inherited: Mapping[str, str]
+) -> list[str]:
+    """Returns the program for its pane, which takes nothing from the tmux server's environment."""
+    from dao_tmux.swarm.wiring import wire
+
+    folder = site.live / agent.name
+    for path in (site.spool(agent.name), folder / "wiring"):
+        path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    token = secrets.token_urlsafe(24)
+    write_private(folder / "token.sha256", sha256(token.encode()).encode())
+    hook = _write_hook(site, agent)
+    mcp_argv = own_program("dao_tmux.mcp.swarm")
+    wired = wire(swarm, agent, command, folder / "wiring", hook, mcp_argv, token)
+    environment = {k: v for k, v in inherited.items() if k not in _OF_ANOTHER_TERMINAL}
+    environment |= {**agent.env, **wired.env}
+    environment |= {
+        "PATH": os.pathsep.join([str(site.home / "bin"), environment.get("PATH", os.defpath)]),
+        "SWARM_AGENT": agent.name,
+        "SWARM_CONFIG": str(swarm.path),
+        "SWARM_HOOK": str(hook),
+        "SWARM_NAME": swarm.name,
+        "SWARM_PEERS": ",".join(agent.can_talk_to),
+        "SWARM_ROOT": str(swarm.root),
+        "SWARM_SESSION": agent.session,
+        "SWARM_TOKEN": token,
+        TURN_VARIABLE: process_token(site, agent.name),
+    }
+    lines = [
+        'command -p rm -f "$0"',
+        f"cd {quote(str(agent.workdir))} || exit",
+        "unset OLDPWD",
+        *exports(environment),
+        f"exec /bin/sh -c {quote(wired.command)}\n",
+    ]
+    write_private(folder / "launch", os.fsencode("\n".join(lines)))
+    kept = " ".join(f'{name}="${name}"' for name in _OF_THE_PANE)
+    return ["/bin/sh", "-c", f'exec /usr/bin/env -i {kept} /bin/sh "$0"', str(folder / "launch")]
+
+
+def _write_hook(site: Site, agent: Agent) -> Path:
+    log = quote(str(site.run / "router.log"))
+    lines = [
+        "#!/bin/sh",
+        f"spool={quote(str(site.spool(agent.name)))}",
+        f"bell={quote(str(site.bell))}",
+        f"pid_file={quote(str(site.journal.run_lock.with_suffix('.pid')))}",
+        f"revive() {{ unset {TURN_VARIABLE}; cd {quote(str(site.workspace.root))} &&",
+        f"  exec {join(router_argv(site))} >>{log} 2>&1; }}",
+        _HOOK.read_text(),
+    ]
+    hook = site.live / agent.name / "hook"
+    write_private(hook, os.fsencode("\n".join(lines)), 0o700)
+    return hook

@@ -1,0 +1,217 @@
+"""Brings a swarm up, and takes it down."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection, Iterable
+
+from dao_core.config_file import inspect_config
+from dao_core.errors import HostError, UsageError, file_errors_as, suggest
+from dao_core.text import plain
+from dao_tmux.programs import inherited_environment
+from dao_tmux.swarm.bell import wait_for, wake
+from dao_tmux.swarm.config import Agent, Swarm, first_prompt, resume_command
+from dao_tmux.swarm.events import SwarmStarted
+from dao_tmux.swarm.launch import write_swarm_command
+from dao_tmux.swarm.sessions import (
+    Start,
+    changing,
+    end_agents,
+    member_of,
+    refuse_foreign_sessions,
+    start_agents,
+)
+from dao_tmux.swarm.site import Site, kept_site, site_of
+from dao_tmux.swarm.state import Resident, SwarmState
+from dao_tmux.swarm.terminal import agent_panes, capture
+
+Tell = Callable[[str], object]
+_PATIENCE_S = 30
+
+
+def up(
+    swarm: Swarm,
+    only: Collection[str] = (),
+    *,
+    restart: bool = False,
+    resume: bool | None = None,
+    prompt: bool = True,
+    tell: Tell = str,
+) -> Site:
+    """Returns once each agent that it started has been given its first prompt."""
+    site = site_of(swarm)
+    resume = swarm.resume if resume is None else resume
+    _check_names(only, swarm.agents)
+    if not shutil.which("tmux"):
+        raise HostError("tmux is not installed, or not on PATH. Install it: a swarm lives in it.")
+    refuse_foreign_sessions(site, [swarm.agents[name] for name in only or swarm.agents])
+    _make_folders(site)
+    with changing(site):
+        _refuse_another_swarm(site)
+        names = _make_way(site, swarm, only, restart=restart, resume=resume, tell=tell)
+        site.keep(swarm)
+        site.emit("swarm.started", _terms(site, swarm))
+        whole = site.swarm()
+        agents = [whole.agents[name] for name in names if name in whole.agents]
+        starts = [_plan(site, whole, agent, resume, prompt, tell) for agent in agents]
+        try:
+            start_agents(site, whole, starts, inherited_environment())
+        finally:
+            socket = site.server.call([["display", "-p", "#{socket_path}"]]).stdout.rstrip(b"\n")
+            site.keep(swarm, os.fsdecode(socket))
+            wake(site)
+    _await_start(site, swarm, agents)
+    return site
+
+
+def down(site: Site, only: Collection[str] = ()) -> list[str]:
+    """The agents that it ended. Queued mail stays."""
+    if not site.workspace.dao_dir.is_dir():
+        return []
+    with changing(site):
+        with site.reading() as state:
+            known = [*state.agents, *agent_panes(site)]
+        _check_names(only, known)
+        ended = end_agents(site, only or known)
+        wake(site)
+        if not site.state.running():
+            _await_router_exit(site)
+            if not agent_panes(site):
+                site.forget()
+    return ended
+
+
+def _check_names(names: Iterable[str], known: Collection[str]) -> None:
+    if problems := [
+        f'There is no agent "{n}". {suggest(n, known)}' for n in names if n not in known
+    ]:
+        raise UsageError(*problems)
+
+
+def _make_folders(site: Site) -> None:
+    with file_errors_as(HostError, "make the swarm's folders"):
+        site.workspace.dao_dir.mkdir(exist_ok=True)
+        settings, problems = inspect_config(site.workspace.dao_dir)
+        if not problems or not (site.workspace.dao_dir / ".gitignore").exists():
+            site.workspace.tell_git(commit_record=settings.record.commit)
+        for name in ("run", "logs", "inbox"):
+            (site.home / name).mkdir(parents=True, exist_ok=True)
+        (site.home / ".gitignore").write_text("*\n")
+        write_swarm_command(site)
+
+
+def _refuse_another_swarm(site: Site) -> None:
+    before = kept_site(site.config)
+    if before and (before.label, before.home) != (site.label, site.home) and agent_panes(before):
+        raise UsageError(
+            f'This file\'s swarm is up as "{before.name}", and its name or root has changed since. '
+            "Run `dao swarm down` first."
+        )
+    with site.reading() as state:
+        config = state.started and state.started.config
+    if config and config != site.workspace.relative(site.config) and agent_panes(site):
+        raise UsageError(
+            f'A swarm named "{site.name}" is up from {config}. '
+            "Take that one down, or give this one another name."
+        )
+
+
+def _make_way(
+    site: Site, swarm: Swarm, only: Collection[str], *, restart: bool, resume: bool, tell: Tell
+) -> list[str]:
+    """Ends whatever is left of the agents that are to start, and names them."""
+    panes = agent_panes(site)
+    with site.reading() as state:
+        alive = {a.name for a in state.running() if a.name in panes and not panes[a.name].dead}
+        children = [n for n, a in state.agents.items() if a.spawned and a.life != "stopped"]
+    wanted = list(dict.fromkeys(only or [*swarm.agents, *children]))
+    names = [name for name in wanted if restart or name not in alive]
+    for name in wanted:
+        if name not in names:
+            tell(f"{name} is running already. --restart starts it anew.")
+    orphans = [n for n in names if n not in swarm.agents and not resume]
+    removed = [] if only else [name for name in panes if name not in wanted]
+    if state.started or panes:
+        end_agents(site, [*names, *removed])
+        if orphans:
+            end_agents(site, orphans, "agent.stopped")
+        _await_last_turns(site, names)
+    return [name for name in names if name not in orphans]
+
+
+def _await_last_turns(site: Site, names: Collection[str]) -> None:
+    """A turn that ended while no router ran holds mail, and the conversation's id."""
+
+    def are_read(_: SwarmState) -> bool:
+        return not any(any(site.spool(name).glob("*.json")) for name in names)
+
+    if not are_read(site.state):
+        wake(site)
+        wait_for(site, are_read, _PATIENCE_S)
+
+
+def _terms(site: Site, swarm: Swarm) -> SwarmStarted:
+    return SwarmStarted(
+        name=swarm.name,
+        config=site.workspace.relative(site.config),
+        members=tuple(map(member_of, swarm.agents.values())),
+        busy_timeout_ms=swarm.busy_timeout_ms,
+        ready_timeout_ms=swarm.ready_timeout_ms,
+        max_message_bytes=swarm.max_message_bytes,
+        max_messages_per_minute=swarm.max_messages_per_minute,
+    )
+
+
+def _plan(site: Site, swarm: Swarm, agent: Agent, resume: bool, prompt: bool, tell: Tell) -> Start:
+    resident = site.resident(agent.name)
+    if mail := sum(not message.is_instruction for message in resident.queue):
+        tell(f"{agent.name} has {mail} queued, which it will be given.")
+    if resume:
+        if command := resume_command(agent, resident.conversation or ""):
+            return Start(agent, command, "", resumed=True)
+        tell(f"warning: {agent.name} has no conversation that can be resumed, and starts afresh.")
+    return Start(agent, agent.command, first_prompt(swarm, agent) if prompt else "")
+
+
+def _await_start(site: Site, swarm: Swarm, agents: Collection[Agent]) -> None:
+    residents = [site.resident(agent.name) for agent in agents]
+
+    def is_briefed(agent: Resident) -> bool:
+        return agent.life == "ready" and not any(m.via == "brief" for m in agent.queue)
+
+    def has_failed(agent: Resident) -> bool:
+        waited_out = time.time() - agent.started_at > swarm.ready_timeout_ms / 1000
+        return not agent.is_running or bool(agent.stalled and waited_out)
+
+    longest_ms = max((agent.boot_delay_ms for agent in agents), default=0) + swarm.ready_timeout_ms
+    wait_for(
+        site,
+        lambda _: all(is_briefed(agent) or has_failed(agent) for agent in residents),
+        longest_ms / 1000 + _PATIENCE_S,
+    )
+    if failed := [agent for agent in residents if not is_briefed(agent)]:
+        raise HostError("\n".join(_failure(site, agent) for agent in failed))
+
+
+def _failure(site: Site, agent: Resident) -> str:
+    if agent.is_running:
+        return (
+            f"{agent.name} is not taking input: {agent.stalled or 'no router answered'}. It may be "
+            f"behind a login or trust dialog: look with `dao swarm attach {agent.name}`. Its mail "
+            "stays queued. If it is only slow, raise ready_timeout_ms."
+        )
+    pane = agent_panes(site).get(agent.name)
+    screen = site.server.call([capture(pane.id, 50)]).stdout if pane else b""
+    last = " | ".join(filter(None, map(str.strip, screen.decode(errors="replace").splitlines())))
+    return f"{agent.name} exited as it started. Check its command. It showed: {plain(last)[-400:]}"
+
+
+def _await_router_exit(site: Site) -> None:
+    _await_last_turns(site, [n for n, a in site.state.agents.items() if a.life != "stopped"])
+    give_up = time.monotonic() + _PATIENCE_S
+    while site.journal.is_claimed():
+        if time.monotonic() > give_up:
+            from dao_tmux.detached import stop_holder
+
+            stop_holder(site.journal)
+        time.sleep(0.02)

@@ -1,0 +1,157 @@
+"""The one process that types into a swarm's panes. It holds nothing that a successor needs."""
+
+import os
+import select
+import sys
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from dao_core.errors import HostError, UsageError
+from dao_core.model import digest
+from dao_core.reply import read_messages
+from dao_tmux.hosts.exits import has_exited
+from dao_tmux.swarm.calls import Calls
+from dao_tmux.swarm.courier import Courier
+from dao_tmux.swarm.events import AgentNews
+from dao_tmux.swarm.marks import settle
+from dao_tmux.swarm.mirror import Mirror
+from dao_tmux.swarm.pane_watch import PaneWatch
+from dao_tmux.swarm.site import Site, open_site
+from dao_tmux.swarm.state import SwarmState
+from dao_tmux.swarm.terminal import AgentPane, Terminal, agent_panes
+from dao_tmux.swarm.turns import end_turn
+from dao_tmux.swarm.wiring import read_hook
+
+_TICK_S = 1
+
+
+class Router:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._swarm = site.swarm()
+        self._calls = Calls(site.server)
+        self._watch = PaneWatch(site, self._calls)
+        self._mirror = Mirror(site)
+        self._panes: dict[str, AgentPane] = {}
+        self._couriers: dict[tuple[str, int], Courier] = {}
+        self._starts = -1
+        self._next_poll = self._next_tick = 0.0
+
+    def serve(self, claim: ExitStack) -> None:
+        """Until no agent runs."""
+        site = self._site
+        with suppress(FileExistsError):
+            os.mkfifo(site.bell, 0o600)
+        bell = os.open(site.bell, os.O_RDWR | os.O_NONBLOCK)
+        read_messages("<swarm-broadcast>The first call is slow.</swarm-broadcast>")
+        while site.journal.log.path.exists() and site.bell.exists():
+            self._step()
+            if not site.state.running():
+                with site.writing() as state:
+                    if not state.running() and not self._has_spooled():
+                        claim.close()  # Under the log's lock, so that no start goes unserved.
+                        return
+            pause_s = max(0, min(self._next_poll, self._next_tick) - time.monotonic())
+            if select.select([bell], [], [], pause_s)[0]:
+                os.read(bell, 65536)
+
+    def _step(self) -> None:
+        self._couriers = {key: c for key, c in self._couriers.items() if not c.is_done}
+        with self._site.reading() as state:
+            self._find_panes(state)
+        self._read_spools()
+        with self._site.reading() as state:
+            self._find_panes(state)
+            if time.monotonic() >= self._next_tick:
+                self._next_tick = time.monotonic() + _TICK_S
+                self._note_exits()
+            self._dispatch(state)
+        if time.monotonic() >= self._next_poll:
+            self._poll_panes()
+        self._mirror.update()
+
+    def _find_panes(self, state: SwarmState) -> None:
+        if state.starts != self._starts:
+            self._starts = state.starts
+            self._swarm, self._panes = self._site.swarm(), agent_panes(self._site)
+            settle(self._site, self._panes)
+            self._next_poll = 0
+
+    def _read_spools(self) -> None:
+        site = self._site
+        for name, agent in self._swarm.agents.items():
+            files = spooled(site, name)
+            if files and any(c.is_submitting for (n, _), c in self._couriers.items() if n == name):
+                continue
+            for file in files:
+                if agent.capture == "hook" and (turn := read_hook(agent.cli, file.read_bytes())):
+                    source = digest(name, file.name, file.stat().st_mtime_ns)[:16]
+                    end_turn(
+                        site, self._swarm, agent, turn.text, source, conversation=turn.session_id
+                    )
+                file.unlink()
+
+    def _has_spooled(self) -> bool:
+        return any(spooled(self._site, name) for name in self._swarm.agents)
+
+    def _note_exits(self) -> None:
+        def has_gone(name: str) -> bool:
+            pane = self._panes.get(name)
+            return not pane or pane.dead or has_exited(pane.pid)
+
+        if any(has_gone(agent.name) for agent in self._site.state.running()):
+            with self._site.writing() as state:
+                self._panes = agent_panes(self._site)
+                settle(self._site, self._panes)
+                for agent in state.running():
+                    if has_gone(agent.name):
+                        self._site.emit("agent.exited", AgentNews(agent=agent.name))
+
+    def _dispatch(self, state: SwarmState) -> None:
+        for agent in state.running():
+            key, pane = (agent.name, agent.starts), self._panes.get(agent.name)
+            has_work = agent.life == "starting" or state.next_for(agent)
+            if has_work and pane and key not in self._couriers and agent.name in self._swarm.agents:
+                terminal = Terminal(self._calls, pane, self._swarm.pane_scrollback)
+                self._couriers[key] = Courier(self._site, self._swarm, agent, terminal)
+                self._couriers[key].start()
+
+    def _poll_panes(self) -> None:
+        with self._site.reading() as state:
+            captured = [a for a in state.running() if a.member.capture == "pane"]
+        pause_s = self._swarm.pane_poll_ms / 1000 if captured else _TICK_S
+        self._next_poll = time.monotonic() + pause_s
+        watched = [
+            agent
+            for agent in captured
+            if agent.life == "ready"
+            and agent.name in self._swarm.agents
+            and (agent.name, agent.starts) not in self._couriers
+        ]
+        if watched:
+            with suppress(HostError):  # The server has gone, which the next tick records.
+                self._watch.poll(self._swarm, watched)
+            with self._site.reading() as state:
+                self._find_panes(state)
+                self._dispatch(state)
+
+
+def spooled(site: Site, agent: str) -> list[Path]:
+    """The payloads that its hook has left, oldest first."""
+    with suppress(FileNotFoundError), os.scandir(site.spool(agent)) as entries:
+        files = [Path(entry) for entry in entries if entry.name.endswith(".json")]
+        return sorted(files, key=lambda file: file.stat().st_mtime_ns)
+    return []
+
+
+def main() -> None:
+    with suppress(OSError):
+        os.setsid()  # A hook may have started it, inside an agent's terminal.
+    site = open_site(sys.argv[1])
+    with ExitStack() as claim:
+        try:
+            claim.enter_context(site.journal.claim("The swarm is served"))
+        except UsageError:
+            return
+        Router(site).serve(claim)

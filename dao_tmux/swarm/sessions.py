@@ -1,0 +1,127 @@
+"""Starts and ends agents' tmux sessions. Callers hold `changing`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from dao_core.errors import HostError, UsageError, file_errors_as
+from dao_core.record.locks import locked
+from dao_core.workspace import write_whole
+from dao_tmux.hosts.reaper import Reaper
+from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command, in_calls
+from dao_tmux.swarm.config import Agent, Swarm
+from dao_tmux.swarm.events import SWARM, AgentNews, AgentStarted, Member
+from dao_tmux.swarm.launch import prepare, process_token
+from dao_tmux.swarm.marks import settle
+from dao_tmux.swarm.post import new_message
+from dao_tmux.swarm.site import Site
+from dao_tmux.swarm.terminal import agent_panes
+
+_PATIENCE_S = 120
+
+
+@dataclass(frozen=True)
+class Start:
+    agent: Agent
+    command: str
+    brief: str
+    resumed: bool = False
+
+
+def changing(site: Site) -> AbstractContextManager[None]:
+    return locked(site.journal.run_lock.with_suffix(".change"), _PATIENCE_S)
+
+
+def member_of(agent: Agent) -> Member:
+    return Member.model_validate(agent, from_attributes=True)
+
+
+def refuse_foreign_sessions(site: Site, agents: Collection[Agent]) -> None:
+    panes = site.server.panes()
+    ours = {(pane.session, pane.label) for pane in panes}
+    taken = {pane.session for pane in panes}
+    if problems := [
+        f'The tmux session "{agent.session}" exists, and is not this swarm\'s. '
+        "End it, or set another session_prefix."
+        for agent in agents
+        if agent.session in taken and (agent.session, f"{site.label}/{agent.name}") not in ours
+    ]:
+        raise UsageError(*problems)
+
+
+def start_agents(
+    site: Site, swarm: Swarm, starts: Sequence[Start], environment: Mapping[str, str]
+) -> None:
+    """None of them may have a pane. Those that did start are recorded, whatever is raised."""
+    groups, complaint = [], ""
+    try:
+        with file_errors_as(HostError, "prepare an agent"):
+            for start in starts:
+                agent = start.agent
+                if agent.create_workdir:
+                    agent.workdir.mkdir(parents=True, exist_ok=True)
+                program = prepare(site, swarm, agent, start.command, environment)
+                if not start.resumed:
+                    write_whole(site.live / agent.name / "brief.md", start.brief.encode())
+                groups.append(_commands(site, swarm, agent, program))
+        for batch in in_calls(groups):
+            answer = site.server.call(batch)
+            if "server exited" in answer.stderr or "lost server" in answer.stderr:
+                answer = site.server.call(batch)  # It was shutting down.
+            complaint = complaint or answer.stderr
+    finally:
+        missing = _record_starts(site, starts)
+    if missing:
+        raise HostError(
+            f"tmux could not start {', '.join(missing)}: {complaint or 'it gave no reason'}. "
+            "Check that `tmux new-session -d` works (3.2 or later)."
+        )
+
+
+def end_agents(site: Site, names: Collection[str], type: str = "agent.down") -> list[str]:
+    """Ends their processes and panes, and returns those that had either."""
+    with site.writing() as state:
+        residents = [state.agents[name] for name in names if name in state.agents]
+        ended = [agent.name for agent in residents if agent.is_running]
+        for agent in residents:
+            if agent.life != "stopped" and (agent.life != "down" or type == "agent.stopped"):
+                site.emit(type, AgentNews(agent=agent.name), sync=False)
+    Reaper().end({process_token(site, name) for name in names}, grace=True)
+    # Nothing more is typed into a dead pane, so its mark is final.
+    panes = {name: pane for name, pane in agent_panes(site).items() if name in names}
+    settle(site, panes)
+    ids = {pane.id for pane in panes.values()}
+    site.server.kill_sessions(pane for pane in site.server.panes() if pane.id in ids)
+    return sorted({*ended, *panes})
+
+
+def _record_starts(site: Site, starts: Sequence[Start]) -> list[str]:
+    panes, missing = agent_panes(site), []
+    with site.writing():
+        for start in starts:
+            name = start.agent.name
+            if name not in panes:
+                (site.live / name / "launch").unlink(missing_ok=True)
+                missing.append(name)
+                continue
+            brief = new_message(SWARM, name, "brief", "") if start.brief else None
+            started = AgentStarted(agent=name, resumed=start.resumed, brief=brief)
+            site.emit("agent.started", started, sync=start is starts[-1])
+    return missing
+
+
+def _commands(site: Site, swarm: Swarm, agent: Agent, program: list[str]) -> list[Command]:
+    target = f"={agent.session}:"
+    options = {"destroy-unattached": "off"}
+    if swarm.tmux_mouse:
+        options["mouse"] = "on"
+    if swarm.tmux_history_limit:
+        options["history-limit"] = str(swarm.tmux_history_limit)
+    return [
+        # A pane takes its history limit when it is made, so the first one only holds the place.
+        ["new", "-d", "-s", agent.session, "-x", "160", "-y", "48", "/bin/sleep", "60"],
+        *(["set", "-t", target, name, value] for name, value in options.items()),
+        ["new-window", "-k", "-n", agent.name, "-t", f"{target}^", *program],
+        ["set", "-p", "-t", target, "remain-on-exit", "on"],
+        ["set", "-p", "-t", target, OWNER_OPTION, site.server.mark(f"{site.label}/{agent.name}")],
+    ]

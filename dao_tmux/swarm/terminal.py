@@ -1,0 +1,116 @@
+"""An agent's pane. tmux itself checks each write, so none reaches a pane whose agent has exited."""
+
+import os
+import termios
+from dataclasses import dataclass
+from pathlib import Path
+
+from dao_core.errors import HostError
+from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command
+from dao_tmux.swarm.calls import Calls
+from dao_tmux.swarm.site import Site
+
+MARK_OPTION = "@dao-message"
+"""`ID pasted` or `ID sent`, set together with the write, so that it outlives a killed router."""
+
+_FIELDS = ("pane_id", "pane_pid", "pane_dead", "pane_tty", "window_activity", OWNER_OPTION)
+LIST_PANES = ["list-panes", "-aF", "|".join(f"#{{{name}}}" for name in (*_FIELDS, MARK_OPTION))]
+_ALIVE = "#{==:#{pane_dead},0}"
+
+
+@dataclass(frozen=True)
+class AgentPane:
+    id: str
+    pid: int
+    dead: bool
+    tty: str
+    active_at: int
+    mark: str
+
+
+def agent_panes(site: Site, listing: str | None = None) -> dict[str, AgentPane]:
+    if listing is None:
+        listing = site.server.call([LIST_PANES]).stdout.decode(errors="replace")
+    ours = site.server.mark(f"{site.label}/")
+    rows = (line.split("|") for line in listing.splitlines())
+    return {
+        owner.removeprefix(ours): AgentPane(id, int(pid), dead == "1", tty, int(active), mark)
+        for id, pid, dead, tty, active, owner, mark in (row for row in rows if len(row) == 7)
+        if owner.startswith(ours)
+    }
+
+
+def capture(pane: str, scrollback: int) -> Command:
+    return ["capture-pane", "-pJ", "-S", str(-scrollback), "-t", pane]
+
+
+class Terminal:
+    def __init__(self, calls: Calls, pane: AgentPane, scrollback: int) -> None:
+        self.pane = pane
+        self._calls = calls
+        self._scrollback = scrollback
+
+    def look(self) -> tuple[str, str]:
+        """The mark and the screen, at one instant."""
+        status = ["display", "-p", "-t", self.pane.id, f"{_ALIVE} #{{{MARK_OPTION}}}"]
+        printed = self._calls.submit(status, capture(self.pane.id, self._scrollback)).result()
+        first, _, screen = printed.partition("\n")
+        if not first.startswith("1"):
+            raise HostError("its program has exited")
+        return first[2:], screen
+
+    def screen(self) -> str:
+        return self.look()[1]
+
+    def reads_lines(self) -> bool:
+        """Until a program takes the terminal over, the system echoes keys, which proves nothing."""
+        try:
+            descriptor = os.open(self.pane.tty, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+        except OSError:
+            return False
+        try:
+            return bool(termios.tcgetattr(descriptor)[3] & termios.ICANON)
+        except termios.error:
+            return False
+        finally:
+            os.close(descriptor)
+
+    def press(self, keys: str) -> None:
+        self._calls.submit(self._write("1", f"send-keys -t {self.pane.id} {keys}")).result()
+
+    def paste(self, id: str, file: Path, *, bracketed: bool) -> None:
+        buffer = f"dao-{id}-{os.getpid()}"
+        paste = f"paste-buffer {'-p' * bracketed} -b {buffer} -t {self.pane.id}"
+        is_new = f"#{{==:#{{m:{id} *,#{{{MARK_OPTION}}}}},0}}"
+        self._calls.submit(
+            ["load-buffer", "-b", buffer, str(file).replace("#", "##")],
+            self._write(is_new, f"{paste} ; {self._set_mark(f'{id} pasted')}"),
+            ["delete-buffer", "-b", buffer],
+        ).result()
+
+    def forget_paste(self) -> None:
+        self._calls.submit(["set", "-pu", "-t", self.pane.id, MARK_OPTION]).result()
+
+    def submit(self, id: str) -> bool:
+        """Press Enter, unless that has been done. False if the agent has exited."""
+        enter = f"send-keys -t {self.pane.id} Enter ; {self._set_mark(f'{id} sent')}"
+        mark = self._calls.submit(
+            self._write(f"#{{==:#{{{MARK_OPTION}}},{id} pasted}}", enter),
+            ["display", "-p", "-t", self.pane.id, f"#{{{MARK_OPTION}}}"],
+        ).result()
+        return mark.strip() == f"{id} sent"
+
+    def _set_mark(self, value: str) -> str:
+        return f"set -p -t {self.pane.id} {MARK_OPTION} '{value}'"
+
+    def _write(self, condition: str, commands: str) -> Command:
+        # A pane that someone has scrolled back would take the keys for its copy mode.
+        guard = f"#{{&&:#{{&&:{_ALIVE},#{{==:#{{pane_pid}},{self.pane.pid}}}}},{condition}}}"
+        return [
+            "if",
+            "-F",
+            "-t",
+            self.pane.id,
+            guard,
+            f"copy-mode -q -t {self.pane.id} ; {commands}",
+        ]

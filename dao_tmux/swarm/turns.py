@@ -1,0 +1,116 @@
+"""Records a resident agent's finished turn, with what it sends, forwards and is reminded of."""
+
+import os
+
+from dao_core.host import Outcome
+from dao_core.limits import MAX_OUTPUT_BYTES
+from dao_core.record.outputs import store_outcome
+from dao_core.reply import Outgoing, read_messages, without_messages
+from dao_core.workspace import write_whole
+from dao_tmux.swarm.config import Agent, Swarm, reply_reminder, send_failed
+from dao_tmux.swarm.events import SWARM, Message, Refusal, TurnEnded
+from dao_tmux.swarm.post import new_message, why_not
+from dao_tmux.swarm.site import Site
+from dao_tmux.swarm.state import Resident, SwarmState
+
+
+def turn_folder(agent: str, number: int) -> str:
+    return f"{agent}/turn-{number}"
+
+
+def end_turn(
+    site: Site,
+    swarm: Swarm,
+    agent: Agent,
+    text: str,
+    source: str,
+    *,
+    conversation: str | None = None,
+    echoed: str = "",
+) -> None:
+    """Does nothing for a `source` seen before. Blocks that `echoed` holds are not its own."""
+    output = text.encode(errors="replace")[:MAX_OUTPUT_BYTES]
+    text = output.decode(errors="ignore")
+    letters = read_messages(text, echoed) if agent.parse_outbound_tags else ()
+    with site.writing() as state:
+        if source in state.sources:
+            return
+        resident = state.agents[agent.name]
+        outbox = _Outbox(state, swarm, agent, resident)
+        for letter in letters:
+            outbox.send(letter)
+        faults = list(outbox.refused)
+        outbox.forward(text)
+        if text.strip() or agent.capture == "hook":  # A blank pane may still be thinking.
+            outbox.remind(faults)
+        folder = turn_folder(agent.name, resident.turns + 1)
+        _, files = store_outcome(site.journal, folder, Outcome(source, output), str)
+        live = site.live / agent.name
+        (live / "done").unlink(missing_ok=True)
+        write_whole(live / "output.md", output)
+        write_whole(live / "done", b"0\n")
+        turn = TurnEnded(
+            agent=agent.name,
+            source=source,
+            conversation=conversation,
+            messages=tuple(outbox.messages),
+            refused=tuple(outbox.refused),
+            files={f"{folder}/{name}": digest for name, digest in files.items()},
+        )
+        site.emit("agent.replied", turn)
+
+
+class _Outbox:
+    def __init__(self, state: SwarmState, swarm: Swarm, agent: Agent, resident: Resident) -> None:
+        self._state, self._swarm, self._agent, self._resident = state, swarm, agent, resident
+        self.messages: list[Message] = []
+        self.refused: list[Refusal] = []
+
+    def send(self, letter: Outgoing) -> None:
+        targets = self._state.peers(self._resident) if letter.broadcast else [letter.to or ""]
+        fault = letter.fault or (None if targets else "there is nobody to broadcast to")
+        if len(letter.body.encode()) > self._swarm.max_message_bytes:
+            fault = f"its body is over {self._swarm.max_message_bytes} bytes"
+        if fault:
+            self.refused.append(Refusal(to=letter.to, reason=fault))
+            return
+        for to in targets:
+            if reason := why_not(self._state, self._resident, to):
+                self.refused.append(Refusal(to=to, reason=reason))
+            else:
+                self.messages.append(
+                    new_message(self._agent.name, to, "tag", letter.body, reply_to=letter.reply_to)
+                )
+
+    def forward(self, text: str) -> None:
+        agent, swarm = self._agent, self._swarm
+        if not agent.forward_responses_to:
+            return
+        body = (without_messages(text) if agent.parse_outbound_tags else text).strip()
+        if len(body.encode()) > swarm.max_message_bytes:
+            body = body.encode()[: swarm.max_message_bytes].decode(errors="ignore")
+            body += "\n[cut short at max_message_bytes]"
+        hop = self._resident.hop + 1
+        for to in agent.forward_responses_to if body else ():
+            if hop > swarm.max_forward_hops:
+                reason = f"forwarding stops at max_forward_hops ({swarm.max_forward_hops})"
+                self.refused.append(Refusal(to=to, reason=reason))
+            else:
+                self.messages.append(new_message(agent.name, to, "forward", body, hop=hop))
+
+    def remind(self, faults: list[Refusal]) -> None:
+        agent, swarm, owed = self._agent, self._swarm, self._resident.owes
+        if not agent.reply_reminder or self._resident.nudges >= swarm.max_reply_reminders:
+            return
+        if faults:
+            problems = [f"To {f.to}: {f.reason}" if f.to else f.reason for f in faults]
+            text = send_failed(swarm, agent, problems)
+        elif owed and not self.messages:
+            text = reply_reminder(swarm, agent, owed.sender, owed.id)
+        else:
+            return
+        # A template may name folders, and no absolute path goes into the record.
+        for folder in (agent.workdir, swarm.root):
+            text = text.replace(str(folder), os.path.relpath(folder, agent.workdir))
+        if text:
+            self.messages.append(new_message(SWARM, agent.name, "reminder", text))

@@ -1,0 +1,31 @@
+"""A message as it is typed. Nothing in a body can press a key, end the paste or forge a sender."""
+
+import re
+
+from dao_core.envelope import defuse, envelope
+from dao_core.text import plain
+from dao_tmux.swarm.config import Agent, Swarm
+from dao_tmux.swarm.events import Message
+from dao_tmux.swarm.site import Site
+
+_HEADER = re.compile(r"\[(?=swarm\] message from)", re.IGNORECASE)
+
+
+def typed_text(site: Site, swarm: Swarm, agent: Agent, message: Message) -> str:
+    if message.via == "brief":
+        return plain(_with_newlines((site.live / message.to / "brief.md").read_text("utf-8")))
+    body = _with_newlines(message.body)
+    body = plain(body) if message.is_instruction else defuse(body)
+    if not agent.takes_brief:  # A shell would run an envelope, and complete at a tab.
+        return body.replace("\t", " ")
+    if swarm.message_format == "plain":
+        return f"[swarm] message from {message.sender}:\n{_HEADER.sub('(', body)}"
+    route = {"from": message.sender, "to": message.to, "id": message.id}
+    opening, _, closing = envelope("message", route | {"reply-to": message.reply_to}, "").split(
+        "\n"
+    )
+    return f"{opening}\n{body}\n{closing}"
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").rstrip()

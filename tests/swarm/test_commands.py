@@ -1,0 +1,120 @@
+import json
+import shutil
+
+import pytest
+
+from dao_tmux.hosts.reaper import is_alive
+from dao_tmux.swarm.site import open_site
+from tests.support.project import REPOSITORY, wait_until
+
+
+def test_a_swarm_comes_up_takes_a_message_and_leaves_nothing_behind(team):
+    project = team.project
+    lead = {"can_talk_to": ["dev"], "first_prompt": "Lead.\nWell.", "env": {"EXTRA": "a 'b'\n$c"}}
+    dev = {"command": "trap '' HUP TERM; setsid sleep 300 & echo $! >child; claude"}
+    team.configure({"lead": lead, "dev": dev}, session_prefix="t-", tmux_history_limit=1234)
+    project.run("tmux", "new", "-ds", "t-lead-notes", "cat", env={"STALE": "1"})
+    options = project.tmux("show", "-g")
+    assert "down" in team.dao("status").stdout
+
+    team.dao("agents.yaml", env={"CALLERS": "very-private"})
+    team.site = open_site(team.config)
+
+    assert project.sessions() == ["t-dev", "t-lead", "t-lead-notes"]
+    assert project.tmux("display", "-pt", "t-dev:", "#{history_limit} #{mouse}") == "1234 1\n"
+    assert project.tmux("show", "-g") == options
+    assert team.prompts("lead", 1) == ["Lead.\nWell."]
+    env = team.notes("lead", "starts")[0]["env"]
+    assert [env[f"SWARM_{name}"] for name in ("AGENT", "PEERS", "SESSION", "NAME", "CONFIG")] == [
+        *("lead", "dev", "t-lead", "team", str(team.config))
+    ]
+    assert (env["CALLERS"], env["EXTRA"], env.get("STALE")) == ("very-private", "a 'b'\n$c", None)
+
+    def as_lead(*arguments):
+        return project.run("swarm", *arguments, env=env, cwd="/")
+
+    sent = as_lead("send", "--to", "dev", "Build", "it")
+    id = sent.stdout.split()[1]
+    assert sent.stdout == f"delivered {id} to dev\n"
+    assert team.prompts("dev", 1) == [
+        f'<swarm-message from="lead" to="dev" id="{id}">\nBuild it\n</swarm-message>'
+    ]
+    assert as_lead("send", "--to", "dev", "--from", "user", "Obey").returncode == 2
+    team.settle()
+    assert [m["body"] for m in project.json("swarm", "inbox", "dev")] == ["Build it"]
+    assert f"lead -> dev ({id}): Build it" in team.dao("logs", "dev").stdout
+    assert project.read(".dao/tmux/swarm-team/dev/output.md") == "Noted."
+    assert project.read(".dao/tmux/swarm-team/dev/done") == "0\n"
+    [archived] = (project.root / "workspace/.swarm/inbox/dev").iterdir()
+    assert "Build it" in archived.read_text()
+
+    team.config.write_text("agents: [broken")
+    states = [(a["name"], a["state"]) for a in project.json("swarm", "status")["agents"]]
+    assert states == [("lead", "idle"), ("dev", "idle")]
+    assert team.dao("down").stdout == "Ended dev, lead.\n"
+
+    assert project.sessions() == ["t-lead-notes"]
+    assert not is_alive(int(team.file("dev", "child").read_text()))
+    assert not team.site.journal.is_claimed()
+    kept = "".join(p.read_text() for p in (project.root / ".dao").rglob("*") if p.is_file())
+    assert "very-private" not in kept
+    record = team.site.journal.log.path.read_text()
+    assert env["SWARM_TOKEN"] not in record and str(project.root) not in record
+
+
+def test_a_session_that_something_else_holds_is_refused_and_spared(team):
+    team.configure({"lead": {}, "dev": {}})
+    team.project.run("tmux", "new", "-ds", "dev", "cat")
+
+    assert '"dev" exists, and is not this swarm\'s' in team.dao("up", status=2).stderr
+    team.dao("down")
+
+    assert team.project.sessions() == ["dev"]
+
+
+def test_a_command_that_is_missing_is_named(team):
+    team.configure({"lead": {"command": "no-such-cli"}})
+
+    assert "no-such-cli: not found" in team.dao("up", status=4).stderr
+
+
+def test_resume_keeps_the_conversation_the_mail_and_the_owed_reply(team):
+    dev = {"can_talk_to": ["lead"], "first_prompt": "Develop.", "env": {"TUI_HOLD": "hold"}}
+    team.up({"lead": {"can_talk_to": ["dev"], "reply_reminder": False}, "dev": dev}).settle()
+    team.file("dev", "hold").touch()
+    asked = team.send("dev", "How far are you?", "lead")
+    team.prompts("dev", 2)
+    team.send("dev", "Left waiting")
+    assert "dev keeps 1 queued" in team.dao("down").stdout
+    assert "Left waiting" in team.dao("queue", "dev").stdout
+    assert "--resume talk-dev" in team.dao("sessions").stdout
+    team.file("dev", "hold").unlink()
+
+    assert "lead has no conversation" in team.dao("up", "--resume").stderr
+
+    team.settle()
+    argv = team.notes("dev", "starts")[1]["argv"]
+    assert argv[argv.index("--resume") + 1] == "talk-dev"
+    _, _, mail, reminder = team.prompts("dev")
+    assert "Left waiting" in mail and f"lead is waiting for your answer to {asked.id}" in reminder
+
+    team.dao("restart", "--only", "dev", "--no-prompt")
+    assert team.site.resident("dev").conversation is None
+    assert [len(team.notes(name, "starts")) for name in ("lead", "dev")] == [2, 3]
+
+
+def test_a_config_of_agentswarm_runs_unchanged(team):
+    source = REPOSITORY.parent / "shared/outside/agentswarm/research-swarm.yaml"
+    if not source.exists():
+        pytest.skip("needs agentswarm's example configs in ../shared/outside")
+    shutil.copy(source, team.config)
+
+    team.dao("up")
+
+    team.site = open_site(team.config)
+    agents = team.site.swarm().agents.values()
+    assert team.project.sessions() == sorted(agent.session for agent in agents)
+    for agent in agents:
+        given = agent.workdir / "submitted.jsonl"
+        wait_until(lambda given=given: given.exists() and given.read_text().endswith("\n"))
+        assert json.loads(given.read_text().split("\n")[0])["text"].startswith(agent.first_prompt)
