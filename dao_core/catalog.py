@@ -15,6 +15,8 @@ from dao_core.workspace import shown
 
 S = TypeVar("S", bound=Settings)
 
+ACCEPTED_TEMPLATES = "templates.json"
+"""In `.dao/`: what agents proposed and a person accepted. One written by hand wins."""
 _BUILT_IN = Path(__file__).with_name("profiles.toml")
 _NO_MCP_SERVERS = Path(__file__).with_name("no_mcp_servers.json")
 _GEMINI_POLICY = Path(__file__).with_name("gemini_read_only.toml")
@@ -112,7 +114,10 @@ def user_profiles_path() -> Path:
 def load_catalog(dao_dir: Path | None) -> Catalog:
     """Faults are gathered in `problems`, and the rest is usable. No file is ever written."""
     catalog = Catalog()
-    files = {_BUILT_IN: _BUILT_IN.name, user_profiles_path(): str(user_profiles_path())}
+    files = {_BUILT_IN: _BUILT_IN.name}
+    if dao_dir:
+        files[dao_dir / ACCEPTED_TEMPLATES] = shown(dao_dir / ACCEPTED_TEMPLATES)
+    files[user_profiles_path()] = str(user_profiles_path())
     if dao_dir:
         files[dao_dir / "agents.toml"] = shown(dao_dir / "agents.toml")
     template_files = {}

@@ -83,9 +83,12 @@ def end_agents(site: Site, names: Collection[str], type: str = "agent.down") -> 
     with site.writing() as state:
         residents = [state.agents[name] for name in names if name in state.agents]
         ended = [agent.name for agent in residents if agent.is_running]
-        for agent in residents:
-            if agent.life != "stopped" and (agent.life != "down" or type == "agent.stopped"):
-                site.emit(type, AgentNews(agent=agent.name), sync=False)
+        unchanged = ("stopped", type.removeprefix("agent."))
+        changed = [agent for agent in residents if agent.life not in unchanged]
+        for agent in changed[:-1]:
+            site.emit(type, AgentNews(agent=agent.name), sync=False)
+        if changed:
+            site.emit_sealed(type, AgentNews(agent=changed[-1].name))
     Reaper().end({process_token(site, name) for name in names}, grace=True)
     # Nothing more is typed into a dead pane, so its mark is final.
     panes = {name: pane for name, pane in agent_panes(site).items() if name in names}

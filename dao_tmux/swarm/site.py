@@ -55,6 +55,10 @@ class Site:
         with self._lock:
             self.journal.emit(type, data, sync=sync)
 
+    def emit_sealed(self, type: str, data: Model) -> None:
+        with self._lock:
+            self.journal.emit_sealed(type, data)
+
     def resident(self, name: str) -> Resident:
         with self.reading() as state:
             if not state.started:

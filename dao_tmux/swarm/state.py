@@ -134,7 +134,10 @@ class SwarmState:
         if event.type in handlers:
             handlers[event.type]()
         elif event.type.startswith("agent."):
-            _take_news(self.agents[data["agent"]], event.type, data.get("text", ""))
+            agent = self.agents[data["agent"]]
+            _take_news(agent, event.type, data.get("text", ""))
+            if agent.life == "stopped":
+                self._drop_instructions(agent)
 
     def _start(self, started: SwarmStarted) -> None:
         self.started = started
@@ -149,8 +152,10 @@ class SwarmState:
             agent.member, agent.spawned = member, None
 
     def _spawn(self, spawned: Spawned) -> None:
-        agent = self.agents.setdefault(spawned.member.name, Resident(spawned.member))
-        agent.member, agent.spawned = spawned.member, spawned
+        # A name may be used again. It moves to the end, so that a parent precedes its children.
+        agent = self.agents.pop(spawned.member.name, None) or Resident(spawned.member)
+        agent.member, agent.spawned, agent.life = spawned.member, spawned, "down"
+        self.agents[agent.name] = agent
 
     def _start_agent(self, start: AgentStarted) -> None:
         agent = self.agents[start.agent]
@@ -159,10 +164,13 @@ class SwarmState:
         agent.completed, agent.unanswered = agent.delivered, []
         if not start.resumed:
             agent.conversation, agent.owes, agent.nudges, agent.hop = None, None, 0, 0
-            for message in [message for message in agent.queue if message.is_instruction]:
-                self._drop(message)
+            self._drop_instructions(agent)
         if start.brief:
             self._accept(start.brief)
+
+    def _drop_instructions(self, agent: Resident) -> None:
+        for message in [message for message in agent.queue if message.is_instruction]:
+            self._drop(message)
 
     def _accept(self, message: Message) -> None:
         self.mail[message.id] = Mail(message, self._time)
@@ -241,3 +249,7 @@ def slug(name: str) -> str:
 
 def unread_journal(workspace: Workspace, name: str) -> SwarmJournal:
     return Journal(workspace, KIND, slug(name), SwarmState())
+
+
+def swarm_names(workspace: Workspace) -> list[str]:
+    return sorted(path.name for path in workspace.record_dir(KIND).glob("*") if path.is_dir())

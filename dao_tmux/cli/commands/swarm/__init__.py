@@ -10,7 +10,7 @@ class SwarmGroup(LazyGroup):
     package = __name__
     sections = {  # noqa: RUF012
         "Run": ("validate", "up", "down", "restart"),
-        "Talk": ("send", "broadcast", "queue", "idle"),
+        "Talk": ("send", "broadcast", "queue", "idle", "templates"),
         "Look": ("status", "attach", "inbox", "logs", "sessions"),
     }
 

@@ -13,7 +13,8 @@ def command(**options: Any) -> None:
 
     From a person, that is every agent that is running. It is queued for those that are busy.
     """
-    dispatch = Dispatch(**options | {"queue": True})
+    options["queue"] = True
+    dispatch = Dispatch(**options)
     site, sending = dispatch.site, dispatch.sending
     if sending.via == "person" or sending.force:
         targets = [agent.name for agent in site.state.running() if agent.name != sending.sender]

@@ -1,0 +1,48 @@
+import click
+
+from dao_core.text import plain
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+from dao_tmux.cli.output import one_line
+
+
+@click.group("templates")
+@config_option
+def command() -> None:
+    """Decide on the templates that agents have proposed."""
+
+
+@command.command("list")
+@config_option
+def list_waiting() -> None:
+    """Show those that wait for a decision, in full."""
+    proposed = current_site().state.proposed.values()
+    for each in proposed:
+        values = each.model_dump(include={"agent", "model", "effort"}, exclude_none=True)
+        said = ", ".join(f"{key} {value}" for key, value in values.items())
+        click.echo(one_line(f"{each.name}, from {each.by}: {said}", 1000))
+        for line in (each.prompt or "").splitlines():
+            click.echo(f"  {plain(line)}")
+    if not proposed:
+        click.echo("No template is waiting.")
+
+
+@command.command("accept")
+@config_option
+@click.argument("name")
+def accept(name: str) -> None:
+    """Store one in .dao/templates.json."""
+    from dao_tmux.swarm.templates import decide
+
+    decide(current_site(), name, accepted=True)
+    click.echo(f"Accepted {name}.")
+
+
+@command.command("decline")
+@config_option
+@click.argument("name")
+def decline(name: str) -> None:
+    """Refuse one. Nothing is stored."""
+    from dao_tmux.swarm.templates import decide
+
+    decide(current_site(), name, accepted=False)
+    click.echo(f"Declined {name}.")
