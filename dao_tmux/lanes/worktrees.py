@@ -59,7 +59,9 @@ class Worktrees:
         self._idle_benches: list[Path] = []
         self._benches = 0
         self._handed_over: set[str] = set()
-        self._indexes: dict[Path, tuple[int, int]] = {}
+        self._indexes: dict[Path, tuple[int, int] | None] = {}
+        self._untouched: dict[Path, str] = {}
+        """The commit that a worktree held, and nothing else, when it was last looked at."""
 
     def of_lane(self, lane: str) -> Path:
         return self.folder / "lanes" / lane
@@ -69,6 +71,7 @@ class Worktrees:
         path = self.of_lane(lane)
         if is_new:
             self._add(path, "-B", branch, str(path), self.base)
+            self._indexes[path] = _index_stamp(path)
         elif not path.exists():
             self._add(path, str(path), branch)
 
@@ -76,7 +79,10 @@ class Worktrees:
         """Commit all that the worker left, on top of what it committed, wherever it put HEAD."""
         path = self.of_lane(lane)
         (_git_folder(path) / "index.lock").unlink(missing_ok=True)
-        _unhide(path)
+        if _index_stamp(path) != self._indexes.get(path):  # Only git can hide a change.
+            _unhide(path)
+        elif (last := self._untouched.get(path)) and not _differences(path, last, branch):
+            return last
         git(path, "add", "--all")
         tree = git(path, "write-tree")
         ref = f"refs/heads/{branch}"
@@ -94,6 +100,7 @@ class Worktrees:
         if head != ref:
             git(path, "symbolic-ref", "HEAD", ref)
         self._handed_over.add(commit)
+        self._indexes[path], self._untouched[path] = _index_stamp(path), commit
         return commit
 
     def set_aside(self, lane: str, branch: str, ref: str, bad: str | None, good: str) -> None:
@@ -123,7 +130,8 @@ class Worktrees:
         """A worktree that holds this commit and nothing else, and that no worker has been in."""
         if self._idle_benches:
             path = self._idle_benches.pop()
-            git(path, "checkout", "--quiet", "--force", "--detach", commit)
+            if self._untouched.pop(path, None) != commit:
+                git(path, "checkout", "--quiet", "--force", "--detach", commit)
             git(path, "clean", "-ffdxq")
         else:
             self._benches += 1
@@ -140,14 +148,13 @@ class Worktrees:
             if _index_stamp(bench) != self._indexes[bench]:
                 del self._indexes[bench]  # The check used git, so the bench is not used again.
                 _unhide(bench)
-            flags = ("--porcelain=v2", "--branch", "--no-renames", "-uall", "-z")
-            entries = git(bench, "status", *flags).split("\0")
+            dirt = _differences(bench, commit)
         except (HostError, OSError):
             self._indexes.pop(bench, None)
             return [".git"]
-        moved = [] if f"# branch.oid {commit}" in entries else ["HEAD"]
-        fields = {"1": 8, "u": 10, "?": 1}
-        return moved + [e.split(" ", fields[e[0]])[-1] for e in entries if e[:1] in fields]
+        if not dirt:
+            self._untouched[bench] = commit
+        return dirt
 
     def has_unsaved_work(self, path: Path) -> bool:
         """Changes, or commits that no branch holds. What git cannot read counts as such."""
@@ -196,9 +203,20 @@ def _git_folder(worktree: Path) -> Path:
     raise GitFailed("the worktree's link to the repository was removed")
 
 
-def _index_stamp(worktree: Path) -> tuple[int, int]:
-    stat = (_git_folder(worktree) / "index").stat()
-    return stat.st_ino, stat.st_ctime_ns
+def _index_stamp(worktree: Path) -> tuple[int, int] | None:
+    with suppress(FileNotFoundError):
+        stat = (_git_folder(worktree) / "index").stat()
+        return stat.st_ino, stat.st_ctime_ns
+    return None
+
+
+def _differences(worktree: Path, commit: str, branch: str | None = None) -> list[str]:
+    flags = ("--porcelain=v2", "--branch", "--no-renames", "--ignore-submodules=none", "-uall")
+    entries = git(worktree, "status", *flags, "-z").split("\0")
+    wanted = {f"# branch.oid {commit}", *([f"# branch.head {branch}"] if branch else [])}
+    moved = [] if wanted.issubset(entries) else ["HEAD"]
+    fields = {"1": 8, "u": 10, "?": 1}
+    return moved + [e.split(" ", fields[e[0]])[-1] for e in entries if e[:1] in fields]
 
 
 def _unhide(worktree: Path) -> None:
