@@ -14,8 +14,8 @@ _KINDS: tuple[Callable[[Workspace, str], Subject | None], ...] = (lanes.named, p
 def open_subject(workspace: Workspace, id: str | None) -> Subject:
     if id is None:
         for usual in (proposal.running, lanes.running, proposal.latest, lanes.latest):
-            if subject := usual(workspace):
-                return subject
+            if found := usual(workspace):
+                return found
         raise UsageError('There is no proposal yet. Start with `dao deliberate "TITLE"`.')
     for kind in _KINDS:
         if subject := kind(workspace, id.strip()):

@@ -95,12 +95,12 @@ def _standing(run: state.LaneRun, turn: state.Turn, live: bool) -> tuple[str, st
         return ("running", "running") if live else ("waiting", "unfinished")
     judged = lane.judgements.get(step)
     if judged and turn is lane.turns_of(step, turn.start.role)[-1]:
-        return ("for", "green") if judged.green else ("against", "red")
+        return ("for", "passed") if judged.green else ("against", "failed")
     if turn.end.error:
         return "absent", turn.end.error.kind
     together = run.finished and run.finished.integration
     if step == "integration" and together and together.checks_pass:
-        return "for", "green"
+        return "for", "passed"
     return "waiting", "ended"
 
 

@@ -13,6 +13,7 @@ _MAX_ROWS = 200
 
 def listing(workspace: Workspace, search: str, state: str) -> list[Part]:
     parts: list[Part] = []
+    empty: list[Part] = []
     for kind in KINDS.values():
         faults: list[RecordError] = []
         found = list(kind.rows(workspace, search, faults.append))
@@ -28,8 +29,8 @@ def listing(workspace: Workspace, search: str, state: str) -> list[Part]:
                 search=search,
                 state=state,
             )
-            parts.append(Part(f"all-{kind.name}", html))
-    return parts
+            (parts if found or faults else empty).append(Part(f"all-{kind.name}", html))
+    return parts or empty[:1]
 
 
 def sizes_of_logs(workspace: Workspace) -> dict[str, int]:
