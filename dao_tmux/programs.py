@@ -1,10 +1,9 @@
 """Runs the outside programs that `dao` itself needs, and says what they may inherit."""
 
 import os
+import subprocess
 import sys
-import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,42 +48,25 @@ def run_program(
     program: str, arguments: Sequence[str], *, cwd: Path | str = "/", timeout_s: float = 60
 ) -> Finished:
     """No shell, no terminal, and a session of its own, so that Ctrl-C cannot cut a call in two."""
-    import sh
-
-    late = threading.Event()
-
-    def give_up() -> None:
-        late.set()
-        with suppress(OSError):
-            ran.kill()
-
-    # Given `_timeout`, sh polls for the end, which makes every call last 0.1 s.
-    timer = threading.Timer(timeout_s, give_up)
     try:
-        ran = sh.Command(program)(
-            *arguments,
-            _bg=True,
-            _bg_exc=False,
-            _cwd=str(cwd),
-            _env=inherited_environment(),
-            _new_session=True,
-            _ok_code=list(range(256)),
-            _return_cmd=True,
-            _tty_out=False,
+        ran = subprocess.run(
+            [program, *arguments],
+            cwd=cwd,
+            env=inherited_environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,
+            timeout=timeout_s,
         )
-        timer.start()
-        ran.wait()
-    except sh.CommandNotFound as error:
-        raise HostError(f"{program} is not installed, or not on PATH. Install it.") from error
-    except (sh.ErrorReturnCode, sh.ForkException, OSError) as error:
-        if late.is_set():
-            raise HostError(
-                f"{program} gave no answer in {timeout_s:g} s. Try it by hand."
-            ) from None
+    except subprocess.TimeoutExpired:
+        raise HostError(f"{program} gave no answer in {timeout_s:g} s. Try it by hand.") from None
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and error.filename == program:
+            raise HostError(f"{program} is not installed, or not on PATH. Install it.") from error
         raise HostError(f"{program} could not be run: {error}") from error
-    finally:
-        timer.cancel()
-    return Finished(ran.exit_code, ran.stdout, ran.stderr.decode(errors="replace").strip())
+    if ran.returncode < 0:
+        raise HostError(f"{program} could not be run: it was ended by signal {-ran.returncode}.")
+    return Finished(ran.returncode, ran.stdout, ran.stderr.decode(errors="replace").strip())
 
 
 def own_program(module: str) -> list[str]:
