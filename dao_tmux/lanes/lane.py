@@ -151,14 +151,15 @@ class LaneWork:
         with worktrees.bench(commit) as bench:
             checked = yield from self._site.check(target, step, bench, commit)
         faults = scope_faults(outside, escaping) + checked.faults
-        if faults and worker.end and worker.end.error:
-            faults.append(f"the worker failed: {worker.end.error.message}")
+        reasons = [*faults] or [GREEN if changed else "the check passed with no change"]
+        if worker.end and worker.end.error:
+            reasons.append(f"the worker failed: {worker.end.error.message}")
         return Judgement(
             lane=target.id,
             step=step,
             commit=commit,
             green=not faults,
-            reason="; ".join(faults) or (GREEN if changed else "the check passed with no change"),
+            reason="; ".join(reasons),
             changed=tuple(changed),
             outside=tuple(outside),
             escaping=tuple(escaping),
