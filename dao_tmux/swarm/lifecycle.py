@@ -24,6 +24,7 @@ from dao_tmux.swarm.sessions import (
 from dao_tmux.swarm.site import Site, kept_site, site_of
 from dao_tmux.swarm.state import Resident, SwarmState
 from dao_tmux.swarm.terminal import agent_panes, capture
+from dao_tmux.swarm.wiring import tools_warning
 
 Tell = Callable[[str], object]
 _PATIENCE_S = 30
@@ -53,6 +54,8 @@ def up(
         site.emit("swarm.started", _terms(site, swarm))
         whole = site.swarm()
         agents = [whole.agents[name] for name in names if name in whole.agents]
+        if warning := tools_warning(agents):
+            tell(warning)
         starts = [_plan(site, whole, agent, resume, prompt, tell) for agent in agents]
         try:
             start_agents(site, whole, starts, inherited_environment())

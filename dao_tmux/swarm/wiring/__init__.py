@@ -1,26 +1,40 @@
-"""Connects an agent's CLI to the swarm: its turn-end hook, and what that hook is told."""
+"""Connects an agent's CLI to the swarm for one run, and writes no file that the user owns."""
 
 import json
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dao_tmux.swarm.wiring import claude, codex, gemini, opencode
+from dao_tmux.swarm.wiring.flags import with_flags
+from dao_tmux.swarm.wiring.hooks import HookTurn, read_hook
+from dao_tmux.swarm.wiring.plan import TOKEN_VARIABLE, Start
+
 if TYPE_CHECKING:
     from dao_tmux.swarm.config import Agent, Swarm
+
+__all__ = ["TOKEN_VARIABLE", "HookTurn", "Wired", "read_hook", "tools_warning", "unwired", "wire"]
+
+_PLANS = {
+    "claude": claude.plan,
+    "codex": codex.plan,
+    "gemini": gemini.plan,
+    "opencode": opencode.plan,
+}
+_SHIMS = "dao-shims"
+_REPLACED = "SWARM_REPLACED"
+"""What the wiring's variables held before, since an agent's own wiring must not pass to another."""
 
 
 @dataclass(frozen=True)
 class Wired:
     command: str
     """An `sh` command line."""
-    env: Mapping[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class HookTurn:
-    text: str
-    session_id: str | None
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 def wire(
@@ -31,22 +45,47 @@ def wire(
     hook: Path,
     mcp_argv: Sequence[str],
     token: str,
+    inherited: Mapping[str, str],
 ) -> Wired:
     """`files` is a folder of this agent's own. `hook` takes a payload on stdin, or as its last
-    argument."""
-    return Wired(command)
+    argument. `Wired.env` is to be laid over `inherited` and the agent's own."""
+    plain = unwired(inherited) | agent.env
+    changes: dict[str, str | None] = {}
+    if agent.cli:
+        server = mcp_argv if _has_sdk() else ()
+        used_hook = hook if agent.capture == "hook" else None
+        plan = _PLANS[agent.cli](Start(command, agent.workdir, files, used_hook, server, plain))
+        command = with_flags(command, agent.cli, plan.flags, files / _SHIMS)
+        changes |= plan.env
+    replaced = {name: plain.get(name) for name in changes}
+    changes = {name: plain.get(name) for name in _replaced(inherited)} | changes
+    if gone := [name for name, value in changes.items() if value is None and name in inherited]:
+        command = f"unset {' '.join(gone)}; {command}"
+    env = {name: value for name, value in changes.items() if value is not None}
+    return Wired(command, env | {TOKEN_VARIABLE: token, _REPLACED: json.dumps(replaced)})
 
 
-def read_hook(cli: str | None, payload: bytes) -> HookTurn | None:
-    """The finished turn that a hook reported, or None if the payload is about something else."""
-    try:
-        data = json.loads(payload)
-    except ValueError:
+def tools_warning(agents: Iterable["Agent"]) -> str | None:
+    if _has_sdk() or not any(agent.cli for agent in agents):
         return None
-    if not isinstance(data, dict):
-        return None
-    text = data.get("last_assistant_message", data.get("last-assistant-message"))
-    session_id = data.get("session_id", data.get("thread-id"))
-    return HookTurn(
-        text if isinstance(text, str) else "", session_id if isinstance(session_id, str) else None
-    )
+    return "warning: the agents' tools are off. `pip install 'dao-tmux[mcp]'` turns them on."
+
+
+def _has_sdk() -> bool:
+    return bool(find_spec("mcp"))
+
+
+def unwired(env: Mapping[str, str]) -> dict[str, str]:
+    """An agent's environment as it was before `wire`."""
+    restored = {**env, **_replaced(env), _REPLACED: None, TOKEN_VARIABLE: None}
+    if path := env.get("PATH"):
+        folders = path.split(os.pathsep)
+        restored["PATH"] = os.pathsep.join(f for f in folders if os.path.basename(f) != _SHIMS)
+    return {name: value for name, value in restored.items() if value is not None}
+
+
+def _replaced(env: Mapping[str, str]) -> dict[str, str | None]:
+    with suppress(ValueError, TypeError):
+        pairs = dict(json.loads(env.get(_REPLACED, "{}"))).items()
+        return {name: value for name, value in pairs if name.isidentifier()}
+    return {}

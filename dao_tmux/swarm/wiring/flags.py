@@ -1,0 +1,34 @@
+"""Gets flags to a CLI somewhere inside an `sh` line, and to no other program."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from dao_tmux.swarm.site import write_private
+
+_BEFORE_PROGRAM = r"""\s*(?:(?:exec|env|command|\w+=[^\s'"`(\\]*)\s+)*"""
+# The shim leaves PATH, so that a CLI which the agent starts in turn is not taken for the agent.
+_SHIM = """\
+#!/bin/sh
+shims={folder} rest=:$PATH:
+while case $rest in *:"$shims":*) ;; *) false ;; esac; do
+    rest=${{rest%%:"$shims":*}}:${{rest#*:"$shims":}}
+done
+rest=${{rest#:}}
+PATH=${{rest%:}}
+exec {call} "$@"
+"""
+
+
+def with_flags(command: str, program: str, flags: Sequence[str], folder: Path) -> str:
+    """After the program where the line begins with it. A wrapper finds a shim first on PATH."""
+    if not flags:
+        return command
+    path = r"""[^\s'"`(\\;&|=]*/"""
+    word = rf"""(?:{path})?{program}|'[^']*/{program}'|"[^"]*/{program}\""""
+    if found := re.match(rf"{_BEFORE_PROGRAM}(?:{word})(?=\s|$)", command):
+        return f"{found[0]} {shlex.join(flags)}{command[found.end() :]}"
+    shim = _SHIM.format(folder=shlex.quote(str(folder)), call=shlex.join([program, *flags]))
+    write_private(folder / program, shim.encode(errors="surrogateescape"), 0o700)
+    return f'export PATH={shlex.quote(str(folder))}:"$PATH"; {command}'

@@ -1,0 +1,19 @@
+"""OpenCode: settings in the environment, which it merges with the user's files."""
+
+import json
+
+from dao_tmux.swarm.wiring.plan import SERVER, Plan, Start, write_json
+
+_CONTENT, _FILE = "OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG"
+
+
+def plan(start: Start) -> Plan:
+    if not start.server:
+        return Plan()
+    ours = {SERVER: {"type": "local", "command": list(start.server)}}
+    try:
+        theirs = json.loads(start.env.get(_CONTENT) or "{}")
+        return Plan({_CONTENT: json.dumps(theirs | {"mcp": theirs.get("mcp", {}) | ours})})
+    except (ValueError, TypeError, AttributeError):  # It may have comments, and stays as it is.
+        write_json(file := start.files / "opencode.json", {"mcp": ours})
+        return Plan({_FILE: start.env.get(_FILE) or str(file)})
