@@ -1,5 +1,6 @@
 """Wakes a swarm's router, and starts one if there is none."""
 
+import fcntl
 import os
 import subprocess
 import time
@@ -29,10 +30,10 @@ def ring(site: Site) -> None:
 
 def wake(site: Site) -> None:
     """To be called after a change to the journal, and by whatever looks at a swarm."""
-    if site.journal.is_claimed():
-        ring(site)
-        return
     with site.reading() as state:
+        if site.journal.is_claimed():
+            ring(site)
+            return
         known = (name for name, agent in state.agents.items() if agent.life != "stopped")
         has_work = state.running() or any(any(site.spool(name).glob("*.json")) for name in known)
     if has_work:
@@ -45,14 +46,20 @@ def wake(site: Site) -> None:
 
 def start_router(site: Site) -> None:
     site.run.mkdir(parents=True, exist_ok=True)
-    with (site.run / "router.log").open("ab") as log:
+    with (
+        (site.run / "router.log").open("ab") as log,
+        (site.run / f"{site.label}.starting").open("ab") as starting,
+        suppress(BlockingIOError),
+    ):
+        # The router holds this, as its stdout, until it has its claim: a crowd starts only one.
+        fcntl.flock(starting, fcntl.LOCK_EX | fcntl.LOCK_NB)
         # The shell exits at once, so that ending the caller's descendants spares the router.
         subprocess.run(
             ["/bin/sh", "-c", '"$@" &', "dao", *router_argv(site)],
             cwd=site.workspace.root,
             env=inherited_environment(),
             stdin=subprocess.DEVNULL,
-            stdout=log,
+            stdout=starting,
             stderr=log,
             start_new_session=True,
         )

@@ -154,4 +154,5 @@ def main() -> None:
             claim.enter_context(site.journal.claim("The swarm is served"))
         except UsageError:
             return
+        os.dup2(2, 1)  # Lets go of the lock that `start_router` took.
         Router(site).serve(claim)

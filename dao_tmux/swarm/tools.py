@@ -120,6 +120,8 @@ class Tools:
         prompt: str | None = None,
     ) -> None:
         """It is stored only if a person accepts it. The decision arrives as a message."""
+        # What is stored is what a terminal shows the person.
+        model, effort, prompt = (text and plain(text) for text in (model, effort, prompt))
         proposal = TemplateProposed(
             name=name, by=self.name, agent=agent, model=model, effort=effort, prompt=prompt
         )

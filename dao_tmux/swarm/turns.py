@@ -6,6 +6,7 @@ from dao_core.host import Outcome
 from dao_core.limits import MAX_OUTPUT_BYTES
 from dao_core.record.outputs import store_outcome
 from dao_core.reply import Outgoing, read_messages, without_messages
+from dao_core.text import plain, shorten
 from dao_core.workspace import write_whole
 from dao_tmux.swarm.config import Agent, Swarm, reply_reminder, send_failed
 from dao_tmux.swarm.events import SWARM, Message, Refusal, TurnEnded
@@ -52,7 +53,7 @@ def end_turn(
         turn = TurnEnded(
             agent=agent.name,
             source=source,
-            conversation=conversation,
+            conversation=conversation and shorten(plain(conversation), 256),
             messages=tuple(outbox.messages),
             refused=tuple(outbox.refused),
             files={f"{folder}/{name}": digest for name, digest in files.items()},

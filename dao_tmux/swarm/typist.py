@@ -23,6 +23,8 @@ class Typist:
         self._agent = agent
         self._terminal = terminal
         self._folder = folder
+        self._old_tokens = 0
+        """Those in the pane's history, which no key of ours can erase."""
 
     def await_ready(self, started_at: float) -> None:
         """A CLI may drop keys while it starts, so it is ready once a token shows in its box."""
@@ -33,7 +35,7 @@ class Typist:
             return
         timeout_s = self._swarm.ready_timeout_ms / 1000
         give_up = time.monotonic() + timeout_s
-        if agent.inject == "bracketed":
+        if agent.inject == "bracketed" and agent.takes_brief:
             is_cli = agent.cli and agent.cli in agent.command
             patience_s = min(timeout_s / 2, _CLI_TAKEOVER_S if is_cli else _TAKEOVER_S)
             _until(lambda: not self._terminal.reads_lines(), booted_at + patience_s - time.time())
@@ -56,9 +58,10 @@ class Typist:
             write_whole(file, text.encode())
             time.sleep(self._swarm.send_delay_ms / 1000)
             terminal.paste(id, file, bracketed=self._agent.inject == "bracketed")
+        self._old_tokens = letters(before).count(TOKEN)
         if not _until(lambda: shows_paste(before, terminal.screen(), text), _ECHO_S):
             self._ask_after_paste(before, text)
-        elif mark == f"{id} pasted" and TOKEN not in letters(before + text):
+        elif mark == f"{id} pasted" and TOKEN not in letters(text):
             self._erase_token()  # An earlier try may have left one.
         time.sleep(self._swarm.enter_delay_ms / 1000)
 
@@ -73,7 +76,7 @@ class Typist:
             raise HostError("it dropped the text")
 
     def _tokens(self) -> int:
-        return letters(self._terminal.screen()).count(TOKEN)
+        return max(0, letters(self._terminal.screen()).count(TOKEN) - self._old_tokens)
 
     def _echo_token(self) -> bool:
         if not self._tokens():

@@ -1,0 +1,31 @@
+"""A swarm's record as an earlier release wrote it, with scripted agents. Never edit it."""
+
+import shutil
+from pathlib import Path
+
+from dao_core.workspace import Workspace
+from dao_tmux.swarm.state import unread_journal
+from dao_tmux.swarm.verification import verify_swarms
+
+
+def test_a_swarm_record_of_format_1_opens_whole_and_verifies(project):
+    shutil.copytree(Path(__file__).with_name("format-1-swarm"), project.root / ".dao")
+    journal, events = unread_journal(Workspace(project.root), "team"), []
+    journal.on_event = events.append
+    journal.refresh()
+
+    dev = journal.state.agents["dev"]
+    assert (dev.life, dev.conversation, dev.owes.body) == ("down", "talk-dev", "Now test it.")
+    assert [message.body for message in dev.queue] == ["Then rest."]
+    assert str(events[0]) == "swarm team is up: 2 agents"
+    assert not [event for event in events if str(event) == event.type]
+    assert "swarm team: ok, 5 turns and 7 messages" in project.dao("verify", status=0).stdout
+
+    (journal.folder / "dev/turn-2/output.md").write_text("Something else")
+    log = journal.log.path
+    log.write_text("".join(log.read_text().splitlines(keepends=True)[:-1]))
+    [checked] = verify_swarms(work_dir=project.root)
+    assert [Path(problem.file).name for problem in checked.problems] == [
+        "output.md",
+        "events.jsonl",
+    ]
