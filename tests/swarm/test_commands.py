@@ -6,6 +6,7 @@ import pytest
 from dao_tmux.hosts.reaper import is_alive
 from dao_tmux.swarm.site import open_site
 from tests.support.project import REPOSITORY, wait_until
+from tests.support.swarms import ScriptedSwarm
 
 
 def test_a_swarm_comes_up_takes_a_message_and_leaves_nothing_behind(team):
@@ -118,3 +119,16 @@ def test_a_config_of_agentswarm_runs_unchanged(team):
         given = agent.workdir / "submitted.jsonl"
         wait_until(lambda given=given: given.exists() and given.read_text().endswith("\n"))
         assert json.loads(given.read_text().split("\n")[0])["text"].startswith(agent.first_prompt)
+
+
+def test_a_folder_with_awkward_characters_and_an_awkward_tmux_conf(make_project, monkeypatch):
+    team = ScriptedSwarm(make_project("it's #{a} 100% $é;"), monkeypatch)
+    settings = ("base-index 1", "destroy-unattached on", "default-shell /bin/false")
+    (team.project.home / ".tmux.conf").write_text("".join(f"set -g {s}\n" for s in settings))
+    try:
+        team.up({"lead": {"first_prompt": "Lead."}}, name="my team: 1.0").settle()
+
+        assert team.prompts("lead") == ["Lead."]
+    finally:
+        team.close()
+    assert team.project.sessions() == []
