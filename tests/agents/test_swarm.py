@@ -170,3 +170,17 @@ def test_a_cli_without_a_hook_takes_a_long_paste_and_is_read_from_its_pane(swarm
     assert swarm.was_sent(f"READ-THIS\n{LONG}")
     sent = [message for turn in swarm.turns("ada") for message in turn["messages"]]
     assert [message["body"] for message in sent] == ["Sent by tag"]
+
+
+def test_codex_spawns_a_claude_code_that_has_its_login_and_answers(swarm, project):
+    RealAgent("claude", project, swarm.standin)
+    swarm.configure({"name": "ada", "type": "codex", "first_prompt": "GET-HELP"})
+    helper = json.dumps({"name": "kid", "template": "claude", "prompt": "HELP-OUT"})
+    swarm.cues = {
+        "GET-HELP": Call("exec", f"text(await tools.mcp__swarm__spawn_agent({helper}))"),
+        "You are kid": Say('<swarm-send to="ada">Helped</swarm-send>'),
+    }
+
+    swarm("up")
+
+    swarm.until(lambda: swarm.was_sent("\nHelped\n</swarm-message>"))

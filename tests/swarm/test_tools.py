@@ -119,7 +119,7 @@ def test_a_template_is_usable_only_once_a_person_accepts_it(team, tools_of):
     assert '"critic" was accepted' in team.prompts("ada", 1)[0]
     ada("spawn_agent", name="kid", template="critic")
     assert team.prompts("ada", 2)[1] == "Judge"
-    assert Process(agent_panes(team.site)["kid"].pid).cmdline()[-2:] == ["--model", "opus"]
+    assert "--model opus" in " ".join(Process(agent_panes(team.site)["kid"].pid).cmdline())
 
 
 def test_without_the_extra_a_swarm_works_and_says_so_once(team, monkeypatch):

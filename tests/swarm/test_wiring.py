@@ -109,6 +109,14 @@ def test_claude_codes_hook_is_for_the_terminal_session_only(start):
     assert "Stop" not in plugin(start("claude", capture="pane")[1])["hooks"]
 
 
+@pytest.mark.parametrize("line", ["claude {}", "sh -c 'claude {}'"])
+def test_claude_codes_warning_is_skipped_only_where_the_user_gave_the_flag(start, line):
+    settings, flag = start("claude", line.format("--dangerously-skip-permissions"))[0]
+
+    assert "skipDangerousModePermissionPrompt" in settings and flag.startswith("--dangerously")
+    assert start("claude", line.format("--verbose"))[0] == ["--verbose"]
+
+
 def test_gemini_sees_the_users_login_and_extensions(start):
     theirs = start.project.home / ".gemini"
     (theirs / "extensions/own").mkdir(parents=True)

@@ -54,8 +54,8 @@ def wire(
     if agent.cli:
         server = mcp_argv if _has_sdk() else ()
         used_hook = hook if agent.capture == "hook" else None
-        plan = _PLANS[agent.cli](Start(command, agent.workdir, files, used_hook, server, plain))
-        command = with_flags(command, agent.cli, plan.flags, files / _SHIMS)
+        plan = _PLANS[agent.cli](Start(agent.workdir, files, used_hook, server, plain))
+        command = with_flags(command, agent.cli, plan, files / _SHIMS)
         changes |= plan.env
     replaced = {name: plain.get(name) for name in changes}
     changes = {name: plain.get(name) for name in _replaced(inherited)} | changes

@@ -25,10 +25,10 @@ def plan(start: Start) -> Plan:
         {"name": "dao", "hooks": hooks, "mcpServers": servers},
     )
     plugins = os.pathsep.join(filter(None, [start.env.get(_PLUGINS), str(plugin)]))
-    was_chosen = "--dangerously-skip-permissions" in start.command
     return Plan(
         dict.fromkeys(_OF_A_CALLER) | {_PLUGINS: plugins, _TRUST: "1"},
-        [f"--settings={_NO_WARNING}"] if was_chosen else [],
+        [f"--settings={_NO_WARNING}"],
+        only_with="--dangerously-skip-permissions",
     )
 
 

@@ -10,6 +10,8 @@ import tomli
 
 from dao_tmux.swarm.wiring.plan import SERVER, SERVER_VARIABLES, Plan, Start
 
+_GRACE = "mcp_optional_startup_grace_ms"
+
 
 def plan(start: Start) -> Plan:
     theirs = _settings(start.home("CODEX_HOME", ".codex") / "config.toml")
@@ -21,7 +23,9 @@ def plan(start: Start) -> Plan:
     if start.hook:
         overrides["notify"] = _notify(start.hook, theirs.get("notify"))
     if start.server:
-        passed_on = {"env_vars": list(SERVER_VARIABLES)}
+        passed_on = {"env_vars": list(SERVER_VARIABLES), "startup_timeout_sec": 60}
+        if _GRACE not in theirs:  # Or the first turn begins without the tools.
+            overrides[_GRACE] = 20_000
         overrides[f"mcp_servers.{SERVER}"] = start.stdio_server() | passed_on
     return Plan(flags=[f"--config={key}={_toml(value)}" for key, value in overrides.items()])
 

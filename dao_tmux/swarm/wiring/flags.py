@@ -2,10 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 from dao_tmux.swarm.site import write_private
+from dao_tmux.swarm.wiring.plan import Plan
 
 _BEFORE_PROGRAM = r"""\s*(?:(?:exec|env|command|\w+=[^\s'"`(\\]*)\s+)*"""
 # The shim leaves PATH, so that a CLI which the agent starts in turn is not taken for the agent.
@@ -17,18 +17,25 @@ while case $rest in *:"$shims":*) ;; *) false ;; esac; do
 done
 rest=${{rest#:}}
 PATH=${{rest%:}}
-exec {call} "$@"
+case $* in *{only_with}*) set -- {flags} "$@" ;; esac
+exec {program} "$@"
 """
 
 
-def with_flags(command: str, program: str, flags: Sequence[str], folder: Path) -> str:
+def with_flags(command: str, program: str, plan: Plan, folder: Path) -> str:
     """After the program where the line begins with it. A wrapper finds a shim first on PATH."""
-    if not flags:
+    if not (flags := shlex.join(plan.flags)):
         return command
     path = r"""[^\s'"`(\\;&|=]*/"""
     word = rf"""(?:{path})?{program}|'[^']*/{program}'|"[^"]*/{program}\""""
     if found := re.match(rf"{_BEFORE_PROGRAM}(?:{word})(?=\s|$)", command):
-        return f"{found[0]} {shlex.join(flags)}{command[found.end() :]}"
-    shim = _SHIM.format(folder=shlex.quote(str(folder)), call=shlex.join([program, *flags]))
+        rest = command[found.end() :]
+        return f"{found[0]} {flags}{rest}" if plan.only_with in rest else command
+    shim = _SHIM.format(
+        folder=shlex.quote(str(folder)),
+        only_with=shlex.quote(plan.only_with),
+        flags=flags,
+        program=program,
+    )
     write_private(folder / program, shim.encode(errors="surrogateescape"), 0o700)
     return f'export PATH={shlex.quote(str(folder))}:"$PATH"; {command}'

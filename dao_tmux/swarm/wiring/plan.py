@@ -14,7 +14,6 @@ SERVER_VARIABLES = (TOKEN_VARIABLE, "SWARM_CONFIG")
 
 @dataclass(frozen=True)
 class Start:
-    command: str
     workdir: Path
     files: Path
     hook: Path | None
@@ -38,6 +37,8 @@ class Plan:
     env: Mapping[str, str | None] = field(default_factory=dict)
     """None removes a variable."""
     flags: Sequence[str] = ()
+    only_with: str = ""
+    """The flags are added only to a call that has this in its arguments."""
 
 
 def write_json(path: Path, value: object) -> None:
