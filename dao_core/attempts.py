@@ -53,6 +53,8 @@ def record_end(
         attempt=start.attempt,
         exit_status=outcome.exit_status,
         sandboxed=outcome.sandboxed,
+        worker=outcome.worker,
+        caution=outcome.caution,
         duration_ms=outcome.duration_ms or 0,
         files=files,
     )

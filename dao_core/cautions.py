@@ -10,7 +10,13 @@ _FILES_NAMED = 50
 
 
 def cautions(run: Run) -> tuple[str, ...]:
-    return (*_checklist(run), *_replaced(run), *_changed_files(run), *_unmetered(run))
+    return (
+        *_checklist(run),
+        *_replaced(run),
+        *_from_hosts(run),
+        *_changed_files(run),
+        *_unmetered(run),
+    )
 
 
 def is_checklist(attempt: Attempt) -> bool:
@@ -35,6 +41,10 @@ def _replaced(run: Run) -> Iterator[str]:
             launches[attempt.start.agent_id].add(attempt.start.launch)
     if seats := [seat for seat, used in launches.items() if len(used) > 1]:
         yield f"These seats voted with another command in an earlier round: {', '.join(seats)}."
+
+
+def _from_hosts(run: Run) -> list[str]:
+    return sorted({a.end.caution for a in run.attempts() if a.end and a.end.caution})
 
 
 def _changed_files(run: Run) -> Iterator[str]:

@@ -74,6 +74,18 @@ class DeliberationConfig(Settings):
     budget_usd: Annotated[float, Field(ge=0)] | None = None
 
 
+class TlsConfig(Settings):
+    ca_file: Text | None = None
+    cert: Text | None = None
+    key: Text | None = None
+
+
+class ClusterConfig(Settings):
+    address: Text | None = None
+    work_dir: Text | None = None
+    tls: TlsConfig = Field(default_factory=TlsConfig)
+
+
 class RecordConfig(Settings):
     commit: bool = False
 
@@ -100,6 +112,7 @@ class SeatSettings(Settings):
     check: Argv | None = None
     timeout_ms: Milliseconds | None = None
     env: Environment = Field(default_factory=dict)
+    resources: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     can_talk_to: SeatIds = Field(default_factory=lambda: ["*"])
     forward_responses_to: SeatIds | None = None
 
@@ -132,8 +145,9 @@ class Config(Settings):
         | {"github", "gitlab", "bitbucket"}
     )
 
-    host: Literal["tmux", "process"] = "tmux"
+    host: Literal["tmux", "process", "cluster"] = "tmux"
     tmux: TmuxConfig = Field(default_factory=TmuxConfig)
+    cluster: ClusterConfig = Field(default_factory=ClusterConfig)
     deliberation: DeliberationConfig = Field(default_factory=DeliberationConfig)
     record: RecordConfig = Field(default_factory=RecordConfig)
     agents: Annotated[list[AgentConfig], Field(max_length=MAX_SEATS)] | None = None

@@ -23,6 +23,8 @@ from dao_core.transcripts import read_transcript
 
 RESULT_FILE = "result.json"
 PENDING = ".pending"
+_WORKER_DEATHS = 3
+"""A seat that has outlived so many in one round may be what kills them."""
 
 
 class Deliberation:
@@ -49,6 +51,7 @@ class Deliberation:
 
     def _open_round(self, *, stale: bool) -> None:
         self._retried: Counter[str] = Counter()
+        self._deaths: Counter[str] = Counter()
         sitting = self._run.sitting
         self._briefer = Briefer(sitting, self._run.past(), self._run.objections)
         self._unsettled = set(sitting.seats)
@@ -90,7 +93,9 @@ class Deliberation:
 
         def finish(outcome: Outcome) -> None:
             record_end(journal, run, self._attempts(seat)[-1].start, outcome, launch)
-            self._advance(seat, stale=outcome.found_ended)
+            self._deaths[seat] += outcome.worker_died
+            elsewhere = outcome.worker_died and self._deaths[seat] <= _WORKER_DEATHS
+            self._advance(seat, stale=outcome.found_ended or elsewhere)
 
         self._pool.submit(Job(begin, finish, delay_s))
 

@@ -39,6 +39,8 @@ class TurnSpec:
     sandbox: Sandbox = "off"
     install: str | None = None
     """How to get the program, should it be missing."""
+    resources: Mapping[str, float] = field(default_factory=dict)
+    """What it needs of a cluster's worker."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Outcome:
     found_ended: bool = False
     """The turn was already over when `start` adopted it."""
     sandboxed: bool = False
+    worker: str | None = None
+    worker_died: bool = False
+    """The failure is the machine's and not the agent's, so the turn is worth running elsewhere."""
+    caution: str | None = None
+    """For the result's warnings."""
 
 
 class Host(Protocol):

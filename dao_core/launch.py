@@ -1,7 +1,7 @@
 """How each seat is run: by a command line, by an agent profile, or as a check."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from dao_core.config import AgentConfig, Config
 from dao_core.council import enabled_agents, template_of
@@ -29,6 +29,7 @@ class Launch:
     agent: str | None = None
     model: str | None = None
     install: str | None = None
+    resources: dict[str, float] = field(default_factory=dict)
 
     @property
     def is_checklist(self) -> bool:
@@ -56,6 +57,7 @@ class Launch:
             is_check=self.format == CHECK,
             sandbox=self.sandbox,
             install=self.install,
+            resources=self.resources,
         )
 
 
@@ -72,7 +74,11 @@ def _resolve(config: Config, default_command: str | None) -> tuple[dict[str, Lau
     launches, problems = {}, []
     for agent in enabled_agents(config):
         try:
-            launches[agent.id] = _launch(config, agent, default_command)
+            launch = _launch(config, agent, default_command)
+            if agent.resources:
+                setting = f'the resources of seat "{agent.id}"'
+                launch = replace(launch, resources=agent.resources, setting=setting)
+            launches[agent.id] = launch
         except UsageError as error:
             problems += [f"agents[{agent.id}]: {problem}" for problem in error.problems]
     return launches, problems

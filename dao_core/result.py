@@ -35,6 +35,7 @@ class Turn(Model):
     agent: str | None
     model: str | None
     sandboxed: bool
+    worker: str | None
     usage: Usage
     """Of all its attempts in this round."""
     output: str

@@ -9,7 +9,11 @@ from dao_core.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from dao_tmux.background import cancel_deliberation, start_deliberation, wait_for_deliberation
-    from dao_tmux.hosts.factory import create_process_host_adapter, create_tmux_host_adapter
+    from dao_tmux.hosts.factory import (
+        create_cluster_host_adapter,
+        create_process_host_adapter,
+        create_tmux_host_adapter,
+    )
     from dao_tmux.lanes.api import (
         cancel_lanes,
         clean_lanes,
@@ -26,7 +30,8 @@ else:
         __name__,
         {
             "background": "cancel_deliberation start_deliberation wait_for_deliberation",
-            "hosts.factory": "create_process_host_adapter create_tmux_host_adapter",
+            "hosts.factory": "create_cluster_host_adapter create_process_host_adapter "
+            "create_tmux_host_adapter",
             "review.base": "base_config",
             "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes "
             "recover_lanes run_lanes validate_lanes",
@@ -39,6 +44,7 @@ __all__ = [
     "cancel_deliberation",
     "cancel_lanes",
     "clean_lanes",
+    "create_cluster_host_adapter",
     "create_process_host_adapter",
     "create_tmux_host_adapter",
     "get_lanes",

@@ -32,6 +32,7 @@ def start_deliberation(
     *,
     rounds: int | None = None,
     host: str | None = None,
+    address: str | None = None,
     budget_usd: float | None = None,
     keep_sessions: bool = False,
     fresh: bool = False,
@@ -40,7 +41,7 @@ def start_deliberation(
     """`dao deliberate ID` in a process of its own. Returns once the run is in the record."""
     refuse_inside_turn("convene a council")
     journal = open_proposal(Workspace.find(work_dir), proposal_id)
-    values = {"--rounds": rounds, "--host": host, "--budget": budget_usd}
+    values = {"--rounds": rounds, "--host": host, "--address": address, "--budget": budget_usd}
     flags = {"--keep-sessions": keep_sessions, "--fresh": fresh}
     options = [f"{name}={value}" for name, value in values.items() if value is not None]
     options += [name for name, given in flags.items() if given]

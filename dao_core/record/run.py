@@ -66,6 +66,8 @@ class TurnEnded(Answer):
     attempt: int
     exit_status: int | None
     sandboxed: bool = False
+    worker: str | None = None
+    caution: str | None = None
     duration_ms: int
     files: dict[str, str]
 

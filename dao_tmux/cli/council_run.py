@@ -23,7 +23,7 @@ from dao_tmux.cli.options import json_option, together
 from dao_tmux.cli.output import note, print_json
 from dao_tmux.cli.progress import progress, stop_on_signals
 from dao_tmux.cli.result_text import result_text
-from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
 
 EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}
 
@@ -38,8 +38,11 @@ def _refuse_nan(ctx: click.Context, parameter: click.Parameter, usd: float | Non
 run_options = together(
     click.option("--rounds", type=click.IntRange(1, MAX_ROUNDS), help="At most this many rounds."),
     click.option(
-        "--host", type=click.Choice(list(HOSTS), case_sensitive=False), help="Where agents run."
+        "--host",
+        type=click.Choice([*HOSTS, CLUSTER], case_sensitive=False),
+        help="Where agents run.",
     ),
+    click.option("--address", metavar="URL", help="A Dask scheduler. It implies --host cluster."),
     click.option(
         "--budget",
         metavar="USD",
@@ -69,13 +72,14 @@ class CouncilRun:
         *,
         rounds: int | None,
         host: str | None,
+        address: str | None,
         budget: float | None,
         keep_sessions: bool,
         settings: Config | None = None,
     ) -> None:
         """`settings` replace the work tree's."""
         self.workspace = Workspace.find()
-        self._overrides = (rounds, host, budget, keep_sessions)
+        self._overrides = (rounds, host, address, budget, keep_sessions)
         self._problems: list[str] = []
         self._obstacles: list[str] = []
         self.config = Config()
@@ -84,11 +88,12 @@ class CouncilRun:
                 (settings, []) if settings else inspect_config(self.workspace.dao_dir)
             )
             self.config = config.overridden(
-                host=host,
+                host=host or (address and CLUSTER),
+                cluster=config.cluster.overridden(address=address),
                 tmux=config.tmux.overridden(keep_sessions=keep_sessions or None),
                 deliberation=config.deliberation.overridden(rounds=rounds, budget_usd=budget),
             )
-            self.host = HOSTS[self.config.host](self.workspace.root, self.config)
+            self.host = council_host(self.workspace.root, self.config)
             self._obstacles = launch_problems(self.workspace, self.config, self.host)
 
     @contextmanager
@@ -162,11 +167,12 @@ class CouncilRun:
         """For --detach, in place of `deliberate` and `report`."""
         from dao_tmux.background import start_deliberation
 
-        rounds, host, budget, keep_sessions = self._overrides
+        rounds, host, address, budget, keep_sessions = self._overrides
         standing = start_deliberation(
             proposal_id,
             rounds=rounds,
             host=host,
+            address=address,
             budget_usd=budget,
             keep_sessions=keep_sessions,
             fresh=fresh,

@@ -11,6 +11,7 @@ from dao_core.proposal import Draft, Proposal
 from dao_core.record.proposals import find, open_proposal, proposal_ids
 from dao_core.redaction import redactor
 from dao_core.workspace import Workspace
+from dao_tmux.hosts.cluster.host import ClusterHost
 from dao_tmux.hosts.local import LocalHost
 
 
@@ -37,7 +38,7 @@ def _proposal_to_be(workspace: Workspace, subject: int | Draft) -> Proposal:
 
 
 def planned_seats(
-    workspace: Workspace, config: Config, host: LocalHost, subject: int | Draft
+    workspace: Workspace, config: Config, host: LocalHost | ClusterHost, subject: int | Draft
 ) -> Iterator[PlannedSeat]:
     prompts = first_prompts(config, _proposal_to_be(workspace, subject), workspace)
     for seat, launch in launches_on(host, config).items():

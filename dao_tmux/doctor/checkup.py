@@ -12,7 +12,7 @@ from dao_core.catalog import load_catalog
 from dao_core.config import AgentConfig, Config
 from dao_core.config_file import inspect_config
 from dao_core.convene import launch_problems, launches_on
-from dao_core.errors import Interrupted, UsageError
+from dao_core.errors import HostError, Interrupted, UsageError
 from dao_core.launch import CHECKLIST_COMMAND
 from dao_core.model import Model
 from dao_core.profiles import PLACEHOLDER, Profile
@@ -21,7 +21,9 @@ from dao_core.workspace import Workspace
 from dao_tmux.doctor.detection import found_agents
 from dao_tmux.doctor.probes import Probe, run_probes
 from dao_tmux.doctor.trial import Trial, try_agents
-from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.doctor.workers import Worker, list_workers
+from dao_tmux.hosts.cluster.host import ClusterHost
+from dao_tmux.hosts.factory import HOSTS, council_host
 from dao_tmux.hosts.sandbox import Bubblewrap
 
 _TOOLS = {"tmux": "-V", "git": "--version"}
@@ -53,6 +55,7 @@ class Checkup(Model):
     git: Tool
     sandbox: SandboxState
     agents: tuple[Agent, ...]
+    workers: tuple[Worker, ...]
     trials: tuple[Trial, ...]
     problems: tuple[str, ...]
 
@@ -72,8 +75,9 @@ def check_up(*, with_trials: bool, timeout_ms: int, stop: threading.Event) -> Ch
 
     obstacles: list[str] = []
     trials: list[Trial] = []
+    workers: list[Worker] = []
     if workspace:
-        obstacles, trials = _examine_council(workspace, with_trials, stop)
+        obstacles, trials = _examine_council(workspace, with_trials, stop, timeout_ms, workers)
     elif with_trials:
         trials = _try_found(found, stop)
     if stop.is_set():
@@ -103,6 +107,7 @@ def check_up(*, with_trials: bool, timeout_ms: int, stop: threading.Event) -> Ch
             found=bool(shutil.which("bwrap")), works=not no_sandbox, problem=no_sandbox
         ),
         agents=tuple(_agent(name, p, asked.get(name)) for name, p in catalog.profiles.items()),
+        workers=tuple(workers),
         trials=tuple(trials),
         problems=tuple(dict.fromkeys(problems)),
     )
@@ -139,7 +144,11 @@ def _agent(name: str, profile: Profile, probes: dict[str, Probe] | None) -> Agen
 
 
 def _examine_council(
-    workspace: Workspace, with_trials: bool, stop: threading.Event
+    workspace: Workspace,
+    with_trials: bool,
+    stop: threading.Event,
+    timeout_ms: int,
+    workers: list[Worker],
 ) -> tuple[list[str], list[Trial]]:
     """No turn is paid for while the council has an obstacle that can be seen without one."""
     try:
@@ -147,8 +156,13 @@ def _examine_council(
     except UsageError as error:
         return list(error.problems), []
     config = config.overridden(tmux=config.tmux.overridden(keep_sessions=False))
-    host = HOSTS[config.host](workspace.root, config)
-    obstacles += launch_problems(workspace, config, host)
+    host = council_host(workspace.root, config)
+    try:
+        obstacles += launch_problems(workspace, config, host)
+        if isinstance(host, ClusterHost) and host.connection.is_open:
+            workers += list_workers(host, config.catalog, timeout_ms)
+    except HostError as error:
+        obstacles.append(str(error))
     if obstacles or not with_trials:
         return obstacles, []
     return [], try_agents(host, launches_on(host, config), config.deliberation.max_concurrent, stop)

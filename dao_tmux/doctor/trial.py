@@ -21,6 +21,7 @@ from dao_core.redaction import redactor
 from dao_core.turn import CHECK, judge
 from dao_core.usage import Usage
 from dao_core.workspace import Workspace
+from dao_tmux.hosts.cluster.host import ClusterHost
 from dao_tmux.hosts.local import LocalHost
 
 _SEAT = "doctor"
@@ -54,7 +55,7 @@ class Trial(Model):
 
 
 def try_agents(
-    host: LocalHost, launches: Mapping[str, Launch], slots: int, stop: threading.Event
+    host: LocalHost | ClusterHost, launches: Mapping[str, Launch], slots: int, stop: threading.Event
 ) -> list[Trial]:
     """Seats that would be started in the same way share one turn. A check is not run."""
     alike: dict[str, list[str]] = {}

@@ -1,7 +1,8 @@
-"""Makes hosts. A new host is a new file and one entry in `HOSTS`."""
+"""Makes hosts. A new host on this machine is a new file and one entry in `HOSTS`."""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dao_core.config import Config
 from dao_core.config_file import load_config
@@ -11,10 +12,39 @@ from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.tmux import TmuxHost
 
+if TYPE_CHECKING:
+    from dao_tmux.hosts.cluster.host import ClusterHost
+
+CLUSTER = "cluster"
 HOSTS: dict[str, Callable[[Path, Config], LocalHost]] = {
     "tmux": lambda root, config: TmuxHost(root, config.tmux),
     "process": lambda root, config: ProcessHost(root),
 }
+
+
+def council_host(root: Path, config: Config) -> "LocalHost | ClusterHost":
+    if config.host != CLUSTER:
+        return HOSTS[config.host](root, config)
+    from dao_tmux.hosts.cluster.host import ClusterHost
+
+    return ClusterHost(root, config)
+
+
+def local_host_name(config: Config) -> str:
+    """For work that needs this checkout, such as lanes and gates."""
+    return "process" if config.host == CLUSTER else config.host
+
+
+def create_cluster_host_adapter(
+    work_dir: StrPath = ".", command: str | None = None, *, address: str | None = None
+) -> "ClusterHost":
+    """A host on a Dask cluster. Use it in a `with` block, which closes the connection."""
+    from dao_tmux.hosts.cluster.host import ClusterHost
+
+    workspace = Workspace.find(work_dir)
+    config = load_config(workspace.dao_dir)
+    config = config.overridden(cluster=config.cluster.overridden(address=address))
+    return ClusterHost(workspace.root, config, command)
 
 
 def create_tmux_host_adapter(

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,6 +53,13 @@ class LocalTurn:
         """
         token = f"{TURN_VARIABLE}={self.token}"
         return ["/usr/bin/env", "-i", token, "/bin/sh", str(self.folder.launch), token]
+
+
+@cache
+def _shared_reaper() -> "Reaper":
+    from dao_tmux.hosts.reaper import Reaper  # psutil can load while the agents run.
+
+    return Reaper()
 
 
 class LocalHost(ABC):
@@ -152,11 +159,9 @@ class LocalHost(ABC):
         turn.folder.mark_stopped("cancelled")
         return self._harvest([turn])[0]
 
-    @cached_property
+    @property
     def _reaper(self) -> "Reaper":
-        from dao_tmux.hosts.reaper import Reaper  # psutil can load while the agents run.
-
-        return Reaper()
+        return _shared_reaper()
 
     def confines(self, spec: TurnSpec) -> bool:
         return spec.sandbox == "required" or (spec.sandbox == "auto" and not self.sandbox.problem)

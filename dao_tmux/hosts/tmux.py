@@ -19,9 +19,17 @@ _STARTED = "dao-started #{pane_pid} #{session_name}"
 
 
 class TmuxHost(LocalHost):
-    def __init__(self, root: Path, settings: TmuxConfig, command: str | None = None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        settings: TmuxConfig,
+        command: str | None = None,
+        *,
+        owner: Path | None = None,
+    ) -> None:
+        """`owner` tells apart the sessions of several coordinators that share one `root`."""
         super().__init__(root, command)
-        self.server = TmuxServer(root, settings.socket)
+        self.server = TmuxServer(owner or root, settings.socket)
         self.screen = "kept" if settings.keep_sessions else "live"
         self._prefix = settings.session_prefix
         self._sessions: dict[str, str] = {}

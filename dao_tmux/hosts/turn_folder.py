@@ -2,11 +2,13 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
 from dao_core.host import Failure, Outcome
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES, MIB
+from dao_core.workspace import write_whole
 
 # `key` goes first and comes back last: without it, nothing here is taken for any turn's.
 _FILES = (
@@ -45,16 +47,45 @@ class TurnFolder:
         return self._size("output.md") > MAX_OUTPUT_BYTES or self._floods_stderr()
 
     def prepare(self, key: str, prompt: str, launch_script: bytes, *, sandboxed: bool) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        present = set(os.listdir(self.path))
-        for name in filter(present.__contains__, _FILES):
-            (self.path / name).unlink(missing_ok=True)
-        (self.path / "prompt.md").write_bytes(prompt.encode())
+        self._purge(prompt)
         with open(self.launch, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as f:
             f.write(launch_script)
         if sandboxed:
             (self.path / "sandboxed").touch()
         (self.path / "key").write_text(key)
+
+    def reset(self, key: str, prompt: str) -> None:
+        """For the copy of a turn that runs on another machine, as are `extend` and `settle`."""
+        self._purge(prompt)
+        for name in ("output.md", "stderr.log"):
+            (self.path / name).touch()
+        (self.path / "key").write_text(key)
+
+    def extend(self, name: str, offset: int, content: bytes) -> None:
+        if name in ("output.md", "stderr.log") and self._size(name) == offset:
+            with (self.path / name).open("ab") as stream:
+                stream.write(content)
+
+    def settle(self, outcome: Outcome) -> Outcome:
+        """A turn whose worker died has no output but what had come through."""
+        if outcome.failure and not outcome.output:
+            outcome = replace(outcome, output=self._keep("output.md", 0, MAX_OUTPUT_BYTES))
+        size = self._size("output.md")
+        self.extend("output.md", size, outcome.output[size:])
+        if outcome.stderr:
+            (self.path / "stderr.log").write_bytes(outcome.stderr)
+        if outcome.failure:
+            self.mark_stopped(outcome.failure)
+        else:
+            write_whole(self.path / "done", str(outcome.exit_status).encode())
+        return outcome
+
+    def _purge(self, prompt: str) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        present = set(os.listdir(self.path))
+        for name in filter(present.__contains__, _FILES):
+            (self.path / name).unlink(missing_ok=True)
+        (self.path / "prompt.md").write_bytes(prompt.encode())
 
     def mark_stopped(self, why: Failure) -> None:
         """Say why, before the processes are ended. A turn that is over stays as it ended."""

@@ -19,7 +19,7 @@ from dao_tmux.background import (
     start_deliberation,
     wait_for_deliberation,
 )
-from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.hosts.factory import HOSTS, local_host_name
 from dao_tmux.mcp.waiting import Json, WaitSeconds, wait_while
 from dao_tmux.review.base import base_config
 from dao_tmux.review.change import propose_review
@@ -123,7 +123,7 @@ def dao_check(id: Id) -> Json:
     """Run the gates of an approved proposal. If all pass it is controlled, and may be shipped."""
     workspace = Workspace.find()
     config = base_config(id) or dao_core.load_config(workspace.dao_dir)
-    host = HOSTS[config.host](workspace.root, config)
+    host = HOSTS[local_host_name(config)](workspace.root, config)
     view = dao_core.check_proposal(id, adapter=host, config=config)
     return view.model_dump(mode="json", include={"id", "title", "status", "gates"})
 

@@ -23,6 +23,7 @@ def command(
     subject: str | None,
     rounds: int | None,
     host: str | None,
+    address: str | None,
     budget: float | None,
     keep_sessions: bool,
     fresh: bool,
@@ -43,6 +44,7 @@ def command(
     run = CouncilRun(
         rounds=rounds,
         host=host,
+        address=address,
         budget=budget,
         keep_sessions=keep_sessions,
         settings=_base_settings(as_id(subject or "")),

@@ -50,6 +50,13 @@ def _lines(checkup: Checkup, with_trials: bool) -> Iterator[str]:
     yield ""
     yield from columns([[one_line(a.name), _state(a), _remark(a)] for a in checkup.agents])
     yield ""
+    for worker in checkup.workers:
+        agents = ", ".join(
+            f"{name} {version or ''}".strip() for name, version in worker.agents.items()
+        )
+        tmux = "tmux" if worker.tmux else "no tmux"
+        facts = f"dao {worker.dao}, {worker.slots} slots, {tmux}; {agents}"
+        yield one_line(f"Worker {worker.name}: {worker.problem or facts}", 1000)
     yield from (f"Tried {trial.name}: it gave a ballot." for trial in checkup.trials if trial.ok)
     yield from (f"- {problem}" for problem in checkup.problems)
     if not checkup.configured:

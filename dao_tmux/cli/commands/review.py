@@ -43,6 +43,7 @@ def command(
     form: str | None,
     rounds: int | None,
     host: str | None,
+    address: str | None,
     budget: float | None,
     keep_sessions: bool,
     fresh: bool,
@@ -64,6 +65,7 @@ def command(
     run = CouncilRun(
         rounds=rounds,
         host=host,
+        address=address,
         budget=budget,
         keep_sessions=keep_sessions,
         settings=source.base_config(),

@@ -1,0 +1,127 @@
+"""The one place that talks to Dask from the coordinator."""
+
+import atexit
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dao_core.config import ClusterConfig
+from dao_core.errors import DaoError, HostError, UsageError
+from dao_tmux.extras import require_extra
+
+_PATIENCE_S = 10
+_LOOPBACK = "127.0.0.1"
+
+
+class Connection:
+    def __init__(self, root: Path, settings: ClusterConfig, slots: int) -> None:
+        self._root = root
+        self._settings = settings
+        self._slots = slots
+        self._resources = ExitStack()
+
+    @cached_property
+    def client(self) -> Any:
+        require_extra("cluster", "distributed")
+        from distributed import Client
+
+        # Dask reports to the terminal what we report better, and a library must be silent.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        atexit.register(self.close)
+        address = self._settings.address
+        try:
+            client = Client(
+                address or self._local_cluster(),
+                security=self._security(),
+                timeout=_PATIENCE_S,
+                set_as_default=False,
+            )
+        except (OSError, RuntimeError, TypeError, ValueError) as error:
+            raise HostError(
+                f"Cannot reach the Dask scheduler at {address or 'loopback'}: {error} "
+                "Check that it runs, and cluster.address and cluster.tls."
+            ) from error
+        self._resources.callback(client.close, timeout=2)
+        return client
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        vars(self).pop("client", None)
+        with suppress(OSError, TimeoutError):  # The scheduler is gone already.
+            self._resources.close()
+
+    @property
+    def is_open(self) -> bool:
+        return "client" in vars(self)
+
+    @property
+    def is_lost(self) -> bool:
+        return self.is_open and self.client.status != "running"
+
+    @contextmanager
+    def calling(self) -> Iterator[Any]:
+        """The client. Whatever goes wrong with the scheduler becomes one clear error."""
+        client = self.client
+        if self.is_lost:
+            raise self.lost()
+        try:
+            yield client
+        except DaoError:
+            raise
+        except Exception as error:  # Dask has no base class for its own.
+            raise self.lost(error) from error
+
+    def lost(self, cause: BaseException | None = None) -> HostError:
+        return HostError(
+            f"The Dask scheduler at {self._settings.address or 'loopback'} was lost"
+            f"{f' ({cause})' if cause else ''}. Every finished turn is kept. "
+            "Start it again, and run the same command."
+        )
+
+    def on_workers(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """Each worker's answer, by address. One that fails, such as for want of dao, gives that."""
+        with self.calling() as client:
+            answers: dict[str, Any] = client.run(function, *arguments, on_error="return")
+            return answers
+
+    def _security(self) -> Any:
+        from distributed import Security
+
+        tls = self._settings.tls
+        given = {"caFile": tls.ca_file, "cert": tls.cert, "key": tls.key}
+        paths = {key: self._root / Path(name).expanduser() for key, name in given.items() if name}
+        if not paths:
+            return None  # Dask's own configuration may still name them.
+        if missing := [key for key, path in paths.items() if not path.is_file()]:
+            raise UsageError(*(f"cluster.tls.{key}: no such file. Correct it." for key in missing))
+        files = {key: str(path) for key, path in paths.items()}
+        return Security(
+            tls_ca_file=files.get("caFile"),
+            tls_client_cert=files.get("cert"),
+            tls_client_key=files.get("key"),
+            require_encryption=True,
+        )
+
+    def _local_cluster(self) -> Any:
+        """In this process, so that it cannot outlive it. Its turns can, and are adopted."""
+        from distributed import LocalCluster
+
+        http = f"{_LOOPBACK}:0"
+        cluster = LocalCluster(
+            n_workers=1,
+            threads_per_worker=self._slots,
+            processes=False,
+            protocol="tcp",
+            host=_LOOPBACK,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": http},
+            local_directory=self._resources.enter_context(TemporaryDirectory(prefix="dao-dask-")),
+            silence_logs=logging.CRITICAL,
+            memory_limit=None,
+        )
+        self._resources.callback(cluster.close)
+        return cluster

@@ -1,0 +1,233 @@
+"""The coordinator's side: a Dask task for each turn, and a copy here of what it prints."""
+
+import secrets
+import threading
+import time
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from dao_core.config import Config
+from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
+from dao_core.host import Checkout, Outcome, TurnSpec
+from dao_tmux.git import read_checkout
+from dao_tmux.hosts.cluster import node
+from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.placement import Placement
+from dao_tmux.hosts.turn_folder import TurnFolder
+
+_STREAM_S = 0.15
+_ROLL_CALL_S = 1
+_CANCEL_S = 5
+_HARVEST_BATCH = 16
+
+
+@dataclass
+class _Turn:
+    folder: TurnFolder
+    workers: list[str] = field(default_factory=list)
+    future: Any = None
+    outcome: Outcome | None = None
+    """Set where no task will give one."""
+
+
+class ClusterHost:
+    screen = "none"
+
+    def __init__(self, root: Path, config: Config, command: str | None = None) -> None:
+        self.root = root
+        self.command = command
+        settings = config.cluster
+        self.order = node.Order(
+            origin=node.origin_of(root),
+            session=secrets.token_hex(8),
+            work_dir=settings.work_dir or (None if settings.address else str(root)),
+            tmux=config.tmux.to_dict() | {"command": None},
+        )
+        self.connection = Connection(root, settings, config.deliberation.max_concurrent)
+        self._placement = Placement(self.connection, self.order)
+        self._turns: dict[str, _Turn] = {}
+        self._commit: str | None = None
+        self._news = threading.Event()
+        self._files = threading.Lock()
+        self._streamer: threading.Thread | None = None
+        self._roll_called = time.monotonic()
+
+    def __enter__(self) -> "ClusterHost":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.connection.close()
+
+    def attach_command(self, label: str) -> str | None:
+        return None
+
+    def confines(self, spec: TurnSpec) -> bool:
+        """For certain, that is. Under `auto` it depends on the worker."""
+        return spec.sandbox == "required"
+
+    def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
+        try:
+            return self._placement.problems({k: _portable(spec) for k, spec in specs.items()})
+        except UsageError as error:
+            return list(error.problems)
+
+    def checkout(self, earlier: Checkout | None) -> Checkout | None:
+        checkout = read_checkout(self.root, None)
+        self._commit = checkout.commit if checkout else None
+        return read_checkout(self.root, earlier) if earlier else checkout
+
+    def snapshot(self, specs: Sequence[TurnSpec]) -> Mapping[str, str] | None:
+        return None
+
+    def start(self, specs: Sequence[TurnSpec]) -> None:
+        for spec in (_portable(spec) for spec in specs if spec.key not in self._turns):
+            turn = _Turn(TurnFolder(self.root / spec.output_dir))
+            is_known = turn.folder.key() == spec.key
+            if is_known and turn.folder.is_done():
+                turn.outcome = turn.folder.outcome(spec.key, found_ended=True)
+            else:
+                with file_errors_as(HostError, "prepare a turn"):
+                    turn.folder.reset(spec.key, spec.prompt)
+                self._submit(spec, turn, is_known=is_known)
+            self._turns[spec.key] = turn
+        if not self._streamer:
+            self._streamer = threading.Thread(target=self._stream, daemon=True)
+            self._streamer.start()
+
+    def wait_any(self, keys: Collection[str], timeout: float | None) -> list[Outcome]:
+        turns = {key: self._turns[key] for key in keys if key in self._turns}
+        give_up = float("inf") if timeout is None else time.monotonic() + timeout
+        while turns:
+            self._news.clear()
+            ended = [k for k, t in turns.items() if t.outcome or t.future.status == "finished"]
+            if ended := ended or [key for key, turn in turns.items() if turn.future.done()]:
+                return [self._harvest(key) for key in ended[:_HARVEST_BATCH]]
+            if (left := give_up - time.monotonic()) <= 0:
+                break
+            self._call_the_roll()
+            self._news.wait(min(left, _ROLL_CALL_S))
+        return []
+
+    def cancel(self, key: str) -> None:
+        turn = self._turns.get(key)
+        if turn and (turn.outcome or turn.future.status == "finished"):
+            return
+        with suppress(DaoError):  # Out of reach, the turn ends by its own deadline.
+            answers = self.connection.on_workers(node.cancel, self.order, key)
+            with self.connection.calling():
+                if turn and True in answers.values():
+                    turn.outcome = turn.future.result(timeout=_CANCEL_S)
+        if turn and not turn.outcome:
+            turn.outcome = Outcome(key, exit_status=None, failure="cancelled")
+
+    def salvage(self, spec: TurnSpec) -> Outcome | None:
+        with suppress(DaoError):
+            for answer in self.connection.on_workers(node.salvage, self.order, spec).values():
+                if isinstance(answer, Outcome):
+                    return answer
+        folder = TurnFolder(self.root / spec.output_dir)
+        if folder.key() != spec.key:
+            return None
+        folder.mark_stopped("cancelled")
+        return folder.outcome(spec.key, found_ended=True)
+
+    def _submit(self, spec: TurnSpec, turn: _Turn, *, is_known: bool) -> None:
+        turn.workers = self._placement.fit_for(spec)
+        with self.connection.calling() as client:
+            claim = [node.CLAIMS, f"{self.order.origin}-{spec.key}"]
+            if is_known and (first := client.get_metadata(claim, None)):
+                # It goes back to where it began, to be adopted there.
+                there = [at for at, said in self._placement.workers.items() if said.name == first]
+                turn.workers = there or turn.workers
+            if not turn.workers:
+                detail = "no worker of the cluster can run it"
+                turn.outcome = Outcome(spec.key, exit_status=None, failure="launch", detail=detail)
+                return
+            turn.future = client.submit(
+                _Task(self.order, spec),
+                key=f"dao-{spec.label}-{self.order.session}{spec.key}",
+                workers=turn.workers,
+                resources=dict(spec.resources) or None,
+            )
+            turn.future.add_done_callback(lambda _: self._news.set())
+
+    def _harvest(self, key: str) -> Outcome:
+        turn = self._turns[key]
+        outcome = turn.outcome or self._result(key, turn.future)
+        with self._files, file_errors_as(HostError, "keep a turn's files"):
+            del self._turns[key]
+            outcome = turn.folder.settle(outcome)
+        if turn.future and not self.connection.is_lost:
+            turn.future.release()
+        said = next((w for w in self._placement.workers.values() if w.name == outcome.worker), None)
+        if said and said.commit and self._commit and said.commit != self._commit:
+            caution = (
+                f"The checkout of worker {said.name} is at commit {said.commit[:12]}, "
+                f"and this one at {self._commit[:12]}."
+            )
+            return replace(outcome, caution=caution)
+        return outcome
+
+    def _result(self, key: str, future: Any) -> Outcome:
+        from distributed import KilledWorker
+
+        with self.connection.calling():
+            if future.status == "error":
+                if isinstance(error := future.exception(), KilledWorker):
+                    return node.died(key, None)
+                detail = f"the worker could not run it: {type(error).__name__}"
+                return Outcome(key, exit_status=None, failure="launch", detail=detail)
+            try:
+                outcome: Outcome = future.result(timeout=60)
+            except TimeoutError:  # Its worker died with the result, and no other can say so.
+                return node.died(key, None)
+            return outcome
+
+    def _call_the_roll(self) -> None:
+        """Dask would let a task wait for ever for a worker that is gone."""
+        if time.monotonic() - self._roll_called < _ROLL_CALL_S:
+            return
+        self._roll_called = time.monotonic()
+        with self.connection.calling() as client:
+            present = set(client.nthreads())
+        self._placement.forget_unless(present)
+        for key, turn in list(self._turns.items()):
+            if not turn.outcome and present.isdisjoint(turn.workers):
+                turn.outcome = node.died(key, None)
+                self._news.set()
+
+    def _stream(self) -> None:
+        with suppress(DaoError, OSError):  # The whole output still comes with the outcome.
+            while self.connection.is_open:
+                answers = self.connection.on_workers(node.drain, self.order) if self._turns else {}
+                with self._files:
+                    for chunks in (each for each in answers.values() if isinstance(each, list)):
+                        for key, name, offset, content in chunks:
+                            if turn := self._turns.get(key):
+                                turn.folder.extend(name, offset, content)
+                time.sleep(_STREAM_S)
+        self._streamer = None
+
+
+@dataclass(frozen=True)
+class _Task:
+    """Keeps Dask from searching the prompt and the environment for keys of its own."""
+
+    order: node.Order
+    spec: TurnSpec
+
+    def __call__(self) -> Outcome:
+        return node.run_turn(self.order, self.spec)
+
+
+def _portable(spec: TurnSpec) -> TurnSpec:
+    """Without this machine's paths to our data files, or to a program in the home folder."""
+    if not spec.argv:
+        return spec
+    program, *arguments = (word.replace(node.PACKAGE_HERE, node.PACKAGE) for word in spec.argv)
+    if program.startswith(home := f"{Path.home()}/"):
+        program = "~/" + program.removeprefix(home)
+    return replace(spec, argv=(program, *arguments))

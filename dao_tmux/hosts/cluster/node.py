@@ -1,0 +1,200 @@
+"""The worker's side: it runs a turn on a local host, with its own environment and its own disk."""
+
+import asyncio
+import os
+import shutil
+import socket
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from weakref import WeakValueDictionary
+
+import dao_core
+from dao_core.config import TmuxConfig
+from dao_core.errors import DaoError
+from dao_core.host import Outcome, TurnSpec
+from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
+from dao_core.model import digest
+from dao_core.workspace import Workspace
+from dao_tmux.git import read_checkout
+from dao_tmux.hosts.local import LocalHost
+from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.hosts.tmux import TmuxHost
+
+PACKAGE = "{{dao_core}}"
+"""Stands for the folder of our data files, which differs from machine to machine."""
+PACKAGE_HERE = str(Path(dao_core.__file__).parent)
+CLAIMS = "dao-turns"
+"""In the scheduler's metadata: the name of the worker that began each turn."""
+_STREAMED = {"output.md": MAX_OUTPUT_BYTES, "stderr.log": KEPT_STDERR_BYTES}
+
+Chunk = tuple[str, str, int, bytes]
+"""A turn's key, one of its files, an offset, and what is there."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """What every turn of one coordinator has in common."""
+
+    origin: str
+    session: str
+    work_dir: str | None
+    tmux: dict[str, Any]
+
+    @property
+    def root(self) -> Path:
+        return Path(self.work_dir or ".").expanduser().resolve()
+
+    def host(self) -> LocalHost:
+        if not shutil.which("tmux"):
+            return ProcessHost(self.root)
+        is_ours = self.origin == origin_of(self.root)
+        owner = self.root if is_ours else self.root / self.origin
+        return TmuxHost(self.root, TmuxConfig.model_validate(self.tmux), owner=owner)
+
+    def localised(self, spec: TurnSpec) -> TurnSpec:
+        words = [word.replace(PACKAGE, PACKAGE_HERE) for word in spec.argv or ()]
+        argv = (os.path.expanduser(words[0]), *words[1:]) if words else None
+        folder = Path(spec.output_dir).parts[2:]  # Less `.dao/tmux`.
+        output_dir = Path(".dao/tmux/cluster", self.origin, *folder)
+        return replace(spec, argv=argv, output_dir=str(output_dir))
+
+
+@dataclass(frozen=True)
+class Fitness:
+    name: str
+    commit: str | None
+    problems: dict[str, list[str]]
+    """For each spec that was asked about."""
+
+
+@dataclass
+class _Running:
+    host: LocalHost
+    folder: Path
+    sent: dict[tuple[str, str], int] = field(default_factory=dict)
+    """By session and file: a coordinator that resumes is sent everything again."""
+
+
+_running: dict[tuple[str, str], _Running] = {}
+_cancelled: set[tuple[str, str]] = set()
+_locks: "WeakValueDictionary[str, threading.Semaphore]" = WeakValueDictionary()
+_guard = threading.Lock()
+
+
+def origin_of(root: Path) -> str:
+    return digest(socket.gethostname(), root)[:12]
+
+
+def run_turn(order: Order, spec: TurnSpec) -> Outcome:
+    """The Dask task. It holds one of the worker's threads for as long as the agent runs."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    name = str(worker.name)
+    if (first := _claim(worker, f"{order.origin}-{spec.key}")) != name:
+        # Dask runs a dead worker's tasks again in silence. That must be a new attempt.
+        return died(spec.key, first)
+    spec = order.localised(spec)
+    with _guard:  # A killed coordinator's task may still be waiting on this very turn.
+        lock = _locks.setdefault(spec.output_dir + spec.key, threading.Semaphore())
+    try:
+        with lock:
+            outcome = _run(order, spec)
+    except (DaoError, OSError) as error:
+        detail = str(error).replace(str(order.root), "…")
+        outcome = Outcome(spec.key, exit_status=None, failure="launch", detail=detail)
+    return replace(outcome, worker=name)
+
+
+def died(key: str, worker: str | None) -> Outcome:
+    detail = "its worker died, or left the cluster"
+    return Outcome(key, b"", b"", None, "lost", detail, worker=worker, worker_died=True)
+
+
+def _claim(worker: Any, turn: str) -> str:
+    from distributed.utils import sync
+
+    async def claim() -> str:
+        first = await worker.scheduler.get_metadata(keys=[CLAIMS, turn], default=None)
+        if first is None:
+            await worker.scheduler.set_metadata(keys=[CLAIMS, turn], value=str(worker.name))
+        return str(first or worker.name)
+
+    return str(sync(worker.loop, claim))
+
+
+def _run(order: Order, spec: TurnSpec) -> Outcome:
+    turns_dir = Workspace(order.root).turns_dir
+    if not (turns_dir / ".gitignore").exists():
+        turns_dir.mkdir(parents=True, exist_ok=True)
+        (turns_dir / ".gitignore").write_text("*\n")
+    host, turn = order.host(), (order.origin, spec.key)
+    if (order.session, spec.key) in _cancelled:
+        return Outcome(spec.key, exit_status=None, failure="cancelled")
+    host.start([spec])
+    _running[turn] = _Running(host, order.root / spec.output_dir)
+    try:
+        if (order.session, spec.key) in _cancelled:
+            host.cancel(spec.key)
+        return host.wait_any([spec.key], None)[0]
+    finally:
+        del _running[turn]
+
+
+# What follows is called with `Client.run`, on the worker's event loop, which must not be blocked.
+
+
+async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) -> Fitness:
+    def look() -> Fitness:
+        name = str(dask_worker.name)
+        if not order.root.is_dir():
+            missing = [f"cluster.workDir {order.work_dir} is not a folder there. Create it."]
+            return Fitness(name, None, dict.fromkeys(specs, missing))
+        host, offered = order.host(), dask_worker.state.total_resources
+        problems = {
+            setting: host.problems({setting: order.localised(spec)})
+            + [
+                f"{setting}: it asks for {amount:g} of the resource {resource}. "
+                f"Start a worker with --resources {resource}={amount:g}."
+                for resource, amount in spec.resources.items()
+                if offered.get(resource, 0) < amount
+            ]
+            for setting, spec in specs.items()
+        }
+        checkout = None
+        with suppress(DaoError):
+            checkout = read_checkout(order.root, None)
+        return Fitness(name, checkout.commit if checkout else None, problems)
+
+    return await asyncio.to_thread(look)
+
+
+def drain(order: Order) -> list[Chunk]:
+    """What this coordinator's turns have printed since it last asked."""
+    chunks = []
+    for (origin, key), turn in list(_running.items()):
+        for name, limit in _STREAMED.items() if origin == order.origin else ():
+            offset = turn.sent.get((order.session, name), 0)
+            with suppress(OSError), (turn.folder / name).open("rb") as stream:
+                stream.seek(offset)
+                if content := stream.read(limit - offset):
+                    turn.sent[order.session, name] = offset + len(content)
+                    chunks.append((key, name, offset, content))
+    return chunks
+
+
+async def cancel(order: Order, key: str) -> bool:
+    """Whether the turn was running here."""
+    _cancelled.add((order.session, key))
+    turn = _running.get((order.origin, key))
+    await asyncio.to_thread((turn.host if turn else order.host()).cancel, key)
+    return bool(turn)
+
+
+async def salvage(order: Order, spec: TurnSpec, dask_worker: Any) -> Outcome | None:
+    outcome = await asyncio.to_thread(order.host().salvage, order.localised(spec))
+    return replace(outcome, worker=str(dask_worker.name)) if outcome else None

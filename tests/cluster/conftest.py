@@ -1,0 +1,71 @@
+"""A real `dask scheduler` and `dask worker`s on loopback, each with a folder, home and tmux."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.project import Project, wait_until
+
+DASK = str(Path(sys.executable).with_name("dask"))
+QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder = folder
+        self.machines = {}
+        self.processes = {}
+        self.address = None
+
+    def start(self, workers, tls=()):
+        """`workers` maps each name to its further flags."""
+        file = self.folder / "scheduler.json"
+        self._spawn("scheduler", "scheduler", "--port", "0", "--scheduler-file", file, *tls)
+        for name, flags in workers.items():
+            named = ("--name", name, "--nthreads", "4", "--no-nanny", "--scheduler-file", file)
+            self._spawn(name, "worker", *named, *flags, *tls)
+        for name in workers:
+            wait_until(lambda name=name: "Registered to" in self.machines[name].read("log"), 90)
+        self.address = json.loads(file.read_text())["address"]
+        return self
+
+    def _spawn(self, name, *arguments):
+        (home := self.folder / name / "home").mkdir(parents=True)
+        tmux_dir = tempfile.mkdtemp(prefix="dao-", dir="/tmp")
+        machine = self.machines[name] = Project(self.folder / name / "work", home, tmux_dir)
+        machine.env |= {
+            "WHERE": name,
+            "PATH": f"{home}/bin:{machine.env['PATH']}",
+            "TMPDIR": str(home),
+        }
+        with (machine.root / "log").open("w") as log:
+            self.processes[name] = subprocess.Popen(
+                [DASK, *map(str, arguments), *QUIET],
+                cwd=machine.root,
+                env=machine.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def kill(self, name):
+        self.processes[name].kill()
+        self.processes[name].wait()
+
+    def close(self):
+        for name, machine in self.machines.items():
+            self.kill(name)
+            machine.close()
+            shutil.rmtree(machine.env["TMUX_TMPDIR"])
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    made = Cluster(tmp_path.resolve() / "cluster")
+    yield made
+    made.close()
