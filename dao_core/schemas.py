@@ -64,7 +64,7 @@ def _descendants(model: type[Settings]) -> Iterator[type[Settings]]:
 
 
 def _event() -> Schema:
-    """The data of a type that is not known here may be anything."""
+    """A line of a proposal's log. The data of a type that is not known here may be anything."""
     models = dict.fromkeys(_EVENT_DATA.values())
     references, definitions = models_json_schema([(model, "validation") for model in models])
     cases = [

@@ -2,7 +2,6 @@
 
 import time
 
-from dao_core.convene import abandon
 from dao_core.errors import UsageError
 from dao_core.lifecycle import Status, require
 from dao_core.model import Model
@@ -13,7 +12,7 @@ from dao_core.result import Result
 from dao_core.seat_guard import refuse_inside_turn
 from dao_core.workspace import StrPath, Workspace
 from dao_tmux.detached import POLL_S, failure_of, is_exiting, start_detached, stop_holder
-from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.hosts.cleanup import end_leftovers
 
 
 class Standing(Model):
@@ -72,8 +71,7 @@ def cancel_deliberation(proposal_id: int, *, work_dir: StrPath = ".") -> Standin
     stop_holder(journal)
     with journal.claim(f"Proposal {proposal_id} was stopped, and is being worked on again"):
         journal.refresh()
-        if run := journal.state.last_run:
-            abandon(journal, run, ProcessHost(workspace.root), "cancelled")
+        end_leftovers(journal, "cancelled")
     return _standing(journal)
 
 

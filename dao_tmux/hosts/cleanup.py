@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from dao_core.config_file import load_config
 from dao_core.convene import abandon
-from dao_core.errors import HostError, UsageError, file_errors_as
-from dao_core.record.proposals import open_proposal, unread_journal
+from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
+from dao_core.record.proposals import ProposalJournal, open_proposal, unread_journal
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
@@ -19,6 +19,21 @@ class Cleaned:
     sessions: int = 0
     proposals: int = 0
     skipped: list[str] = field(default_factory=list)
+
+
+def end_leftovers(journal: ProposalJournal, reason: str) -> None:
+    """End the turns of a coordinator that is gone, here or on the configured cluster."""
+    if not (run := journal.state.last_run):
+        return
+    workspace = journal.workspace
+    with suppress(DaoError):  # Out of reach, they end by their own deadlines.
+        config = load_config(workspace.dao_dir)
+        if config.cluster.address:
+            from dao_tmux.hosts.cluster.host import ClusterHost
+
+            with ClusterHost(workspace.root, config) as cluster:
+                abandon(journal, run, cluster, reason)
+    abandon(journal, run, ProcessHost(workspace.root), reason)
 
 
 def clean(workspace: Workspace, only: int | None = None) -> Cleaned:
@@ -38,8 +53,7 @@ def clean(workspace: Workspace, only: int | None = None) -> Cleaned:
         try:
             with journal.claim(f"Proposal {proposal_id} is being deliberated"):
                 journal.refresh()
-                if run := journal.state.last_run:
-                    abandon(journal, run, ProcessHost(workspace.root), "cleaned up")
+                end_leftovers(journal, "cleaned up")
                 server.kill_sessions(panes.get(proposal_id, ()))
                 cleaned.sessions += len(panes.get(proposal_id, ()))
                 with file_errors_as(HostError, "remove scratch"), suppress(FileNotFoundError):

@@ -1,5 +1,6 @@
 """Makes hosts. A new host on this machine is a new file and one entry in `HOSTS`."""
 
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,7 +33,9 @@ def council_host(root: Path, config: Config) -> "LocalHost | ClusterHost":
 
 def local_host_name(config: Config) -> str:
     """For work that needs this checkout, such as lanes and gates."""
-    return "process" if config.host == CLUSTER else config.host
+    if config.host != CLUSTER:
+        return config.host
+    return "tmux" if shutil.which("tmux") else "process"
 
 
 def create_cluster_host_adapter(

@@ -12,6 +12,7 @@ from dao_core.seat_guard import refuse_inside_turn
 from dao_core.version import __version__
 from dao_core.workspace import StrPath, Workspace
 from dao_tmux.detached import start_detached, stop_holder
+from dao_tmux.hosts.factory import local_host_name
 from dao_tmux.lanes import engine
 from dao_tmux.lanes.cleanup import Cleaned, clean, wind_up
 from dao_tmux.lanes.preparation import config_of, counsel_for, gathering, host_of, obstacles
@@ -70,7 +71,9 @@ def run_lanes(
     workspace = workspace_of(work_dir)
     with gathering(problems):
         config = config_of(workspace)
-        worker = choose_runtime(config.catalog, runtime, model, command, host or config.host)
+        worker = choose_runtime(
+            config.catalog, runtime, model, command, host or local_host_name(config)
+        )
         worker = worker.model_copy(update={"keep_sessions": keep_sessions})
         problems += obstacles(workspace, tree.top, config, worker, review=review)
     if proposal_id is not None:

@@ -25,6 +25,7 @@ class Cluster:
     def start(self, workers, tls=()):
         """`workers` maps each name to its further flags."""
         file = self.folder / "scheduler.json"
+        file.unlink(missing_ok=True)
         self._spawn("scheduler", "scheduler", "--port", "0", "--scheduler-file", file, *tls)
         for name, flags in workers.items():
             named = ("--name", name, "--nthreads", "4", "--no-nanny", "--scheduler-file", file)
@@ -35,14 +36,7 @@ class Cluster:
         return self
 
     def _spawn(self, name, *arguments):
-        (home := self.folder / name / "home").mkdir(parents=True)
-        tmux_dir = tempfile.mkdtemp(prefix="dao-", dir="/tmp")
-        machine = self.machines[name] = Project(self.folder / name / "work", home, tmux_dir)
-        machine.env |= {
-            "WHERE": name,
-            "PATH": f"{home}/bin:{machine.env['PATH']}",
-            "TMPDIR": str(home),
-        }
+        machine = self.machines.get(name) or self._new_machine(name)
         with (machine.root / "log").open("w") as log:
             self.processes[name] = subprocess.Popen(
                 [DASK, *map(str, arguments), *QUIET],
@@ -52,6 +46,14 @@ class Cluster:
                 stdout=log,
                 stderr=log,
             )
+
+    def _new_machine(self, name):
+        (home := self.folder / name / "home").mkdir(parents=True)
+        tmux_dir = tempfile.mkdtemp(prefix="dao-", dir="/tmp")
+        machine = self.machines[name] = Project(self.folder / name / "work", home, tmux_dir)
+        path = f"{home}/bin:{machine.env['PATH']}"
+        machine.env |= {"WHERE": name, "PATH": path, "TMPDIR": str(home)}
+        return machine
 
     def kill(self, name):
         self.processes[name].kill()

@@ -91,7 +91,9 @@ def test_a_worker_killed_in_a_round_has_its_turns_run_elsewhere_and_counted_once
     assert verify(work_dir=project.root)[0].ok
 
 
-def test_ctrl_c_a_killed_coordinator_and_a_lost_scheduler(project, cluster):
+def test_ctrl_c_ends_remote_turns_and_a_killed_coordinators_are_adopted_or_cancelled(
+    project, cluster
+):
     one = cluster.start({"one": ()}).machines["one"]
     project.configure(seats={"quick": votes("for"), "slow": WAITS}, **on(cluster))
 
@@ -119,12 +121,44 @@ def test_ctrl_c_a_killed_coordinator_and_a_lost_scheduler(project, cluster):
 
     (one.root / "go").unlink()
     coordinator = begin("--fresh")
-    wait_until(lambda: votes_in(2))
+    coordinator.kill()
+    coordinator.wait()
+    project.dao("cancel", "1", status=0)
+    wait_until(lambda: not one.processes() and not one.sessions())
+    assert (
+        project.read(".dao/record/proposal/1/run-2/round-1/slow/attempt-1/output.md")
+        == "thinking\n"
+    )
+
+
+def test_a_lost_scheduler_loses_no_reply_not_even_one_finished_afterwards(project, cluster):
+    one = cluster.start({"one": ()}).machines["one"]
+    project.configure(seats={"quick": votes("for"), "slow": WAITS}, **on(cluster))
+    coordinator = project.spawn("deliberate", "A proposal")
+    streamed(project, "slow")
+    wait_until(lambda: project.events(type="turn.ended"))
+
     cluster.kill("scheduler")
     error = coordinator.communicate()[1]
     assert (coordinator.returncode, "Traceback" in error) == (4, False), error
     assert "was lost" in error and "Every finished turn is kept" in error
-    assert votes_in(2)[0] == "for"
+
+    cluster.kill("one")
+    one.write("go", "")
+    cluster.start({"one": ()})
+    result = project.deliberate("1", "--address", cluster.address, status=0)
+    assert [(t["vote"], t["attempts"]) for t in turns(result).values()] == [("for", 1)] * 2
+    assert calls(one) == ["slow-1"]
+
+
+def test_a_dead_workers_orphan_ends_by_its_own_deadline(project, cluster):
+    one = cluster.start({"one": ()}).machines["one"]
+    project.configure(seats={"slow": {"command": WAITS, "timeoutMs": 4000}}, **on(cluster))
+    coordinator = project.spawn("deliberate", "A proposal")
+    wait_until(lambda: calls(one), 90)
+    cluster.kill("one")
+    assert coordinator.wait() == 3
+    wait_until(lambda: not one.processes() and not one.sessions())
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

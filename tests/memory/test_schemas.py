@@ -35,7 +35,7 @@ def test_real_ballots_results_and_events_match(table, project):
     assert (turn.vote, turn.scores, turn.risk_score) == ("against", {"effort": 3}, 4)
     validator("result").validate(result.to_dict())
     events = validator("event")
-    frozen = (REPOSITORY / "tests/frozen").rglob("events.jsonl")
+    frozen = (REPOSITORY / "tests/frozen").rglob("proposal/*/events.jsonl")
     for log in (*frozen, *project.root.rglob("events.jsonl")):
         for event in map(json.loads, log.read_text().splitlines()):
             events.validate(event)

@@ -1,5 +1,6 @@
 """The one place that talks to Dask from the coordinator."""
 
+import asyncio
 import atexit
 import logging
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from dao_core.config import ClusterConfig
 from dao_core.errors import DaoError, HostError, UsageError
 from dao_tmux.extras import require_extra
 
+TIMEOUTS = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
 _PATIENCE_S = 10
 _LOOPBACK = "127.0.0.1"
 
@@ -30,7 +32,8 @@ class Connection:
         from distributed import Client
 
         # Dask reports to the terminal what we report better, and a library must be silent.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for handler in logging.getLogger("distributed").handlers:
+            handler.setLevel(logging.CRITICAL)
         atexit.register(self.close)
         address = self._settings.address
         try:
@@ -51,7 +54,7 @@ class Connection:
     def close(self) -> None:
         atexit.unregister(self.close)
         vars(self).pop("client", None)
-        with suppress(OSError, TimeoutError):  # The scheduler is gone already.
+        with suppress(OSError, *TIMEOUTS):  # The scheduler is gone already.
             self._resources.close()
 
     @property
@@ -79,14 +82,25 @@ class Connection:
         return HostError(
             f"The Dask scheduler at {self._settings.address or 'loopback'} was lost"
             f"{f' ({cause})' if cause else ''}. Every finished turn is kept. "
-            "Start it again, and run the same command."
+            "Start it and its workers again, and run the same command."
         )
 
-    def on_workers(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+    def on_workers(
+        self, function: Callable[..., Any], *arguments: Any, patience_s: float = 60
+    ) -> dict[str, Any]:
         """Each worker's answer, by address. One that fails, such as for want of dao, gives that."""
+
+        async def ask() -> Any:
+            return await client.run(function, *arguments, on_error="return")
+
         with self.calling() as client:
-            answers: dict[str, Any] = client.run(function, *arguments, on_error="return")
-            return answers
+            try:
+                return dict(client.sync(ask, callback_timeout=patience_s))
+            except TIMEOUTS as error:
+                raise HostError(
+                    f"A worker of the cluster has not answered for {patience_s:g} s. "
+                    "Restart or remove it, and run the same command."
+                ) from error
 
     def _security(self) -> Any:
         from distributed import Security

@@ -14,13 +14,14 @@ from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
 from dao_core.host import Checkout, Outcome, TurnSpec
 from dao_tmux.git import read_checkout
 from dao_tmux.hosts.cluster import node
-from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.connection import TIMEOUTS, Connection
 from dao_tmux.hosts.cluster.placement import Placement
+from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.turn_folder import TurnFolder
 
 _STREAM_S = 0.15
 _ROLL_CALL_S = 1
-_CANCEL_S = 5
+_CANCEL_S = 15
 _HARVEST_BATCH = 16
 
 
@@ -83,15 +84,20 @@ class ClusterHost:
         return None
 
     def start(self, specs: Sequence[TurnSpec]) -> None:
-        for spec in (_portable(spec) for spec in specs if spec.key not in self._turns):
+        new = [_portable(spec) for spec in specs if spec.key not in self._turns]
+        known = {s.key: s for s in new if TurnFolder(self.root / s.output_dir).key() == s.key}
+        holders = self._placement.holders(list(known.values()))
+        for spec in new:
             turn = _Turn(TurnFolder(self.root / spec.output_dir))
-            is_known = turn.folder.key() == spec.key
-            if is_known and turn.folder.is_done():
+            if spec.key in known and turn.folder.is_done():
                 turn.outcome = turn.folder.outcome(spec.key, found_ended=True)
+            elif spec.key in known and spec.key not in holders:
+                ProcessHost(self.root).cancel(spec.key)  # It may have begun on another host.
+                turn.outcome = node.died(spec.key, None)
             else:
                 with file_errors_as(HostError, "prepare a turn"):
                     turn.folder.reset(spec.key, spec.prompt)
-                self._submit(spec, turn, is_known=is_known)
+                self._submit(spec, turn, holders.get(spec.key) or self._placement.fit_for(spec))
             self._turns[spec.key] = turn
         if not self._streamer:
             self._streamer = threading.Thread(target=self._stream, daemon=True)
@@ -115,37 +121,28 @@ class ClusterHost:
         turn = self._turns.get(key)
         if turn and (turn.outcome or turn.future.status == "finished"):
             return
-        with suppress(DaoError):  # Out of reach, the turn ends by its own deadline.
-            answers = self.connection.on_workers(node.cancel, self.order, key)
-            with self.connection.calling():
-                if turn and True in answers.values():
-                    turn.outcome = turn.future.result(timeout=_CANCEL_S)
-        if turn and not turn.outcome:
+        # Out of reach, this raises. The turn then stays open in the record, to be adopted later.
+        answers = self.connection.on_workers(node.cancel, self.order, key, patience_s=_CANCEL_S)
+        if not turn:
+            ProcessHost(self.root).cancel(key)
+        elif True in answers.values() or turn.future.status == "finished":
+            turn.outcome = self._result(key, turn.future)
+        else:
             turn.outcome = Outcome(key, exit_status=None, failure="cancelled")
 
     def salvage(self, spec: TurnSpec) -> Outcome | None:
-        with suppress(DaoError):
-            for answer in self.connection.on_workers(node.salvage, self.order, spec).values():
-                if isinstance(answer, Outcome):
-                    return answer
-        folder = TurnFolder(self.root / spec.output_dir)
-        if folder.key() != spec.key:
-            return None
-        folder.mark_stopped("cancelled")
-        return folder.outcome(spec.key, found_ended=True)
+        for answer in self.connection.on_workers(node.salvage, self.order, spec).values():
+            if isinstance(answer, Outcome):
+                return answer
+        return ProcessHost(self.root).salvage(spec)
 
-    def _submit(self, spec: TurnSpec, turn: _Turn, *, is_known: bool) -> None:
-        turn.workers = self._placement.fit_for(spec)
+    def _submit(self, spec: TurnSpec, turn: _Turn, workers: list[str]) -> None:
+        if not workers:
+            detail = "no worker of the cluster can run it"
+            turn.outcome = Outcome(spec.key, exit_status=None, failure="launch", detail=detail)
+            return
+        turn.workers = workers
         with self.connection.calling() as client:
-            claim = [node.CLAIMS, f"{self.order.origin}-{spec.key}"]
-            if is_known and (first := client.get_metadata(claim, None)):
-                # It goes back to where it began, to be adopted there.
-                there = [at for at, said in self._placement.workers.items() if said.name == first]
-                turn.workers = there or turn.workers
-            if not turn.workers:
-                detail = "no worker of the cluster can run it"
-                turn.outcome = Outcome(spec.key, exit_status=None, failure="launch", detail=detail)
-                return
             turn.future = client.submit(
                 _Task(self.order, spec),
                 key=f"dao-{spec.label}-{self.order.session}{spec.key}",
@@ -182,7 +179,7 @@ class ClusterHost:
                 return Outcome(key, exit_status=None, failure="launch", detail=detail)
             try:
                 outcome: Outcome = future.result(timeout=60)
-            except TimeoutError:  # Its worker died with the result, and no other can say so.
+            except TIMEOUTS:  # Its worker died with the result, and no other can say so.
                 return node.died(key, None)
             return outcome
 
@@ -200,15 +197,15 @@ class ClusterHost:
                 self._news.set()
 
     def _stream(self) -> None:
-        with suppress(DaoError, OSError):  # The whole output still comes with the outcome.
-            while self.connection.is_open:
+        while self.connection.is_open and not self.connection.is_lost:
+            with suppress(DaoError, OSError):  # The whole output still comes with the outcome.
                 answers = self.connection.on_workers(node.drain, self.order) if self._turns else {}
                 with self._files:
                     for chunks in (each for each in answers.values() if isinstance(each, list)):
                         for key, name, offset, content in chunks:
                             if turn := self._turns.get(key):
                                 turn.folder.extend(name, offset, content)
-                time.sleep(_STREAM_S)
+            time.sleep(_STREAM_S)
         self._streamer = None
 
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from dao_tmux.git import read_checkout
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.tmux import TmuxHost
+from dao_tmux.hosts.turn_folder import TurnFolder
 
 PACKAGE = "{{dao_core}}"
 """Stands for the folder of our data files, which differs from machine to machine."""
@@ -95,7 +96,7 @@ def run_turn(order: Order, spec: TurnSpec) -> Outcome:
 
     worker = get_worker()
     name = str(worker.name)
-    if (first := _claim(worker, f"{order.origin}-{spec.key}")) != name:
+    if (first := _claim(worker, [CLAIMS, order.session, spec.key])) != name:
         # Dask runs a dead worker's tasks again in silence. That must be a new attempt.
         return died(spec.key, first)
     spec = order.localised(spec)
@@ -115,13 +116,13 @@ def died(key: str, worker: str | None) -> Outcome:
     return Outcome(key, b"", b"", None, "lost", detail, worker=worker, worker_died=True)
 
 
-def _claim(worker: Any, turn: str) -> str:
+def _claim(worker: Any, keys: list[str]) -> str:
     from distributed.utils import sync
 
     async def claim() -> str:
-        first = await worker.scheduler.get_metadata(keys=[CLAIMS, turn], default=None)
+        first = await worker.scheduler.get_metadata(keys=keys, default=None)
         if first is None:
-            await worker.scheduler.set_metadata(keys=[CLAIMS, turn], value=str(worker.name))
+            await worker.scheduler.set_metadata(keys=keys, value=str(worker.name))
         return str(first or worker.name)
 
     return str(sync(worker.loop, claim))
@@ -171,6 +172,12 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
         return Fitness(name, checkout.commit if checkout else None, problems)
 
     return await asyncio.to_thread(look)
+
+
+def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:
+    """The keys of those that were begun on this disk, and so can be adopted."""
+    folders = {spec.key: order.root / order.localised(spec).output_dir for spec in specs}
+    return [key for key, folder in folders.items() if TurnFolder(folder).key() == key]
 
 
 def drain(order: Order) -> list[Chunk]:

@@ -1,7 +1,7 @@
 """Which workers can run a turn. Among those, Dask chooses."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from dao_core.host import TurnSpec
@@ -38,6 +38,16 @@ class Placement:
         if not self._fit.get(_needs(spec)):
             self._survey({spec.label: replace(spec, prompt="")})
         return self._fit[_needs(spec)]
+
+    def holders(self, specs: Sequence[TurnSpec]) -> dict[str, list[str]]:
+        """For each turn that was begun on a worker, those that share its disk."""
+        asked = [replace(spec, prompt="") for spec in specs]
+        answers = self._connection.on_workers(node.held, self._order, asked) if asked else {}
+        holders: dict[str, list[str]] = {}
+        for address, keys in answers.items():
+            for key in keys if isinstance(keys, list) else ():
+                holders.setdefault(key, []).append(address)
+        return holders
 
     def forget_unless(self, addresses: set[str]) -> None:
         """Workers came or went, so each is asked again."""
