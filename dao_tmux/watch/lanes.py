@@ -53,6 +53,7 @@ class WatchedLanes:
         self._journal = journal
         self._run = journal.state
         self._turns: dict[str, Turn] = {}
+        self.folder = journal.folder
         self.name = f"Run {self._run.run_id}"
         self.refresh()
 

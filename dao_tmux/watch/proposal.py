@@ -38,6 +38,7 @@ class WatchedProposal:
         self._history = journal.state
         self._first_run = max(self._history.runs, default=0)
         self._turns: dict[tuple[int, str], Turn] = {}
+        self.folder = journal.folder
         self.name = f"Proposal {self._history.proposal_id}"
         self.refresh()
 

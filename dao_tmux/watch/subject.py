@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from dao_core.turn_output import TurnOutput
@@ -46,6 +47,8 @@ class Subject(Protocol):
     name: str
     member: str
     """What it calls a seat."""
+    folder: Path
+    """Its folder in the record."""
     finished: bool
 
     def refresh(self) -> None:

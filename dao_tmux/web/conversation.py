@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dao_core.model import digest
 from dao_core.routing import Message
 
-Sent = tuple[int, Message]
-"""A round's number, and a message written in it."""
+Sent = tuple[str, Message]
+"""When it was written, as a round or a time, and the message."""
 
 _RADIUS = 110
 _MAX_LABELLED = 24
@@ -21,24 +21,26 @@ _MAX_EDGES = 400
 class Post:
     """What a seat wrote once. A broadcast has a delivery for each recipient."""
 
-    round: int
+    when: str
     deliveries: list[Message] = field(default_factory=list)
 
 
-def threads(messages: Iterable[Sent]) -> list[list[Post]]:
+def threads(messages: Iterable[Sent], *, liveliest_first: bool = False) -> list[list[Post]]:
     found: list[list[Post]] = []
     thread_of: dict[str | None, list[Post]] = {}
     broadcasts: dict[object, tuple[Post, list[Post]]] = {}
-    for round, message in messages:
-        same = (round, message.sender, message.body) if message.broadcast else message.id
+    for when, message in messages:
+        same = (when, message.sender, message.body) if message.broadcast else message.id
         if same not in broadcasts:
             thread = thread_of.get(message.reply_to) or []
             if not thread:
                 found.append(thread)
-            thread.append(Post(round))
+            thread.append(Post(when))
             broadcasts[same] = thread[-1], thread
         post, thread_of[message.id] = broadcasts[same]
         post.deliveries.append(message)
+    if liveliest_first:
+        return list({id(thread): thread for thread in reversed(thread_of.values())}.values())
     return found
 
 

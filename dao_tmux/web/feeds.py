@@ -11,7 +11,7 @@ from typing import Any
 from dao_core.workspace import Workspace
 from dao_tmux.web.listing import listing, sizes_of_logs
 from dao_tmux.web.rendering import Part, parts_of, render
-from dao_tmux.web.subject import Followed, Turn
+from dao_tmux.web.subject import Followed, Resident, Turn
 from dao_tmux.web.turn_files import Output
 
 News = tuple[str, Any]
@@ -61,10 +61,11 @@ class SubjectFeed:
     def __init__(self, followed: Followed, page: int) -> None:
         self._followed, self._page = followed, page
         self._subject = followed.subject()
-        self._seq, self._claimed = 0, followed.journal.is_claimed()
+        self._seq, self._unlogged = 0, followed.kind.unlogged(followed.journal)
         self._parts = _Parts(self._version, lambda: parts_of(followed, self._subject), rest_s=0.25)
-        self._tiles: dict[str, Turn | None] = {}
+        self._tiles: dict[str, Turn | Resident | None] = {}
         self._outputs: dict[str, tuple[str, Output]] = {}
+        self._screens: dict[str, str] = {}
 
     def poll(self) -> Iterator[News]:
         self._followed.journal.refresh()
@@ -75,29 +76,33 @@ class SubjectFeed:
                 yield from self._parts.poll(at_once=True)  # They hold the place for the tiles.
             yield self._lay_tiles()
         for seat, turn in self._tiles.items():
-            if turn:
+            if isinstance(turn, Resident):
+                if (screen := turn.screen()) != self._screens.get(seat):
+                    self._screens[seat] = screen
+                    yield "screen", {"seat": seat, "text": screen}
+            elif turn:
                 yield from self._output(seat, turn)
             elif self._outputs.pop(seat, None):  # A new run has begun.
                 yield "output", {"seat": seat, "anew": True, "text": ""}
         yield from self._parts.poll()
 
     def _version(self) -> object:
-        # A coordinator that was killed writes no event: only its lock tells.
-        if (claimed := self._followed.journal.is_claimed()) != self._claimed:
-            self._claimed, self._seq = claimed, 0
+        if (unlogged := self._followed.kind.unlogged(self._followed.journal)) != self._unlogged:
+            self._unlogged, self._seq = unlogged, 0
             self._subject = self._followed.subject()
-        return self._followed.seq, claimed
+        return self._followed.seq, unlogged
 
     def _lay_tiles(self) -> News:
         seats = self._subject.seats
         pages = max(1, -(-len(seats) // TILES_PER_PAGE))
         page = min(self._page, pages - 1)
-        latest = {turn.seat: turn for turn in self._subject.turns}
+        latest = self._subject.latest()
         shown = seats[page * TILES_PER_PAGE :][:TILES_PER_PAGE]
         before = list(self._tiles)
         self._tiles = {seat: latest.get(seat) for seat in shown}
         if list(self._tiles) != before:
             self._outputs.clear()  # The page makes its terminals anew.
+            self._screens.clear()
         tiles = [
             {"seat": seat, "title": render("tile.html", seat=seat, turn=turn)}
             for seat, turn in self._tiles.items()

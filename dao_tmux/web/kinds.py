@@ -2,5 +2,6 @@
 
 from dao_tmux.web.lanes import LANES
 from dao_tmux.web.proposals import PROPOSALS
+from dao_tmux.web.swarm import SWARMS
 
-KINDS = {kind.name: kind for kind in (PROPOSALS, LANES)}
+KINDS = {kind.name: kind for kind in (PROPOSALS, LANES, SWARMS)}

@@ -125,7 +125,9 @@ def _of_run(journal: ProposalJournal, run: Run, live: bool) -> dict[str, Any]:
         "result": result_of(journal, run) if run.finished else None,
         "count": count_round(run.sitting, run.rounds[-1].answers(), run.people.values()),
         "rows": [_seat_row(run, seat, live) for seat in run.sitting.council],
-        "messages": [(r.number, m) for r in run.rounds if r.closed for m in r.closed.messages],
+        "messages": [
+            (f"round {r.number}", m) for r in run.rounds if r.closed for m in r.closed.messages
+        ],
         "usage": run.usage(),
     }
 

@@ -72,7 +72,7 @@ def context_of(followed: Followed, subject: Subject, *, report: bool) -> dict[st
     return {
         **subject.context,
         "subject": subject,
-        "latest": {turn.seat: turn for turn in subject.turns},
+        "latest": subject.latest(),
         "path": followed.path,
         "query": f"?run={followed.run}" if followed.run else "",
         "report": report,

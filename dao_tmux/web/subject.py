@@ -37,6 +37,16 @@ class Turn:
     """The template of its files."""
 
 
+class Resident(NamedTuple):
+    """A seat with a terminal of its own, which its tile shows in place of its latest turn."""
+
+    mark: str
+    label: str
+    note: str
+    screen: Callable[[], str]
+    round: int = 0
+
+
 class Section(NamedTuple):
     id: str
     heading: str
@@ -60,7 +70,15 @@ class Subject:
     seats: Sequence[str]
     turns: Sequence[Turn]
     context: Mapping[str, Any]
-    """For its templates. MESSAGES needs `messages`: pairs of a round's number and a `Message`."""
+    """For its templates. MESSAGES needs `messages`, each a `Sent`."""
+    residents: Mapping[str, Resident] = field(default_factory=dict)
+
+    def latest(self) -> dict[str, Turn | Resident]:
+        return {**{turn.seat: turn for turn in self.turns}, **self.residents}
+
+    def marks(self) -> dict[str, str]:
+        latest = self.latest()
+        return {seat: latest[seat].mark if seat in latest else "waiting" for seat in self.seats}
 
 
 class Row(NamedTuple):
@@ -80,8 +98,10 @@ class Kind:
     """Those that match a search, newest first. A damaged log goes to the callback."""
     unread: Callable[[Workspace, str], Journal[Any]]
     """Raises `UsageError` for a name that this kind could not have."""
-    subject: Callable[[Journal[Any], int | None], Subject]
-    """Of one run, or of the current one."""
+    subject: Callable[[Any, int | None], Subject]
+    """Of that journal: of one run, or of the current one."""
+    unlogged: Callable[[Any], object] = Journal.is_claimed
+    """What may change with no event, as a coordinator that is killed writes none."""
 
 
 class Followed:

@@ -3,6 +3,7 @@ import pytest
 from dao_core import create_proposal, handle_dao_deliberate
 from tests.support.browser import CHROMIUM, chromium
 from tests.support.scripted_host import ScriptedHost
+from tests.swarm.conftest import team  # noqa: F401
 
 
 @pytest.fixture

@@ -112,7 +112,12 @@ def test_a_broadcast_is_one_post_and_a_reply_joins_its_thread():
             id=id, sender=sender, to=to, reply_to=reply_to, body="Hi", status="delivered", **more
         )
 
-    sent = [(1, message(f"to-{to}", "a", to, broadcast=True)) for to in "bc"]
-    sent += [(2, message("other", "b", "c")), (2, message("answer", "c", "a", "to-c"))]
+    sent = [("round 1", message(f"to-{to}", "a", to, broadcast=True)) for to in "bc"]
+    sent += [
+        ("round 2", message("other", "b", "c")),
+        ("round 2", message("answer", "c", "a", "to-c")),
+    ]
     ids = [[[m.id for m in post.deliveries] for post in thread] for thread in threads(sent)]
     assert ids == [[["to-b", "to-c"], ["answer"]], [["other"]]]
+    lively = threads([*sent, ("", message("last", "c", "b", "other"))], liveliest_first=True)
+    assert [thread[-1].deliveries[0].id for thread in lively] == ["last", "answer"]

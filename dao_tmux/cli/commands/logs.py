@@ -17,8 +17,8 @@ def command(
 ) -> None:
     """Print what the seats wrote, or follow it.
 
-    ID is a proposal or a lane run: by default, one that is running, or else the latest. Without
-    AGENT, every seat or lane, with its name before each line. An agent's stderr goes to stderr.
+    ID is a proposal, a lane run or a swarm: by default, one that is running, or else the latest.
+    Without AGENT, each line begins with who wrote it. An agent's stderr goes to stderr.
     """
     from dao_tmux.watch.kinds import open_subject
     from dao_tmux.watch.logs import logs

@@ -1,43 +1,55 @@
 import threading
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import click
 
-from dao_core.record.folders import KIND
-from dao_core.record.proposals import open_proposal
 from dao_core.workspace import Workspace
-from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.options import complete_ids, together
 from dao_tmux.cli.output import note
 from dao_tmux.extras import require_extra
 
+page_options = together(
+    click.option(
+        "--port",
+        metavar="N",
+        type=click.IntRange(0, 65535),
+        default=0,
+        help="The port. By default, any that is free.",
+    ),
+    click.option("--open", "open_browser", is_flag=True, help="Open the page in your browser."),
+    click.option(
+        "--listen",
+        metavar="ADDRESS",
+        help="Serve a network, without encryption, in place of loopback. 0.0.0.0 is every address.",
+    ),
+)
+
 
 @click.command("view")
-@id_argument(required=False)
-@click.option(
-    "--port",
-    metavar="N",
-    type=click.IntRange(0, 65535),
-    default=0,
-    help="The port. By default, any that is free.",
-)
-@click.option("--open", "open_browser", is_flag=True, help="Open the page in your browser.")
-@click.option(
-    "--listen",
-    metavar="ADDRESS",
-    help="Serve a network, without encryption, in place of loopback. 0.0.0.0 is every address.",
-)
-def command(proposal_id: int | None, port: int, open_browser: bool, listen: str | None) -> None:
-    """Follow proposals and runs on a live page.
+@click.argument("id", required=False, shell_complete=complete_ids)
+@page_options
+def command(id: str | None, **options: Any) -> None:
+    """Follow proposals, lane runs and swarms on a live page.
 
     Prints the page's URL, which holds its token, and serves it until Ctrl-C. The page only reads.
+    Without ID it starts at the list of them all, or at a swarm if nothing else is running.
     """
-    require_extra("web", "starlette", "uvicorn")
-    from dao_tmux.web.server import serve
+    from dao_tmux.watch.kinds import lone_swarm, open_subject
 
     workspace = Workspace.find()
-    if proposal_id is not None:
-        open_proposal(workspace, proposal_id)
+    subject = lone_swarm(workspace) if id is None else open_subject(workspace, id)
+    serve_page(workspace, subject.folder if subject else None, **options)
+
+
+def serve_page(
+    workspace: Workspace, folder: Path | None, *, port: int, open_browser: bool, listen: str | None
+) -> None:
+    """Starts at the page of that folder of the record, or else at the front page."""
+    require_extra("web", "starlette", "uvicorn")
+    from dao_tmux.web.server import serve
 
     def announce(url: str) -> None:
         click.echo(url)
@@ -45,7 +57,7 @@ def command(proposal_id: int | None, port: int, open_browser: bool, listen: str 
         if open_browser:
             threading.Thread(target=_open, args=[url], daemon=True).start()
 
-    start_path = "/" if proposal_id is None else f"/{KIND}/{proposal_id}"
+    start_path = f"/{folder.parent.name}/{folder.name}" if folder else "/"
     with suppress(KeyboardInterrupt):
         serve(workspace, start_path, port=port, listen=listen, on_ready=announce)
 

@@ -1,6 +1,8 @@
 import os
+import shlex
 import shutil
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,20 +11,28 @@ from dao_core.workspace import Workspace
 from dao_tmux.cli.options import complete_ids
 from dao_tmux.cli.output import colour_of
 
+if TYPE_CHECKING:
+    from dao_tmux.watch.subject import Subject
+
 
 @click.command("watch")
 @click.argument("id", required=False, shell_complete=complete_ids)
 def command(id: str | None) -> None:
     """Watch every seat at once, in one tmux window.
 
-    ID is a proposal or a lane run: by default, one that is running, or else the latest.
+    ID is a proposal, a lane run or a swarm: by default, one that is running, or else the latest.
     The tiles are read-only. Turn pages with n and p. Leave with q: the run goes on.
     """
     from dao_tmux.watch.kinds import open_subject
-    from dao_tmux.watch.viewer import watch
 
     subject = open_subject(Workspace.find(), id)
-    instead = f"`dao logs {f'{id} ' if id else ''}-f` prints the same as lines."
+    lines = shlex.join(["dao", "logs", *([id] if id else []), "-f"])
+    show_tiles(subject, instead=f"`{lines}` prints the same as lines.")
+
+
+def show_tiles(subject: "Subject", *, instead: str) -> None:
+    from dao_tmux.watch.viewer import watch
+
     if not shutil.which("tmux"):
         raise UsageError(f"Watching needs tmux, which is not on PATH. {instead}")
     if not sys.stdin.isatty():

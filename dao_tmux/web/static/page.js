@@ -1,5 +1,5 @@
 // Keeps the page as the server has it. All HTML comes from the server's templates.
-import { layTiles, showOutput } from "./terminals.js";
+import { layTiles, showOutput, showScreen } from "./terminals.js";
 
 const parts = document.getElementById("parts");
 const connection = document.getElementById("connection");
@@ -32,6 +32,7 @@ function connect() {
   on("parts", showParts);
   on("tiles", (news) => layTiles(news, (page) => ((seatsPage = page), connect())));
   on("output", showOutput);
+  on("screen", showScreen);
   on("problem", (message) => (source.close(), say(message, true)));
 }
 

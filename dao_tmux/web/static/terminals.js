@@ -85,3 +85,11 @@ export function layTiles({ tiles: wanted, page, pages }, turnTo) {
 export function showOutput({ seat, anew, text }) {
   tiles.get(seat)?.terminal.write(anew ? RESET + text : text);
 }
+
+// A screen comes whole. A reader who has scrolled back stays there.
+export function showScreen({ seat, text }) {
+  const terminal = tiles.get(seat)?.terminal;
+  if (!terminal) return;
+  const { viewportY, baseY } = terminal.buffer.active;
+  terminal.write(RESET + text, () => viewportY < baseY && terminal.scrollToLine(viewportY));
+}

@@ -1,38 +1,23 @@
 import sys
-import threading
-import webbrowser
-from contextlib import suppress
+from typing import Any
 
 import click
 
 from dao_core.errors import UsageError, suggest
 from dao_tmux.cli.commands.lanes.shared import root_option, run_argument
-from dao_tmux.cli.output import note
-from dao_tmux.extras import require_extra
+from dao_tmux.cli.commands.view import page_options, serve_page
 from dao_tmux.lanes.cleanup import sessions_of
 from dao_tmux.lanes.records import open_run, workspace_of
-from dao_tmux.lanes.state import KIND
 
 
 @click.command("view")
 @run_argument
-@click.option("--port", metavar="N", type=click.IntRange(0, 65535), default=0, help="The port.")
-@click.option("--open", "open_browser", is_flag=True, help="Open the page in your browser.")
+@page_options
 @root_option
-def view_command(run: str | None, work_dir: str, port: int, open_browser: bool) -> None:
+def view_command(run: str | None, work_dir: str, **options: Any) -> None:
     """Follow a run on a live page, as `dao view` does."""
-    require_extra("web", "starlette", "uvicorn")
-    from dao_tmux.web.server import serve
-
-    def announce(url: str) -> None:
-        click.echo(url)
-        note("Whoever has this URL can read the record. Ctrl-C stops the page.")
-        if open_browser:
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-
     journal = open_run(workspace_of(work_dir), run)
-    with suppress(KeyboardInterrupt):
-        serve(journal.workspace, f"/{KIND}/{journal.state.run_id}", port=port, on_ready=announce)
+    serve_page(journal.workspace, journal.folder, **options)
 
 
 @click.command("attach")

@@ -11,7 +11,7 @@ class SwarmGroup(LazyGroup):
     sections = {  # noqa: RUF012
         "Run": ("validate", "up", "down", "restart"),
         "Talk": ("send", "broadcast", "queue", "idle", "templates"),
-        "Look": ("status", "attach", "inbox", "logs", "sessions"),
+        "Look": ("status", "watch", "view", "attach", "inbox", "logs", "sessions"),
     }
 
     def resolve_command(

@@ -1,0 +1,17 @@
+from typing import Any
+
+import click
+
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+from dao_tmux.cli.commands.view import page_options, serve_page
+
+
+@click.command("view")
+@config_option
+@page_options
+def command(**options: Any) -> None:
+    """Follow the swarm on a live page, as `dao view` does."""
+    from dao_tmux.watch.swarm_journal import SwarmJournal
+
+    site = current_site(woken=False)
+    serve_page(site.workspace, SwarmJournal(site.workspace, site.name).read().folder, **options)

@@ -1,0 +1,19 @@
+import click
+
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+from dao_tmux.cli.commands.watch import show_tiles
+
+
+@click.command("watch")
+@config_option
+def command() -> None:
+    """Watch every agent at once, in one tmux window.
+
+    The tiles are read-only copies. Turn pages with n and p. Leave with q: the swarm goes on.
+    """
+    from dao_tmux.watch.swarm import WatchedSwarm
+    from dao_tmux.watch.swarm_journal import SwarmJournal
+
+    site = current_site(woken=False)
+    swarm = WatchedSwarm(SwarmJournal(site.workspace, site.name))
+    show_tiles(swarm, instead="`dao swarm logs -f` prints what happens as lines.")
