@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import (
     DAO,
+    Ran,
     Scratch,
     begin,
     interleaved,
@@ -43,7 +44,22 @@ def cluster(workers: int) -> Iterator[str]:
                 machine.spawn(DASK, "worker", *flags, stderr=log)
             joined = wait_until(lambda m=machine: "Registered to" in "".join(m.lines("log")), 60)
             require(joined, "a worker did not join")
-        yield json.loads(file.read_text())["address"]
+        address = json.loads(file.read_text())["address"]
+        with scratch() as project:  # As on a cluster that has been used before, dao is loaded.
+            deliberate_on(address, project, workers * SLOTS, AGENT.replace("sleep 1", "true"))
+        yield address
+
+
+def deliberate_on(address: str, project: Scratch, seats: int, agent: str) -> Ran:
+    config = {
+        "host": "cluster",
+        "cluster": {"address": address},
+        "tmux": {"command": agent},
+        "deliberation": {"rounds": 1, "maxConcurrent": seats},
+        "agents": [{"id": f"seat-{number}"} for number in range(seats)],
+    }
+    project.write(".dao/config.json", json.dumps(config))
+    return project.run(DAO, "deliberate", "A proposal", "--json")
 
 
 def turns_seconds(project: Scratch) -> float:
@@ -55,15 +71,7 @@ def turns_seconds(project: Scratch) -> float:
 def deliberate(workers: int) -> tuple[float, float]:
     """The seconds of the whole command, and from its first turn's start to its last one's end."""
     with cluster(workers) as address, scratch() as project:
-        config = {
-            "host": "cluster",
-            "cluster": {"address": address},
-            "tmux": {"command": AGENT},
-            "deliberation": {"rounds": 1, "maxConcurrent": TURNS},
-            "agents": [{"id": f"seat-{number}"} for number in range(TURNS)],
-        }
-        project.write(".dao/config.json", json.dumps(config))
-        ran = project.run(DAO, "deliberate", "A proposal", "--json")
+        ran = deliberate_on(address, project, TURNS, AGENT)
         turns = json.loads(ran.stdout)["rounds"][0]["turns"]
         require([turn["attempts"] for turn in turns] == [1] * TURNS, "a turn was repeated")
         require(len({turn["worker"] for turn in turns}) == workers, "a worker was idle")

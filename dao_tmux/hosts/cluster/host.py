@@ -6,12 +6,14 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from dao_core.config import Config
 from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
 from dao_core.host import Checkout, Outcome, TurnSpec
+from dao_core.version import __version__
 from dao_tmux.git import read_checkout
 from dao_tmux.hosts.cluster import node
 from dao_tmux.hosts.cluster.connection import TIMEOUTS, Connection
@@ -19,6 +21,7 @@ from dao_tmux.hosts.cluster.placement import Placement
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.turn_folder import TurnFolder
 
+_NOWHERE = "no worker of the cluster can run it"
 _STREAM_S = 0.15
 _ROLL_CALL_S = 1
 _CANCEL_S = 15
@@ -30,6 +33,8 @@ class _Turn:
     folder: TurnFolder
     workers: list[str] = field(default_factory=list)
     future: Any = None
+    copied: dict[str, int] = field(default_factory=dict)
+    """How much of each of its files is here."""
     outcome: Outcome | None = None
     """Set where no task will give one."""
 
@@ -46,6 +51,7 @@ class ClusterHost:
             session=secrets.token_hex(8),
             work_dir=settings.work_dir or (None if settings.address else str(root)),
             tmux=config.tmux.to_dict() | {"command": None},
+            version=__version__,
         )
         self.connection = Connection(root, settings, config.deliberation.max_concurrent)
         self._placement = Placement(self.connection, self.order)
@@ -87,6 +93,7 @@ class ClusterHost:
         new = [_portable(spec) for spec in specs if spec.key not in self._turns]
         known = {s.key: s for s in new if TurnFolder(self.root / s.output_dir).key() == s.key}
         holders = self._placement.holders(list(known.values()))
+        alike: dict[tuple[str, ...], list[TurnSpec]] = {}
         for spec in new:
             turn = _Turn(TurnFolder(self.root / spec.output_dir))
             if spec.key in known and turn.folder.is_done():
@@ -97,8 +104,14 @@ class ClusterHost:
             else:
                 with file_errors_as(HostError, "prepare a turn"):
                     turn.folder.reset(spec.key, spec.prompt)
-                self._submit(spec, turn, holders.get(spec.key) or self._placement.fit_for(spec))
+                turn.workers = holders.get(spec.key) or self._placement.fit_for(spec)
+                if turn.workers:
+                    alike.setdefault((repr(spec.resources), *turn.workers), []).append(spec)
+                else:
+                    turn.outcome = Outcome(spec.key, b"", b"", None, "launch", _NOWHERE)
             self._turns[spec.key] = turn
+        for batch in alike.values():
+            self._submit(batch)
         if not self._streamer:
             self._streamer = threading.Thread(target=self._stream, daemon=True)
             self._streamer.start()
@@ -119,6 +132,8 @@ class ClusterHost:
 
     def cancel(self, key: str) -> None:
         turn = self._turns.get(key)
+        if turn and not turn.future:  # It was never submitted.
+            turn.outcome = turn.outcome or Outcome(key, exit_status=None, failure="cancelled")
         if turn and (turn.outcome or turn.future.status == "finished"):
             return
         # Out of reach, this raises. The turn then stays open in the record, to be adopted later.
@@ -136,20 +151,19 @@ class ClusterHost:
                 return answer
         return ProcessHost(self.root).salvage(spec)
 
-    def _submit(self, spec: TurnSpec, turn: _Turn, workers: list[str]) -> None:
-        if not workers:
-            detail = "no worker of the cluster can run it"
-            turn.outcome = Outcome(spec.key, exit_status=None, failure="launch", detail=detail)
-            return
-        turn.workers = workers
+    def _submit(self, specs: Sequence[TurnSpec]) -> None:
+        """All of them may run on the same workers."""
         with self.connection.calling() as client:
-            turn.future = client.submit(
-                _Task(self.order, spec),
-                key=f"dao-{spec.label}-{self.order.session}{spec.key}",
-                workers=turn.workers,
-                resources=dict(spec.resources) or None,
+            futures = client.map(
+                node.run_turn,
+                [node.Task(self.order, spec) for spec in specs],
+                key=[f"dao-turn-{self.order.session}{spec.key}" for spec in specs],
+                workers=self._turns[specs[0].key].workers,
+                resources=dict(specs[0].resources) or None,
             )
-            turn.future.add_done_callback(lambda _: self._news.set())
+            for spec, future in zip(specs, futures, strict=True):
+                self._turns[spec.key].future = future
+                future.add_done_callback(lambda _: self._news.set())
 
     def _harvest(self, key: str) -> Outcome:
         turn = self._turns[key]
@@ -199,25 +213,19 @@ class ClusterHost:
     def _stream(self) -> None:
         while self.connection.is_open and not self.connection.is_lost:
             with suppress(DaoError, OSError):  # The whole output still comes with the outcome.
-                answers = self.connection.on_workers(node.drain, self.order) if self._turns else {}
-                with self._files:
-                    for chunks in (each for each in answers.values() if isinstance(each, list)):
-                        for key, name, offset, content in chunks:
-                            if turn := self._turns.get(key):
-                                turn.folder.extend(name, offset, content)
+                if self._turns:
+                    self._copy_output()
             time.sleep(_STREAM_S)
         self._streamer = None
 
-
-@dataclass(frozen=True)
-class _Task:
-    """Keeps Dask from searching the prompt and the environment for keys of its own."""
-
-    order: node.Order
-    spec: TurnSpec
-
-    def __call__(self) -> Outcome:
-        return node.run_turn(self.order, self.spec)
+    def _copy_output(self) -> None:
+        sizes = {key: turn.copied for key, turn in list(self._turns.items()) if turn.copied}
+        answers = self.connection.on_workers(node.drain, self.order, sizes).values()
+        with self._files:
+            for key, name, offset, content in chain(*(a for a in answers if isinstance(a, list))):
+                if turn := self._turns.get(key):
+                    turn.folder.extend(name, offset, content)
+                    turn.copied[name] = offset + len(content)
 
 
 def _portable(spec: TurnSpec) -> TurnSpec:

@@ -1,16 +1,15 @@
 """The worker's side: it runs a turn on a local host, with its own environment and its own disk."""
 
 import asyncio
+import json
 import os
 import shutil
 import socket
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
 
 import dao_core
 from dao_core.config import TmuxConfig
@@ -18,8 +17,10 @@ from dao_core.errors import DaoError
 from dao_core.host import Outcome, TurnSpec
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
+from dao_core.version import __version__
 from dao_core.workspace import Workspace
 from dao_tmux.git import read_checkout
+from dao_tmux.hosts.cluster.crew import Crew
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.tmux import TmuxHost
@@ -44,10 +45,16 @@ class Order:
     session: str
     work_dir: str | None
     tmux: dict[str, Any]
+    version: str
 
     @property
     def root(self) -> Path:
         return Path(self.work_dir or ".").expanduser().resolve()
+
+    @property
+    def crew(self) -> Crew:
+        key = (self.origin, self.root, json.dumps(self.tmux))
+        return _crews.get(key) or _crews.setdefault(key, Crew(self.host()))
 
     def host(self) -> LocalHost:
         if not shutil.which("tmux"):
@@ -65,6 +72,14 @@ class Order:
 
 
 @dataclass(frozen=True)
+class Task:
+    """One object, so that Dask does not search a prompt or an environment for keys of its own."""
+
+    order: Order
+    spec: TurnSpec
+
+
+@dataclass(frozen=True)
 class Fitness:
     name: str
     commit: str | None
@@ -72,43 +87,31 @@ class Fitness:
     """For each spec that was asked about."""
 
 
-@dataclass
-class _Running:
-    host: LocalHost
-    folder: Path
-    sent: dict[tuple[str, str], int] = field(default_factory=dict)
-    """By session and file: a coordinator that resumes is sent everything again."""
-
-
-_running: dict[tuple[str, str], _Running] = {}
-_cancelled: set[tuple[str, str]] = set()
-_locks: "WeakValueDictionary[str, threading.Semaphore]" = WeakValueDictionary()
-_guard = threading.Lock()
+_crews: dict[tuple[str, Path, str], Crew] = {}
+_cancelled: dict[str, set[str]] = {}
+"""By session: a task may begin after its turn was cancelled."""
 
 
 def origin_of(root: Path) -> str:
     return digest(socket.gethostname(), root)[:12]
 
 
-def run_turn(order: Order, spec: TurnSpec) -> Outcome:
+def run_turn(task: Task) -> Outcome:
     """The Dask task. It holds one of the worker's threads for as long as the agent runs."""
     from distributed import get_worker
 
-    worker = get_worker()
+    order, spec, worker = task.order, task.spec, get_worker()
     name = str(worker.name)
     if (first := _claim(worker, [CLAIMS, order.session, spec.key])) != name:
         # Dask runs a dead worker's tasks again in silence. That must be a new attempt.
         return died(spec.key, first)
-    spec = order.localised(spec)
-    with _guard:  # A killed coordinator's task may still be waiting on this very turn.
-        lock = _locks.setdefault(spec.output_dir + spec.key, threading.Semaphore())
-    try:
-        with lock:
-            outcome = _run(order, spec)
-    except (DaoError, OSError) as error:
-        detail = str(error).replace(str(order.root), "…")
-        outcome = Outcome(spec.key, exit_status=None, failure="launch", detail=detail)
-    return replace(outcome, worker=name)
+    if spec.key in _cancelled.get(order.session, ()):
+        return Outcome(spec.key, exit_status=None, failure="cancelled")
+    turns_dir = Workspace(order.root).turns_dir
+    if not (turns_dir / ".gitignore").exists():
+        turns_dir.mkdir(parents=True, exist_ok=True)
+        (turns_dir / ".gitignore").write_text("*\n")
+    return replace(order.crew.run(order.localised(spec)), worker=name)
 
 
 def died(key: str, worker: str | None) -> Outcome:
@@ -128,30 +131,15 @@ def _claim(worker: Any, keys: list[str]) -> str:
     return str(sync(worker.loop, claim))
 
 
-def _run(order: Order, spec: TurnSpec) -> Outcome:
-    turns_dir = Workspace(order.root).turns_dir
-    if not (turns_dir / ".gitignore").exists():
-        turns_dir.mkdir(parents=True, exist_ok=True)
-        (turns_dir / ".gitignore").write_text("*\n")
-    host, turn = order.host(), (order.origin, spec.key)
-    if (order.session, spec.key) in _cancelled:
-        return Outcome(spec.key, exit_status=None, failure="cancelled")
-    host.start([spec])
-    _running[turn] = _Running(host, order.root / spec.output_dir)
-    try:
-        if (order.session, spec.key) in _cancelled:
-            host.cancel(spec.key)
-        return host.wait_any([spec.key], None)[0]
-    finally:
-        del _running[turn]
-
-
 # What follows is called with `Client.run`, on the worker's event loop, which must not be blocked.
 
 
 async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) -> Fitness:
     def look() -> Fitness:
         name = str(dask_worker.name)
+        if order.version != __version__:
+            other = [f"It has dao {__version__}. Install {order.version} there, as here."]
+            return Fitness(name, None, dict.fromkeys(specs, other))
         if not order.root.is_dir():
             missing = [f"cluster.workDir {order.work_dir} is not a folder there. Create it."]
             return Fitness(name, None, dict.fromkeys(specs, missing))
@@ -174,32 +162,36 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
     return await asyncio.to_thread(look)
 
 
+def is_installed() -> bool:
+    """For the scheduler, which has to unpickle every task."""
+    return True
+
+
 def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:
     """The keys of those that were begun on this disk, and so can be adopted."""
     folders = {spec.key: order.root / order.localised(spec).output_dir for spec in specs}
     return [key for key, folder in folders.items() if TurnFolder(folder).key() == key]
 
 
-def drain(order: Order) -> list[Chunk]:
-    """What this coordinator's turns have printed since it last asked."""
-    chunks = []
-    for (origin, key), turn in list(_running.items()):
-        for name, limit in _STREAMED.items() if origin == order.origin else ():
-            offset = turn.sent.get((order.session, name), 0)
-            with suppress(OSError), (turn.folder / name).open("rb") as stream:
-                stream.seek(offset)
-                if content := stream.read(limit - offset):
-                    turn.sent[order.session, name] = offset + len(content)
-                    chunks.append((key, name, offset, content))
+def drain(order: Order, sizes: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
+    """What each turn's files hold beyond the `sizes` of the coordinator's copies."""
+    chunks, root = [], order.root
+    for spec in order.crew.running():
+        for name, limit in _STREAMED.items():
+            offset = sizes.get(spec.key, {}).get(name, 0)
+            path = os.path.join(root, spec.output_dir, name)
+            with suppress(OSError):
+                if offset < min(os.path.getsize(path), limit):
+                    with open(path, "rb") as stream:
+                        stream.seek(offset)
+                        chunks.append((spec.key, name, offset, stream.read(limit - offset)))
     return chunks
 
 
 async def cancel(order: Order, key: str) -> bool:
-    """Whether the turn was running here."""
-    _cancelled.add((order.session, key))
-    turn = _running.get((order.origin, key))
-    await asyncio.to_thread((turn.host if turn else order.host()).cancel, key)
-    return bool(turn)
+    """Whether a task is waiting for the turn here."""
+    _cancelled.setdefault(order.session, set()).add(key)
+    return await asyncio.to_thread(order.crew.cancel, key)
 
 
 async def salvage(order: Order, spec: TurnSpec, dask_worker: Any) -> Outcome | None:

@@ -18,6 +18,11 @@ class Placement:
         """Those that have answered, by address."""
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
+        with self._connection.calling() as client:
+            try:
+                client.run_on_scheduler(node.is_installed)
+            except ImportError:
+                return ["The Dask scheduler cannot import dao. Install dao there too."]
         answers = self._survey(specs)
         if not answers:
             return ["The cluster has no worker. Start one: dask worker ADDRESS"]
