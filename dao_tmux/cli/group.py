@@ -10,25 +10,12 @@ from dao_core.errors import suggest
 from dao_core.version import __version__
 
 SECTIONS = {
-    "Decide": ("init", "deliberate", "review", "propose", "cancel"),
-    "Follow through": ("vote", "amend", "check", "ship"),
-    "Deliver": ("lanes", "swarm"),
-    "Look": (
-        "status",
-        "list",
-        "search",
-        "show",
-        "watch",
-        "logs",
-        "attach",
-        "audit",
-        "stats",
-        "adr",
-        "view",
-        "report",
-        "verify",
-    ),
-    "Maintain": ("doctor", "config", "schema", "import", "clean", "completion", "mcp"),
+    "Start here": ("init", "deliberate", "review", "show", "doctor"),
+    "Follow a run": ("watch", "view", "attach", "logs", "cancel"),
+    "From idea to shipped": ("propose", "vote", "amend", "check", "ship"),
+    "Put agents to work": ("lanes", "swarm", "mcp"),
+    "Look back": ("status", "list", "search", "report", "adr", "verify", "audit", "stats"),
+    "Maintain": ("config", "schema", "import", "clean", "completion"),
 }
 
 
@@ -70,4 +57,7 @@ def _enter(ctx: click.Context, parameter: click.Parameter, folder: str | None) -
 )
 @click.version_option(__version__, message="dao %(version)s")
 def dao() -> None:
-    """A council of coding agents decides your proposal, and plain code counts the votes."""
+    """A council of coding agents decides your proposal, and plain code counts the votes.
+
+    In a repository: dao init && dao deliberate "Cache the build"
+    """
