@@ -1,9 +1,7 @@
 """Reads proposals and their results from the record. Nothing here runs an agent."""
 
 from dao_core.lifecycle import Status
-from dao_core.listing import Summary, list_proposals
 from dao_core.proposal import Proposal
-from dao_core.record.cache import OnFault
 from dao_core.record.history import Gate
 from dao_core.record.proposals import ProposalJournal, open_proposal, status_now
 from dao_core.result import Result, result_of
@@ -41,7 +39,3 @@ def view_of(journal: ProposalJournal) -> ProposalView:
         imported=bool(history.origin),
         lane_runs=tuple(history.lane_runs),
     )
-
-
-def summaries(workspace: Workspace, on_fault: OnFault) -> list[Summary]:
-    return list_proposals(work_dir=workspace.root, on_fault=on_fault)

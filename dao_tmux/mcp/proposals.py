@@ -9,7 +9,6 @@ import dao_core
 from dao_core.errors import RecordError, UsageError
 from dao_core.lifecycle import Status
 from dao_core.limits import MAX_ROUNDS
-from dao_core.overview import summaries
 from dao_core.proposal import DEFAULT_TYPE, THRESHOLDS
 from dao_core.seat_guard import refuse_inside_turn
 from dao_core.workspace import Workspace
@@ -111,7 +110,7 @@ def dao_list(
 ) -> Json:
     """The proposals, newest first. `total` counts all that match; `faults` names damaged logs."""
     faults: list[RecordError] = []
-    found = [s for s in summaries(Workspace.find(), faults.append) if status in (None, s.status)]
+    found = dao_core.list_proposals(status=status, on_fault=faults.append)
     return {
         "proposals": [summary.to_dict() for summary in found[::-1][:limit]],
         "total": len(found),
