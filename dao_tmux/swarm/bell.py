@@ -35,7 +35,7 @@ def wake(site: Site) -> None:
             ring(site)
             return
         known = (name for name, agent in state.agents.items() if agent.life != "stopped")
-        has_work = state.running() or any(any(site.spool(name).glob("*.json")) for name in known)
+        has_work = state.running() or any(map(site.spooled, known))
     if has_work:
         start_router(site)
     elif state.started:

@@ -10,8 +10,8 @@ from dao_core.workspace import write_whole
 from dao_tmux.swarm.bell import ring
 from dao_tmux.swarm.config import Swarm
 from dao_tmux.swarm.events import AgentNews, Message, Step
-from dao_tmux.swarm.marks import record_delivery
 from dao_tmux.swarm.pane_watch import baseline_file
+from dao_tmux.swarm.receipts import receipt_file, record_delivery
 from dao_tmux.swarm.site import Site
 from dao_tmux.swarm.state import Resident
 from dao_tmux.swarm.terminal import Terminal
@@ -66,8 +66,8 @@ class Courier(threading.Thread):
         self._typist.paste(message.id, typed_text(self._site, self._swarm, self._agent, message))
         (self._folder / "done").unlink(missing_ok=True)
         self.is_submitting = True
-        if self._terminal.submit(message.id):
-            record_delivery(self._site, message.id)
+        self._terminal.submit(message.id, receipt_file(self._site, message.to))
+        record_delivery(self._site, message.to)
 
     def _stall(self, error: Exception) -> None:
         reason = str(error)

@@ -42,7 +42,7 @@ def prepare(
     write_private(folder / "token.sha256", sha256(token.encode()).encode())
     hook = _write_hook(site, agent)
     mcp_argv = own_program("dao_tmux.mcp.swarm")
-    wired = wire(swarm, agent, command, folder / "wiring", hook, mcp_argv, token, inherited)
+    wired = wire(agent, command, folder / "wiring", hook, mcp_argv, token, inherited)
     environment = {k: v for k, v in inherited.items() if k not in _OF_ANOTHER_TERMINAL}
     environment |= {**agent.env, **wired.env}
     environment |= {

@@ -7,12 +7,13 @@ from collections.abc import Callable, Collection, Iterable
 
 from dao_core.config_file import inspect_config
 from dao_core.errors import HostError, UsageError, file_errors_as, suggest
-from dao_core.text import plain
 from dao_tmux.programs import inherited_environment
 from dao_tmux.swarm.bell import wait_for, wake
 from dao_tmux.swarm.config import Agent, Swarm, first_prompt, resume_command
 from dao_tmux.swarm.events import SwarmStarted
 from dao_tmux.swarm.launch import write_swarm_command
+from dao_tmux.swarm.namesakes import refuse_takeover
+from dao_tmux.swarm.readiness import await_start
 from dao_tmux.swarm.sessions import (
     Start,
     changing,
@@ -21,9 +22,9 @@ from dao_tmux.swarm.sessions import (
     refuse_foreign_sessions,
     start_agents,
 )
-from dao_tmux.swarm.site import Site, kept_site, site_of
-from dao_tmux.swarm.state import Resident, SwarmState
-from dao_tmux.swarm.terminal import agent_panes, capture
+from dao_tmux.swarm.site import Site, site_of
+from dao_tmux.swarm.state import SwarmState
+from dao_tmux.swarm.terminal import agent_panes
 from dao_tmux.swarm.wiring import tools_warning
 
 Tell = Callable[[str], object]
@@ -48,7 +49,7 @@ def up(
     refuse_foreign_sessions(site, [swarm.agents[name] for name in only or swarm.agents])
     _make_folders(site)
     with changing(site):
-        _refuse_another_swarm(site)
+        refuse_takeover(site)
         names = _make_way(site, swarm, only, restart=restart, resume=resume, tell=tell)
         site.keep(swarm)
         site.emit("swarm.started", _terms(site, swarm))
@@ -63,13 +64,13 @@ def up(
             socket = site.server.call([["display", "-p", "#{socket_path}"]]).stdout.rstrip(b"\n")
             site.keep(swarm, os.fsdecode(socket))
             wake(site)
-    _await_start(site, swarm, agents)
+    await_start(site, swarm, agents)
     return site
 
 
 def down(site: Site, only: Collection[str] = ()) -> list[str]:
     """The agents that it ended. Queued mail stays."""
-    if not site.workspace.dao_dir.is_dir():
+    if not site.workspace.dao_dir.is_dir() and not agent_panes(site):
         return []
     with changing(site):
         with site.reading() as state:
@@ -103,22 +104,6 @@ def _make_folders(site: Site) -> None:
         write_swarm_command(site)
 
 
-def _refuse_another_swarm(site: Site) -> None:
-    before = kept_site(site.config)
-    if before and (before.label, before.home) != (site.label, site.home) and agent_panes(before):
-        raise UsageError(
-            f'This file\'s swarm is up as "{before.name}", and its name or root has changed since. '
-            "Run `dao swarm down` first."
-        )
-    with site.reading() as state:
-        config = state.started and state.started.config
-    if config and config != site.workspace.relative(site.config) and agent_panes(site):
-        raise UsageError(
-            f'A swarm named "{site.name}" is up from {config}. '
-            "Take that one down, or give this one another name."
-        )
-
-
 def _make_way(
     site: Site, swarm: Swarm, only: Collection[str], *, restart: bool, resume: bool, tell: Tell
 ) -> list[str]:
@@ -146,7 +131,7 @@ def _await_last_turns(site: Site, names: Collection[str]) -> None:
     """A turn that ended while no router ran holds mail, and the conversation's id."""
 
     def are_read(_: SwarmState) -> bool:
-        return not any(any(site.spool(name).glob("*.json")) for name in names)
+        return not any(map(site.spooled, names))
 
     if not are_read(site.state):
         wake(site)
@@ -174,39 +159,6 @@ def _plan(site: Site, swarm: Swarm, agent: Agent, resume: bool, prompt: bool, te
             return Start(agent, command, "", resumed=True)
         tell(f"warning: {agent.name} has no conversation that can be resumed, and starts afresh.")
     return Start(agent, agent.command, first_prompt(swarm, agent) if prompt else "")
-
-
-def _await_start(site: Site, swarm: Swarm, agents: Collection[Agent]) -> None:
-    residents = [site.resident(agent.name) for agent in agents]
-
-    def is_briefed(agent: Resident) -> bool:
-        return agent.life == "ready" and not any(m.via == "brief" for m in agent.queue)
-
-    def has_failed(agent: Resident) -> bool:
-        waited_out = time.time() - agent.started_at > swarm.ready_timeout_ms / 1000
-        return not agent.is_running or bool(agent.stalled and waited_out)
-
-    longest_ms = max((agent.boot_delay_ms for agent in agents), default=0) + swarm.ready_timeout_ms
-    wait_for(
-        site,
-        lambda _: all(is_briefed(agent) or has_failed(agent) for agent in residents),
-        longest_ms / 1000 + _PATIENCE_S,
-    )
-    if failed := [agent for agent in residents if not is_briefed(agent)]:
-        raise HostError("\n".join(_failure(site, agent) for agent in failed))
-
-
-def _failure(site: Site, agent: Resident) -> str:
-    if agent.is_running:
-        return (
-            f"{agent.name} is not taking input: {agent.stalled or 'no router answered'}. It may be "
-            f"behind a login or trust dialog: look with `dao swarm attach {agent.name}`. Its mail "
-            "stays queued. If it is only slow, raise ready_timeout_ms."
-        )
-    pane = agent_panes(site).get(agent.name)
-    screen = site.server.call([capture(pane.id, 50)]).stdout if pane else b""
-    last = " | ".join(filter(None, map(str.strip, screen.decode(errors="replace").splitlines())))
-    return f"{agent.name} exited as it started. Check its command. It showed: {plain(last)[-400:]}"
 
 
 def _await_router_exit(site: Site) -> None:

@@ -62,6 +62,18 @@ def why_not(state: SwarmState, sender: Resident, to: str) -> str | None:
     return None
 
 
+def over_rate(state: SwarmState, sender: Resident, unrecorded: int = 0) -> str | None:
+    since = time.time() - 60
+    recent = takewhile(lambda mail: mail.accepted_at > since, reversed(state.mail.values()))
+    sent = unrecorded + sum(mail.message.sender == sender.name for mail in recent)
+    if sent < state.terms.max_messages_per_minute:
+        return None
+    return (
+        f"{sender.name} has sent {sent} messages in a minute, which is max_messages_per_minute. "
+        "Wait a while."
+    )
+
+
 def accept(site: Site, to: str, body: str, sending: Sending) -> Message:
     """Once this returns, the message is delivered or stays queued."""
     message = new_message(
@@ -145,7 +157,7 @@ def mark_idle(site: Site, name: str, *, drain: bool) -> None:
 
 
 def _check_size(message: Message, limit: int) -> None:
-    if not message.body.strip():
+    if not plain(message.body).strip():
         raise UsageError("The message is empty. Give some text.")
     if len(message.body.encode()) > limit:
         raise UsageError(
@@ -155,16 +167,8 @@ def _check_size(message: Message, limit: int) -> None:
 
 
 def _check_sender(state: SwarmState, sender: Resident, message: Message) -> None:
-    if reason := why_not(state, sender, message.to):
+    if reason := why_not(state, sender, message.to) or over_rate(state, sender):
         raise UsageError(reason)
-    since = time.time() - 60
-    recent = takewhile(lambda mail: mail.accepted_at > since, reversed(state.mail.values()))
-    sent = sum(mail.message.sender == sender.name for mail in recent)
-    if sent >= state.terms.max_messages_per_minute:
-        raise UsageError(
-            f"{sender.name} has sent {sent} messages in a minute, which is "
-            "max_messages_per_minute. Wait a while."
-        )
 
 
 def _check_recipient(state: SwarmState, agent: Resident, sending: Sending) -> None:

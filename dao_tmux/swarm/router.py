@@ -5,7 +5,6 @@ import select
 import sys
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from dao_core.errors import HostError, UsageError
 from dao_core.model import digest
@@ -14,9 +13,9 @@ from dao_tmux.hosts.exits import has_exited
 from dao_tmux.swarm.calls import Calls
 from dao_tmux.swarm.courier import Courier
 from dao_tmux.swarm.events import AgentNews
-from dao_tmux.swarm.marks import settle
 from dao_tmux.swarm.mirror import Mirror
 from dao_tmux.swarm.pane_watch import PaneWatch
+from dao_tmux.swarm.receipts import settle
 from dao_tmux.swarm.site import Site, open_site
 from dao_tmux.swarm.state import SwarmState
 from dao_tmux.swarm.terminal import AgentPane, Terminal, agent_panes
@@ -75,17 +74,17 @@ class Router:
         if state.starts != self._starts:
             self._starts = state.starts
             self._swarm, self._panes = self._site.swarm(), agent_panes(self._site)
-            settle(self._site, self._panes)
+            settle(self._site)
             self._next_poll = 0
 
     def _read_spools(self) -> None:
         site = self._site
         for name, agent in self._swarm.agents.items():
-            files = spooled(site, name)
+            files = site.spooled(name)
             if files and any(c.is_submitting for (n, _), c in self._couriers.items() if n == name):
                 continue
             for file in files:
-                if agent.capture == "hook" and (turn := read_hook(agent.cli, file.read_bytes())):
+                if agent.capture == "hook" and (turn := read_hook(file.read_bytes())):
                     source = digest(name, file.name, file.stat().st_mtime_ns)[:16]
                     end_turn(
                         site, self._swarm, agent, turn.text, source, conversation=turn.session_id
@@ -93,7 +92,7 @@ class Router:
                 file.unlink()
 
     def _has_spooled(self) -> bool:
-        return any(spooled(self._site, name) for name in self._swarm.agents)
+        return any(map(self._site.spooled, self._swarm.agents))
 
     def _note_exits(self) -> None:
         def has_gone(name: str) -> bool:
@@ -103,7 +102,7 @@ class Router:
         if any(has_gone(agent.name) for agent in self._site.state.running()):
             with self._site.writing() as state:
                 self._panes = agent_panes(self._site)
-                settle(self._site, self._panes)
+                settle(self._site)
                 for agent in state.running():
                     if has_gone(agent.name):
                         self._site.emit("agent.exited", AgentNews(agent=agent.name))
@@ -135,14 +134,6 @@ class Router:
             with self._site.reading() as state:
                 self._find_panes(state)
                 self._dispatch(state)
-
-
-def spooled(site: Site, agent: str) -> list[Path]:
-    """The payloads that its hook has left, oldest first."""
-    with suppress(FileNotFoundError), os.scandir(site.spool(agent)) as entries:
-        files = [Path(entry) for entry in entries if entry.name.endswith(".json")]
-        return sorted(files, key=lambda file: file.stat().st_mtime_ns)
-    return []
 
 
 def main() -> None:

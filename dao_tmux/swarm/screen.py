@@ -13,6 +13,7 @@ _RULE = re.compile(r"\s*[\u2500-\u259f][\s\u2500-\u259f]*")
 _OPENS = re.compile(r"( *)<swarm-(?:send|broadcast)\b", re.IGNORECASE)
 _CLOSES = re.compile(r"</swarm-(?:send|broadcast)>", re.IGNORECASE)
 _TELLING = 40
+_TELLING_LINE = 10
 
 
 def letters(text: str) -> str:
@@ -23,6 +24,10 @@ def shows_paste(before: str, screen: str, text: str) -> bool:
     """By its chip or its tail, as the head scrolls away. An earlier paste may look the same."""
     chips, earlier_chips = _CHIP.findall(screen), _CHIP.findall(before)
     if len(chips) > len(earlier_chips) or set(chips) - set(earlier_chips):
+        return True
+    # A program that answers each line as it comes shows only the last one whole.
+    ending = _ending(text)
+    if len(ending) >= _TELLING_LINE and _ends_with(screen, ending) > _ends_with(before, ending):
         return True
     now, then, tail = letters(screen), letters(before), letters(text)[-_TELLING:]
     if not tail:
@@ -38,7 +43,15 @@ def follows_paste(before: str, screen: str, text: str, token: str) -> bool:
     line = next((line for line in reversed(screen.splitlines()) if token in line), "")
     margin = line.partition(token)[0]
     is_prompt = any(letters(old).startswith(letters(margin)) for old in ["", *before.splitlines()])
-    return bool(_CHIP.search(margin)) or not is_prompt
+    return bool(_CHIP.search(margin)) or _ends_with(margin, _ending(text)) or not is_prompt
+
+
+def _ending(text: str) -> str:
+    return "".join(text.rpartition("\n")[2].split())[-_TELLING:]
+
+
+def _ends_with(shown: str, ending: str) -> bool:
+    return "".join(shown.split()).endswith(ending)
 
 
 def new_reply(before: str, screen: str, typed: Iterable[str]) -> str:

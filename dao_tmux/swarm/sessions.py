@@ -12,8 +12,8 @@ from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command, in_calls
 from dao_tmux.swarm.config import Agent, Swarm
 from dao_tmux.swarm.events import SWARM, AgentNews, AgentStarted, Member
 from dao_tmux.swarm.launch import prepare, process_token
-from dao_tmux.swarm.marks import settle
 from dao_tmux.swarm.post import new_message
+from dao_tmux.swarm.receipts import settle
 from dao_tmux.swarm.site import Site
 from dao_tmux.swarm.terminal import agent_panes
 
@@ -81,7 +81,7 @@ def start_agents(
 def end_agents(site: Site, names: Collection[str], type: str = "agent.down") -> list[str]:
     """Ends their processes and panes, and returns those that had either."""
     with site.writing() as state:
-        residents = [state.agents[name] for name in names if name in state.agents]
+        residents = [agent for name, agent in state.agents.items() if name in names]
         ended = [agent.name for agent in residents if agent.is_running]
         unchanged = ("stopped", type.removeprefix("agent."))
         changed = [agent for agent in residents if agent.life not in unchanged]
@@ -90,11 +90,10 @@ def end_agents(site: Site, names: Collection[str], type: str = "agent.down") -> 
         if changed:
             site.emit_sealed(type, AgentNews(agent=changed[-1].name))
     Reaper().end({process_token(site, name) for name in names}, grace=True)
-    # Nothing more is typed into a dead pane, so its mark is final.
     panes = {name: pane for name, pane in agent_panes(site).items() if name in names}
-    settle(site, panes)
     ids = {pane.id for pane in panes.values()}
     site.server.kill_sessions(pane for pane in site.server.panes() if pane.id in ids)
+    settle(site)  # Nothing more can be typed, so the receipts are final.
     return sorted({*ended, *panes})
 
 

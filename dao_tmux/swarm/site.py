@@ -70,6 +70,13 @@ class Site:
     def spool(self, agent: str) -> Path:
         return self.live / agent / "spool"
 
+    def spooled(self, agent: str) -> list[Path]:
+        """The payloads that its hook has left, oldest first."""
+        with suppress(FileNotFoundError), os.scandir(self.spool(agent)) as entries:
+            files = [Path(entry) for entry in entries if entry.name.endswith(".json")]
+            return sorted(files, key=lambda file: file.stat().st_mtime_ns)
+        return []
+
     def configured(self) -> "Swarm":
         """As it was at `up`: a file that is being edited must not stop the mail."""
         from dao_tmux.swarm.config import Swarm, load_swarm

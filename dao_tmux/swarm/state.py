@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from os.path import dirname
 from typing import Literal
 
 from dao_core.events import Event
@@ -140,6 +141,9 @@ class SwarmState:
                 self._drop_instructions(agent)
 
     def _start(self, started: SwarmStarted) -> None:
+        if self.started and dirname(self.started.config) != dirname(started.config):
+            for agent in self.agents.values():  # Another file has taken the name.
+                agent.conversation, agent.owes = None, None
         self.started = started
         names = {member.name for member in started.members}
         self.agents = {

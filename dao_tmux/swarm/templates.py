@@ -58,6 +58,8 @@ def _check(site: Site, proposal: TemplateProposed) -> None:
     catalog = load_catalog(site.workspace.dao_dir)
     if proposal.name in (*catalog.templates, *catalog.profiles, *site.configured().types):
         raise UsageError(f'"{proposal.name}" is a template or a type already. Choose another name.')
+    if proposal.agent == "builtin":
+        raise UsageError("builtin has no terminal interface to spawn. Name an agent CLI.")
     catalog.invocation(proposal.agent, "interactive", proposal.model, proposal.effort)
 
 

@@ -14,8 +14,9 @@ MARK_OPTION = "@dao-message"
 """`ID pasted` or `ID sent`, set together with the write, so that it outlives a killed router."""
 
 _FIELDS = ("pane_id", "pane_pid", "pane_dead", "pane_tty", "window_activity", OWNER_OPTION)
-LIST_PANES = ["list-panes", "-aF", "|".join(f"#{{{name}}}" for name in (*_FIELDS, MARK_OPTION))]
+LIST_PANES = ["list-panes", "-aF", "|".join(f"#{{{name}}}" for name in _FIELDS)]
 _ALIVE = "#{==:#{pane_dead},0}"
+_LINE_MODE = termios.ICANON | termios.ECHO
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class AgentPane:
     dead: bool
     tty: str
     active_at: int
-    mark: str
 
 
 def agent_panes(site: Site, listing: str | None = None) -> dict[str, AgentPane]:
@@ -34,14 +34,22 @@ def agent_panes(site: Site, listing: str | None = None) -> dict[str, AgentPane]:
     ours = site.server.mark(f"{site.label}/")
     rows = (line.split("|") for line in listing.splitlines())
     return {
-        owner.removeprefix(ours): AgentPane(id, int(pid), dead == "1", tty, int(active), mark)
-        for id, pid, dead, tty, active, owner, mark in (row for row in rows if len(row) == 7)
+        owner.removeprefix(ours): AgentPane(id, int(pid), dead == "1", tty, int(active))
+        for id, pid, dead, tty, active, owner in (row for row in rows if len(row) == 6)
         if owner.startswith(ours)
     }
 
 
 def capture(pane: str, scrollback: int) -> Command:
     return ["capture-pane", "-pJ", "-S", str(-scrollback), "-t", pane]
+
+
+def _has_mark(mark: str) -> str:
+    return f"#{{==:#{{{MARK_OPTION}}},{mark}}}"
+
+
+def _unformatted(path: Path) -> str:
+    return str(path).replace("#", "##")
 
 
 class Terminal:
@@ -69,7 +77,7 @@ class Terminal:
         except OSError:
             return False
         try:
-            return bool(termios.tcgetattr(descriptor)[3] & termios.ICANON)
+            return bool(termios.tcgetattr(descriptor)[3] & _LINE_MODE == _LINE_MODE)
         except termios.error:
             return False
         finally:
@@ -83,7 +91,7 @@ class Terminal:
         paste = f"paste-buffer {'-p' * bracketed} -b {buffer} -t {self.pane.id}"
         is_new = f"#{{==:#{{m:{id} *,#{{{MARK_OPTION}}}}},0}}"
         self._calls.submit(
-            ["load-buffer", "-b", buffer, str(file).replace("#", "##")],
+            ["load-buffer", "-b", buffer, _unformatted(file)],
             self._write(is_new, f"{paste} ; {self._set_mark(f'{id} pasted')}"),
             ["delete-buffer", "-b", buffer],
         ).result()
@@ -91,14 +99,20 @@ class Terminal:
     def forget_paste(self) -> None:
         self._calls.submit(["set", "-pu", "-t", self.pane.id, MARK_OPTION]).result()
 
-    def submit(self, id: str) -> bool:
-        """Press Enter, unless that has been done. False if the agent has exited."""
-        enter = f"send-keys -t {self.pane.id} Enter ; {self._set_mark(f'{id} sent')}"
-        mark = self._calls.submit(
-            self._write(f"#{{==:#{{{MARK_OPTION}}},{id} pasted}}", enter),
-            ["display", "-p", "-t", self.pane.id, f"#{{{MARK_OPTION}}}"],
+    def submit(self, id: str, receipt: Path) -> None:
+        """Press Enter, unless that has been done or the agent has exited.
+
+        tmux itself then writes the id to `receipt`, which outlives both the router and the pane.
+        """
+        buffer, pane = f"dao-{id}-{os.getpid()}", self.pane.id
+        enter = f"send-keys -t {pane} Enter ; {self._set_mark(f'{id} sent')}"
+        self._calls.submit(
+            ["set-buffer", "-b", buffer, "none"],
+            self._write(_has_mark(f"{id} pasted"), enter),
+            ["if", "-F", "-t", pane, _has_mark(f"{id} sent"), f"set-buffer -b {buffer} {id}"],
+            ["save-buffer", "-b", buffer, _unformatted(receipt)],
+            ["delete-buffer", "-b", buffer],
         ).result()
-        return mark.strip() == f"{id} sent"
 
     def _set_mark(self, value: str) -> str:
         return f"set -p -t {self.pane.id} {MARK_OPTION} '{value}'"

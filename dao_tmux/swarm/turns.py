@@ -10,7 +10,7 @@ from dao_core.text import plain, shorten
 from dao_core.workspace import write_whole
 from dao_tmux.swarm.config import Agent, Swarm, reply_reminder, send_failed
 from dao_tmux.swarm.events import SWARM, Message, Refusal, TurnEnded
-from dao_tmux.swarm.post import new_message, why_not
+from dao_tmux.swarm.post import new_message, over_rate, why_not
 from dao_tmux.swarm.site import Site
 from dao_tmux.swarm.state import Resident, SwarmState
 
@@ -76,12 +76,9 @@ class _Outbox:
             self.refused.append(Refusal(to=letter.to, reason=fault))
             return
         for to in targets:
-            if reason := why_not(self._state, self._resident, to):
-                self.refused.append(Refusal(to=to, reason=reason))
-            else:
-                self.messages.append(
-                    new_message(self._agent.name, to, "tag", letter.body, reply_to=letter.reply_to)
-                )
+            self._post(
+                new_message(self._agent.name, to, "tag", letter.body, reply_to=letter.reply_to)
+            )
 
     def forward(self, text: str) -> None:
         agent, swarm = self._agent, self._swarm
@@ -97,7 +94,15 @@ class _Outbox:
                 reason = f"forwarding stops at max_forward_hops ({swarm.max_forward_hops})"
                 self.refused.append(Refusal(to=to, reason=reason))
             else:
-                self.messages.append(new_message(agent.name, to, "forward", body, hop=hop))
+                self._post(new_message(agent.name, to, "forward", body, hop=hop))
+
+    def _post(self, message: Message) -> None:
+        state, sender = self._state, self._resident
+        reason = why_not(state, sender, message.to) or over_rate(state, sender, len(self.messages))
+        if reason:
+            self.refused.append(Refusal(to=message.to, reason=reason))
+        else:
+            self.messages.append(message)
 
     def remind(self, faults: list[Refusal]) -> None:
         agent, swarm, owed = self._agent, self._swarm, self._resident.owes

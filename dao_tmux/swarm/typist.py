@@ -1,5 +1,6 @@
 """Types into one agent's terminal. Every step can be taken up again by another router."""
 
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,8 @@ TOKEN = "zvxwzx"
 _ECHO_S = 2
 _TAKEOVER_S = 3
 _CLI_TAKEOVER_S = 15
+_LINE_BYTES = 1000
+"""In line mode the system drops what passes 1,024 bytes on macOS, and 4,096 on Linux."""
 
 
 class Typist:
@@ -57,6 +60,9 @@ class Typist:
             write_whole(seen, before.encode())
             write_whole(file, text.encode())
             time.sleep(self._swarm.send_delay_ms / 1000)
+            if (keys := _in_short_pieces(text)) != text and terminal.reads_lines():
+                file = self._folder / "keys"
+                write_whole(file, keys.encode())
             terminal.paste(id, file, bracketed=self._agent.inject == "bracketed")
         self._old_tokens = letters(before).count(TOKEN)
         if not _until(lambda: shows_paste(before, terminal.screen(), text), _ECHO_S):
@@ -67,6 +73,8 @@ class Typist:
 
     def _ask_after_paste(self, before: str, text: str) -> None:
         """Keys arrive in order, so a token tells a paste that is late from one that was lost."""
+        if self._terminal.reads_lines():
+            return  # The system has kept it, though the program's output has broken up its echo.
         if not self._echo_token():
             raise HostError("could not confirm that the text arrived")
         screen = self._terminal.screen()
@@ -93,6 +101,13 @@ class Typist:
 
     def _backspace(self, tokens: int) -> None:
         self._terminal.press(" ".join(["BSpace"] * len(TOKEN) * tokens))
+
+
+def _in_short_pieces(text: str) -> str:
+    """Within a line, Ctrl-D only hands what has been typed to the program."""
+    if all(len(line) <= _LINE_BYTES for line in text.encode().splitlines()):
+        return text
+    return re.sub(f".{{{_LINE_BYTES // 4}}}(?=.)", "\\g<0>\x04", text)
 
 
 def _until(condition: Callable[[], object], timeout_s: float) -> bool:

@@ -15,9 +15,9 @@ def typed_text(site: Site, swarm: Swarm, agent: Agent, message: Message) -> str:
     if message.via == "brief":
         return plain(_with_newlines((site.live / message.to / "brief.md").read_text("utf-8")))
     body = _with_newlines(message.body)
+    if not agent.takes_brief:  # A shell would run an envelope or `&lt;`, and complete at a tab.
+        return plain(body).replace("\t", " ")
     body = plain(body) if message.is_instruction else defuse(body)
-    if not agent.takes_brief:  # A shell would run an envelope, and complete at a tab.
-        return body.replace("\t", " ")
     if swarm.message_format == "plain":
         return f"[swarm] message from {message.sender}:\n{_HEADER.sub('(', body)}"
     route = {"from": message.sender, "to": message.to, "id": message.id}

@@ -65,6 +65,8 @@ def test_only_a_person_decides_on_a_template_and_its_proposer_is_told(team):
     lead.propose_template("hasty", "codex")
     with pytest.raises(UsageError, match="already"):
         lead.propose_template("claude", "codex")
+    with pytest.raises(UsageError, match="no terminal"):
+        lead.propose_template("offline", "builtin")
 
     assert "Check twice." in team.dao("templates", "list").stdout
     team.dao("templates", "accept", "careful", env=environment(team, "lead"), status=2)

@@ -5,7 +5,7 @@ import pytest
 
 from dao_tmux.hosts.reaper import is_alive
 from dao_tmux.swarm.site import open_site
-from tests.support.project import REPOSITORY, wait_until
+from tests.support.project import DAO, REPOSITORY, wait_until
 from tests.support.swarms import ScriptedSwarm
 
 
@@ -132,3 +132,64 @@ def test_a_folder_with_awkward_characters_and_an_awkward_tmux_conf(make_project,
     finally:
         team.close()
     assert team.project.sessions() == []
+
+
+def test_two_files_with_one_name_do_not_share_a_swarm(team):
+    team.up({"dev": {}})
+    team.send("dev", "Hello")
+    team.settle()
+    team.project.write("other/agents.yaml", team.config.read_text())
+    other = ("-c", "other/agents.yaml")
+
+    for command in (["down"], ["status"], ["send", "--to=dev", "Astray"], ["up"]):
+        assert "up from agents.yaml" in team.dao(*other, *command, status=2).stderr
+    assert team.project.sessions() == ["dev"]
+
+    team.dao("down")
+    team.send("dev", "For the first")
+    assert "has mail queued" in team.dao(*other, "up", status=2).stderr
+    team.dao("queue", "dev", "--clear")
+    assert "dev has no conversation" in team.dao(*other, "up", "--resume").stderr
+    team.dao("down", status=2)
+
+    (team.project.root / "other/agents.yaml").rename(team.project.root / "other/moved.yaml")
+    assert team.dao("down", "-c", "other/moved.yaml").stdout == "Ended dev.\n"
+
+
+def test_down_finds_its_sessions_after_its_files_were_cleaned_away(team):
+    team.up({"dev": {}})
+    team.kill_router()
+    shutil.rmtree(team.project.root / ".dao")
+
+    assert team.dao("down").stdout == "Ended dev.\n"
+    assert team.project.sessions() == []
+
+
+def test_attach_opens_the_agents_terminal(team):
+    team.up({"dev": {}, "dev-2": {}})
+    outer = ("-L", "outer")
+
+    team.project.tmux(*outer, "new", "-d", f"{DAO} swarm attach dev")
+
+    wait_until(lambda: "A scripted agent" in team.project.tmux(*outer, "capture-pane", "-p"))
+    assert team.project.tmux("list-clients", "-F", "#{client_session}") == "dev\n"
+
+
+def test_logs_are_followed_until_the_swarm_is_down(team):
+    team.up({"dev": {}, "qa": {}})
+    following = team.project.spawn("swarm", "logs", "dev", "-f", "-n", "1")
+    assert following.stdout.readline().endswith(" dev is ready\n")
+
+    sent = team.send("dev", "Hello")
+    team.send("qa", "Not shown")
+    team.settle()
+    team.dao("down")
+
+    assert [line.split(" ", 1)[1] for line in following.stdout.read().splitlines()] == [
+        f"user -> dev ({sent.id}): Hello",
+        f"typing {sent.id} into dev",
+        f"delivered {sent.id} to dev",
+        "dev ended a turn",
+        "dev was taken down",
+    ]
+    assert following.wait() == 0

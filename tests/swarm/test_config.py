@@ -229,7 +229,7 @@ WRONG_YAML = {
     "colon": (ONE + "    first_prompt: Role: judge\n", "line 3: first_prompt: .*quote a value"),
     "quote": (ONE + '    command: "x\n    type: y\n', "line 3: command: .*Close the quotes"),
     "bracket": (ONE + "    can_talk_to: [b\n    type: y\n", "line 3: can_talk_to: .*Close the"),
-    "placeholder": (ONE + "    workdir: {root}/x\n", "line 3: workdir: .*quote a value"),
+    "placeholder": (ONE + "    workdir: {root}/x\n", "line 3: workdir: .*starts with {.*in quotes"),
     "lone placeholder": (ONE + "    workdir: {root}\n", r"line 3: agents\[0\].workdir: .*quotes"),
     "escape": (ONE + '    command: "a\\qb"\n', "line 3: command: .*single quotes"),
     "no character": (ONE + '    command: "\\UFFFFFFFF"\n', "single quotes"),
@@ -382,3 +382,16 @@ def test_the_reference_has_every_key_and_its_default(section, model):
     table = page.split(f"\n## {section}\n")[1].split("\n## ")[0]
     rows = re.findall(r"^\| `(\w+)` \| (?:`([^`]*)` \|)?", table, re.MULTILINE)
     assert {key: yaml.safe_load(default) for key, default in rows} == model().model_dump()
+
+
+def test_a_placeholder_without_quotes_is_explained_inside_braces_too():
+    (problem,) = problems("agents:\n  - {name: a, workdir: {root}/a}\n")
+    assert problem.endswith("a value that starts with { is read as a mapping. Put it in quotes.")
+
+
+def test_an_empty_prompt_file_and_a_misspelt_resume_placeholder_are_warned_of():
+    Path("brief.md").write_text("\n")
+    keys = "    first_prompt_file: brief.md\n    resume_command: ${HOME}/cli {sesion_id}\n"
+    empty, misspelt = load(ONE + keys).warnings
+    assert "line 3: agents[0].first_prompt_file: brief.md is empty" in empty
+    assert "line 4" in misspelt and 'Did you mean "session_id"?' in misspelt

@@ -42,8 +42,9 @@ def test_twenty_parallel_senders_are_each_delivered_once_and_in_order(team):
     assert all(given.index(f"{sender}.1") < given.index(f"{sender}.2") for sender in range(20))
 
 
-def test_a_router_killed_at_each_step_of_a_delivery_delivers_once(team):
-    # A tmux that kills its caller, the router, before or after the call that is named.
+@pytest.fixture
+def trap(team):
+    """A tmux that kills its caller, the router, before or after the call that this file names."""
     trap, tmux = team.project.home / "trap", shlex.quote(shutil.which("tmux"))
     wrapper = team.project.home / "bin/tmux"
     wrapper.write_text(
@@ -52,6 +53,25 @@ def test_a_router_killed_at_each_step_of_a_delivery_delivers_once(team):
         f'[ "$when" = after ] && {tmux} "$@"\nkill -9 $PPID; rm {trap}\n'
     )
     wrapper.chmod(0o755)
+    return trap
+
+
+def test_a_message_is_not_repeated_when_the_router_and_tmux_both_die_after_enter(team, trap):
+    team.up({"dev": HELD})
+    team.file("dev", "hold").touch()
+    trap.write_text("after Enter\n")
+    team.send("dev", "One")
+    team.prompts("dev", 1)
+    wait_until(lambda: not trap.exists())
+    team.project.tmux("kill-server")
+
+    team.up()
+    team.send("dev", "Two")
+
+    assert bodies(team.prompts("dev", 2)) == ["One", "Two"]
+
+
+def test_a_router_killed_at_each_step_of_a_delivery_delivers_once(team, trap):
     team.up({"dev": {}})
     steps = [f"{when} {call}" for call in ("paste-buffer", "Enter") for when in ("before", "after")]
 
@@ -158,12 +178,3 @@ def test_dropped_keys_dropped_pastes_and_chips(team):
 
     assert starting.wait() == 0
     assert [team.prompts(name, 1) for name in quirks] == [[brief]] * 4
-
-
-def test_a_shell_gets_no_brief_and_no_envelope(team):
-    team.up({"box": {"type": "shell", "command": "sh"}})
-
-    team.send("box", 'echo "$SWARM_AGENT" >made')
-
-    made = team.file("box", "made")
-    wait_until(lambda: made.exists() and made.read_text() == "box\n")

@@ -77,3 +77,15 @@ def test_a_pane_is_read_without_its_echo_or_its_borders(team):
         ("tag", "if x:\n    pass"),
         ("forward", "pong"),
     ]
+
+
+def test_tags_and_forwards_count_against_the_rate_cap(team):
+    dev = {"can_talk_to": ["qa"], "forward_responses_to": ["qa"]}
+    team.up({"dev": dev, "qa": {}}, max_messages_per_minute=2)
+    team.script("dev", "".join(f'<swarm-send to="qa">{n}</swarm-send>\n' for n in "123") + "Done.")
+
+    team.send("dev", "Go")
+    team.settle()
+
+    assert [body for _, to, _, body in mail(team) if to == "qa"] == ["1", "2"]
+    assert "max_messages_per_minute" in team.prompts("dev")[1]

@@ -33,7 +33,7 @@ def start(make_project):
         agent = {"name": name, "type": type, "command": command or type, "workdir": ".", **keys}
         swarm = load_swarm(project.write("agents.yaml", yaml.safe_dump({"agents": [agent]})))
         agent, files = swarm.agents[name], project.root / "files" / name
-        wired = wire(swarm, agent, agent.command, files, hook, ["dao", "serve"], TOKEN, project.env)
+        wired = wire(agent, agent.command, files, hook, ["dao", "serve"], TOKEN, project.env)
         ran = project.run("sh", "-c", wired.command, env=agent.env | dict(wired.env))
         assert ran.returncode == 0, ran.stderr
         return json.loads(ran.stdout)
@@ -182,4 +182,4 @@ def test_without_the_extra_the_hook_stays(start, monkeypatch):
     ],
 )
 def test_only_the_end_of_the_agents_own_turn_is_read(payload, turn):
-    assert read_hook("claude", payload) == (turn and HookTurn(*turn))
+    assert read_hook(payload) == (turn and HookTurn(*turn))

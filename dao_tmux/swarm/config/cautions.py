@@ -3,11 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
-from dao_core.errors import suggest
 from dao_core.settings_check import Key
 from dao_tmux.swarm.config.model import Swarm
 from dao_tmux.swarm.config.report import Report
-from dao_tmux.swarm.config.texts import PLACEHOLDER, PLACEHOLDERS
+from dao_tmux.swarm.config.texts import PLACEHOLDERS, unknown_placeholders
 
 
 def add_cautions(swarm: Swarm, keys: dict[str, Key], report: Report) -> None:
@@ -49,7 +48,5 @@ def _risky_routes(swarm: Swarm, keys: dict[str, Key], report: Report) -> None:
 
 def _unknown_placeholders(swarm: Swarm, report: Report) -> None:
     for key, known in PLACEHOLDERS.items():
-        for name in PLACEHOLDER.findall(getattr(swarm.templates, key) or ""):
-            if name not in known:
-                text = f"{{{name}}} is no placeholder, and stays. {suggest(name, known)}"
-                report.warn(("templates", key), text)
+        for text in unknown_placeholders(getattr(swarm.templates, key), known):
+            report.warn(("templates", key), text)

@@ -6,6 +6,7 @@ from typing import Any
 
 from dao_core.errors import UsageError, suggest
 from dao_core.settings_check import Key
+from dao_core.whitelist import EVERYONE
 from dao_tmux.swarm.config.agent_types import (
     BARE_SHELL,
     HOOKED,
@@ -17,8 +18,8 @@ from dao_tmux.swarm.config.agent_types import (
 from dao_tmux.swarm.config.model import Agent, AgentType, Capture, Cli, Swarm
 from dao_tmux.swarm.config.paths import beside, folder_problem, read_prompt
 from dao_tmux.swarm.config.report import Report
-from dao_tmux.swarm.config.schema import EVERYONE, AgentKeys, TypeKeys
-from dao_tmux.swarm.config.texts import PLACEHOLDER, fill
+from dao_tmux.swarm.config.schema import AgentKeys, TypeKeys
+from dao_tmux.swarm.config.texts import RESUME_PLACEHOLDERS, fill, unknown_placeholders
 
 # Saying one of a pair sets aside what a lower level says of the other.
 _ALTERNATIVES = ({"first_prompt", "first_prompt_file"}, {"resume_args", "resume_command"})
@@ -57,6 +58,8 @@ class Resolver:
         peers = self._names("can_talk_to", names, everyone=names)
         parses = keys.parse_outbound_tags and capture != "none" and swarm.message_format == "tagged"
         create = swarm.create_workdirs if keys.create_workdir is None else keys.create_workdir
+        for key in ("resume_args", "resume_command"):
+            self._check_placeholders(key, RESUME_PLACEHOLDERS)
         return Agent(
             name=self._name,
             type=keys.type,
@@ -156,14 +159,15 @@ class Resolver:
             )
         return targets
 
+    def _check_placeholders(self, key: str, known: Collection[str]) -> None:
+        for text in unknown_placeholders(getattr(self._keys, key), known):
+            self._report.warn(self._at(key), text)
+
     def _workdir(self, create: bool) -> Path:
         swarm, written = self._swarm, self._keys.workdir
         values = {"name": self._name, "root": str(swarm.root), "swarm": swarm.name}
         values["type"] = self._keys.type
-        for name in PLACEHOLDER.findall(written):
-            if name not in values:
-                text = f"{{{name}}} is no placeholder, and stays. {suggest(name, values)}"
-                self._report.warn(self._at("workdir"), text)
+        self._check_placeholders("workdir", values)
         folder = beside(swarm.path, fill(written, values))
         if problem := folder_problem(folder, create=create):
             self._report.cannot_start(self._at("workdir"), problem)
@@ -177,6 +181,8 @@ class Resolver:
         if file:
             try:
                 text = read_prompt(self._swarm.path, file)
+                if not text.strip():
+                    self._report.warn(key, f"{file} is empty. Write the prompt in it.")
             except UsageError as error:
                 self._report.cannot_start(key, str(error))
         if self._type.takes_brief:

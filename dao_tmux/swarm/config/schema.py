@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from dao_core.config import Environment, Settings, Text
 from dao_core.limits import MAX_MESSAGE_BYTES
+from dao_tmux.swarm.events import SWARM, USER
 
-EVERYONE = "*"
-RESERVED = {"user": "a person", "swarm": "the swarm itself"}
+RESERVED = {USER: "a person", SWARM: "the swarm itself"}
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
 NAME_RULE = "A name is up to 64 letters, digits, _ and -, and does not start with -"
 

@@ -1,12 +1,13 @@
 """What is typed to an agent on the swarm's behalf. An echo of our own texts sends no message."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from dao_core.envelope import defuse
+from dao_core.errors import suggest
 from dao_tmux.swarm.config.model import Agent, Swarm
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _COMMON = ("agent", "swarm", "peers", "prefix", "inbox", "workdir")
 PLACEHOLDERS = {
     "comms": _COMMON,
@@ -14,6 +15,7 @@ PLACEHOLDERS = {
     "reply_reminder": (*_COMMON, "sender", "id", "problems"),
     "send_failed": (*_COMMON, "problems"),
 }
+RESUME_PLACEHOLDERS = ("session_id", "command")
 # It goes into a command line, perhaps inside the user's own quotes, where no quoting is right.
 _SESSION_ID = re.compile(r"\w[\w.:-]{0,199}", re.ASCII)
 
@@ -50,7 +52,17 @@ You may message: {peers}. Write it again without the backticks, with the agent's
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """In one pass, so that a value is never filled in turn. Other braces stay."""
-    return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def unknown_placeholders(template: str | None, known: Collection[str]) -> list[str]:
+    """A warning for each. `${NAME}` is meant for a shell."""
+    names = _PLACEHOLDER.findall((template or "").replace("${", ""))
+    return [
+        f"{{{n}}} is no placeholder, and stays. {suggest(n, known)}"
+        for n in names
+        if n not in known
+    ]
 
 
 def first_prompt(swarm: Swarm, agent: Agent) -> str:

@@ -23,6 +23,7 @@ _PLAIN_TAGS = {
 # YAML would read 010 as eight and 1:30 as ninety.
 _DECIMAL = re.compile(r"[-+]?(0|[1-9](_?[0-9]){0,30})")
 _KEY_ON_LINE = re.compile(r"[\s-]*(\w{1,80}):(?:\s|$)")
+_BARE_PLACEHOLDER = re.compile(r"\w: +\{\w+\}")
 _NO_BREAK_SPACE = re.compile(r"^[ -]{0,80}(\w+:)?\xa0", re.MULTILINE)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -68,6 +69,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
     where = f"line {number + 1}: " + (f"{key[1]}: " if key else "")
     if line.startswith("```"):
         return f"{where}is a Markdown fence. Remove the ``` lines."
+    if _BARE_PLACEHOLDER.search(line):
+        return f"{where}a value that starts with {{ is read as a mapping. Put it in quotes."
     if found := _NO_BREAK_SPACE.search(text):
         number = text.count("\n", 0, found.end()) + 1
         return f"line {number}: holds a no-break space. Use ordinary spaces."

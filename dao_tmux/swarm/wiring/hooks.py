@@ -10,7 +10,7 @@ class HookTurn:
     session_id: str | None
 
 
-def read_hook(cli: str | None, payload: bytes) -> HookTurn | None:
+def read_hook(payload: bytes) -> HookTurn | None:
     """The finished turn that a hook reported, or None if the payload is about something else."""
     try:
         data = json.loads(payload.decode(errors="replace"))

@@ -1,8 +1,11 @@
-import signal
-
 import click
 
-from dao_tmux.cli.commands.swarm.shared import config_option, current_site, only_option
+from dao_tmux.cli.commands.swarm.shared import (
+    config_option,
+    current_site,
+    only_option,
+    outlive_own_pane,
+)
 
 
 @click.command("down")
@@ -12,7 +15,7 @@ def command(only: list[str]) -> None:
     """End the agents, with their sessions and processes. Queued mail stays."""
     from dao_tmux.swarm.lifecycle import down
 
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # It may run in a pane that it ends.
+    outlive_own_pane()
     site = current_site(woken=False)
     ended = down(site, only)
     click.echo(f"Ended {', '.join(ended)}." if ended else "Nothing was running.")

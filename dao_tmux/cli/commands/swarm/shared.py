@@ -1,6 +1,7 @@
 """What the swarm's commands have in common."""
 
 import os
+import signal
 from typing import TYPE_CHECKING
 
 import click
@@ -52,12 +53,19 @@ def loaded_swarm() -> "Swarm":
 
 def current_site(*, woken: bool = True) -> "Site":
     from dao_tmux.swarm.bell import wake
+    from dao_tmux.swarm.namesakes import refuse_namesake
     from dao_tmux.swarm.site import open_site
 
     site = open_site(click.get_current_context().meta.get(_CONFIG))
+    refuse_namesake(site)
     if woken:
         wake(site)
     return site
+
+
+def outlive_own_pane() -> None:
+    """The command may run in an agent that it ends."""
+    signal.signal(signal.SIGHUP, lambda *_: None)  # SIG_IGN would pass to what it starts.
 
 
 def own_name(site: "Site") -> str | None:

@@ -2,7 +2,12 @@ from typing import Any
 
 import click
 
-from dao_tmux.cli.commands.swarm.shared import config_option, loaded_swarm, only_option
+from dao_tmux.cli.commands.swarm.shared import (
+    config_option,
+    loaded_swarm,
+    only_option,
+    outlive_own_pane,
+)
 from dao_tmux.cli.options import together
 from dao_tmux.cli.output import note
 
@@ -35,6 +40,7 @@ def bring_up(
     from dao_tmux.swarm.lifecycle import up
     from dao_tmux.swarm.status import statuses
 
+    outlive_own_pane()
     swarm = loaded_swarm()
     site = up(swarm, only, restart=restart, resume=resume, prompt=not no_prompt, tell=note)
     print_statuses(statuses(site.state))

@@ -1,0 +1,44 @@
+"""Keeps two files of one project from sharing a swarm, whose record goes by its name."""
+
+from dao_core.errors import UsageError
+from dao_tmux.swarm.site import Site, kept_site
+
+_RENAME = "give this one another name, with `name` under `swarm`"
+
+
+def refuse_namesake(site: Site) -> None:
+    """A file that has only been renamed or moved goes on with its swarm."""
+    if (other := _other_file(site)) and (site.workspace.root / other).exists():
+        raise UsageError(
+            f'The swarm "{site.name}" was last up from {other}. Name that file with -c, '
+            f"or {_RENAME}."
+        )
+
+
+def refuse_takeover(site: Site) -> None:
+    """For `up`, which may take the name of a swarm that is down and has no mail."""
+    from dao_tmux.swarm.terminal import agent_panes
+
+    before = kept_site(site.config)
+    if before and (before.label, before.home) != (site.label, site.home) and agent_panes(before):
+        raise UsageError(
+            f'This file\'s swarm is up as "{before.name}", and its name or root has changed since. '
+            "Run `dao swarm down` first."
+        )
+    if not (other := _other_file(site)):
+        return
+    if agent_panes(site):
+        raise UsageError(
+            f'A swarm named "{site.name}" is up from {other}. Take that one down, or {_RENAME}.'
+        )
+    queued = (message for agent in site.state.agents.values() for message in agent.queue)
+    if any(not m.is_instruction for m in queued) and (site.workspace.root / other).exists():
+        raise UsageError(
+            f'A swarm named "{site.name}", from {other}, has mail queued. Clear that, or {_RENAME}.'
+        )
+
+
+def _other_file(site: Site) -> str | None:
+    with site.reading() as state:
+        config = state.started.config if state.started else None
+    return None if config == site.workspace.relative(site.config) else config

@@ -1,0 +1,47 @@
+"""Waits until started agents have their first prompts, and says why one has not."""
+
+import time
+from collections.abc import Collection
+
+from dao_core.errors import HostError
+from dao_core.text import plain
+from dao_tmux.swarm.bell import wait_for
+from dao_tmux.swarm.config import Agent, Swarm
+from dao_tmux.swarm.site import Site
+from dao_tmux.swarm.state import Resident
+from dao_tmux.swarm.terminal import agent_panes, capture
+
+_PATIENCE_S = 30
+
+
+def await_start(site: Site, swarm: Swarm, agents: Collection[Agent]) -> None:
+    residents = [site.resident(agent.name) for agent in agents]
+
+    def is_briefed(agent: Resident) -> bool:
+        return agent.life == "ready" and not any(m.via == "brief" for m in agent.queue)
+
+    def has_failed(agent: Resident) -> bool:
+        waited_out = time.time() - agent.started_at > swarm.ready_timeout_ms / 1000
+        return not agent.is_running or bool(agent.stalled and waited_out)
+
+    longest_ms = max((agent.boot_delay_ms for agent in agents), default=0) + swarm.ready_timeout_ms
+    wait_for(
+        site,
+        lambda _: all(is_briefed(agent) or has_failed(agent) for agent in residents),
+        longest_ms / 1000 + _PATIENCE_S,
+    )
+    if failed := [agent for agent in residents if not is_briefed(agent)]:
+        raise HostError("\n".join(_failure(site, agent) for agent in failed))
+
+
+def _failure(site: Site, agent: Resident) -> str:
+    if agent.is_running:
+        return (
+            f"{agent.name} is not taking input: {agent.stalled or 'no router answered'}. It may be "
+            f"behind a login or trust dialog: look with `dao swarm attach {agent.name}`. Its mail "
+            "stays queued. If it is only slow, raise ready_timeout_ms."
+        )
+    pane = agent_panes(site).get(agent.name)
+    screen = site.server.call([capture(pane.id, 50)]).stdout if pane else b""
+    last = " | ".join(filter(None, map(str.strip, screen.decode(errors="replace").splitlines())))
+    return f"{agent.name} exited as it started. Check its command. It showed: {plain(last)[-400:]}"
