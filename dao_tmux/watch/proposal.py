@@ -8,6 +8,7 @@ from dao_core.attempts import recorded_prompt
 from dao_core.narration import counted
 from dao_core.record.proposals import ProposalJournal, open_proposal, proposal_ids, unread_journal
 from dao_core.record.run import Attempt, Run, TurnEnded
+from dao_core.result import result_of
 from dao_core.turn_output import output_of
 from dao_core.workspace import Workspace
 from dao_tmux.watch.subject import Tile, Turn
@@ -63,6 +64,8 @@ class WatchedProposal:
         if run := self._history.last_run:
             return [self._tile(run, seat) for seat in run.sitting.seats]
         advice = f"No run has begun. `dao deliberate {self._history.proposal_id}` starts one."
+        if imported := self._history.imported:
+            advice = f"Imported from {imported.source}, without its replies. {advice}"
         return [Tile(self._history.proposal.title, lambda: advice)]
 
     def seats(self) -> list[str]:
@@ -76,15 +79,22 @@ class WatchedProposal:
         current = run.rounds[-1]
         votes = Counter[str](end.vote or "absent" for end in current.answers().values())
         votes["to come"] = len(run.sitting.seats) - votes.total()
-        shown = ["for", "against", *(k for k in ("abstain", "absent", "to come") if votes[k])]
+        sides = ["for", "against"]
+        if run.sitting.options:
+            sides, votes["ranked"] = ["ranked"], votes["for"]
+        shown = [*sides, *(k for k in ("abstain", "absent", "to come") if votes[k])]
         stage = f"round {current.number} of {run.sitting.rules.rounds}"
         if run.finished:
             status = self._history.status  # A person's vote may have changed the verdict.
-            verdict = "undecided" if status == "open" else status
+            verdict: str = "undecided" if status == "open" else status
+            if run.sitting.options and (winner := result_of(self._journal, run).winner):
+                verdict = f"{winner} chosen"
             stage = f"{verdict} after {counted(current.number, 'round')}"
         elif self.finished:
             stage = f"stopped in {stage}"
-        return [stage, ", ".join(f"{votes[side]} {side}" for side in shown)]
+        people = ", ".join(f"{vote.by} {vote.position}" for vote in run.people.values())
+        counts = ", ".join(f"{votes[side]} {side}" for side in shown)
+        return [stage, f"{counts}; {people}" if people else counts]
 
     def _tile(self, run: Run, seat: str) -> Tile:
         attempts = [attempt for round in run.rounds for attempt in round.attempts.get(seat, ())]

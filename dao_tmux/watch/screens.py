@@ -19,8 +19,9 @@ _TRAILING_SPACE = re.compile(r" +((?:\x1b\[[0-9;:]*m *)*)$")
 
 
 class Screens:
-    def __init__(self, config: Path, label: str) -> None:
-        self._config, self._label = config, label
+    def __init__(self, config: Path, record: Path) -> None:
+        """`record` is the swarm's folder there. The file may be up under another name by now."""
+        self._config, self._record = config, record
         self._site: Site | None = None
         self._panes: dict[str, AgentPane] = {}
         self._copies: dict[str, tuple[AgentPane, float, str]] = {}
@@ -29,7 +30,7 @@ class Screens:
     def panes(self) -> dict[str, AgentPane]:
         if time.monotonic() - self._listed > _FRESH_S:
             site = kept_site(self._config)  # Anew, since the next `up` may be on another server.
-            self._site = site if site and site.label == self._label else None
+            self._site = site if site and site.journal.folder == self._record else None
             self._panes = agent_panes(self._site) if self._site else {}
             self._listed = time.monotonic()
         return self._panes

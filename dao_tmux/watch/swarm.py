@@ -14,7 +14,7 @@ from dao_tmux.swarm.events import SWARM
 from dao_tmux.swarm.state import slug, swarm_names
 from dao_tmux.swarm.status import AgentStatus
 from dao_tmux.watch.subject import Tile, Turn
-from dao_tmux.watch.swarm_journal import Reply, SwarmJournal, is_up
+from dao_tmux.watch.swarm_reader import Reply, SwarmReader, is_up
 
 _COLOURED_LIKE = {"idle": "for", "stalled": "abstain", "exited": "against"}
 _RECENT_MESSAGES = 100
@@ -25,7 +25,7 @@ def named(workspace: Workspace, id: str) -> "WatchedSwarm | None":
     is_proposal = id.isdigit() and (workspace.record_dir("proposal") / slug(id)).exists()
     if is_proposal or slug(id) not in swarm_names(workspace):
         return None
-    return WatchedSwarm(SwarmJournal(workspace, id))
+    return WatchedSwarm(SwarmReader(workspace, id))
 
 
 def running(workspace: Workspace) -> "WatchedSwarm | None":
@@ -39,7 +39,7 @@ def latest(workspace: Workspace) -> "WatchedSwarm | None":
 def names_newest_first(workspace: Workspace) -> list[str]:
     def written(name: str) -> float:
         with suppress(OSError):
-            return SwarmJournal(workspace, name).log.path.stat().st_mtime
+            return SwarmReader(workspace, name).log.path.stat().st_mtime
         return 0
 
     return sorted(swarm_names(workspace), key=written, reverse=True)
@@ -47,8 +47,9 @@ def names_newest_first(workspace: Workspace) -> list[str]:
 
 def summary_of(agents: list[AgentStatus]) -> str:
     counts = Counter(agent.state for agent in agents)
-    counts["queued"] = sum(agent.queued for agent in agents)
-    return ", ".join(f"{count} {word}" for word, count in counts.items() if count)
+    states = ", ".join(f"{count} {word}" for word, count in counts.items())
+    queued = sum(agent.queued for agent in agents)
+    return f"{states}; {counted(queued, 'message')} queued" if queued else states
 
 
 def remark_on(agent: AgentStatus) -> str:
@@ -58,13 +59,13 @@ def remark_on(agent: AgentStatus) -> str:
 def _newest_first(workspace: Workspace) -> Iterator["WatchedSwarm"]:
     for name in names_newest_first(workspace):
         with suppress(RecordError, UsageError):  # It says what is wrong when it is named.
-            yield WatchedSwarm(SwarmJournal(workspace, name))
+            yield WatchedSwarm(SwarmReader(workspace, name))
 
 
 class WatchedSwarm:
     member = "agent"
 
-    def __init__(self, journal: SwarmJournal) -> None:
+    def __init__(self, journal: SwarmReader) -> None:
         self._journal, self._swarm = journal, journal.state
         self._turns: list[Turn] = []
         self._seq = 0

@@ -75,18 +75,19 @@ def graph(seats: Sequence[str], messages: Iterable[Sent]) -> Graph:
         if message.to and message.sender != message.to and {message.sender, message.to} <= at.keys()
     )
     labelled = len(seats) <= _MAX_LABELLED
+    gap = 15 if labelled else 4
     # Ties go by hash, or the first few seats would seem to do all the talking.
     heaviest = sorted(pairs.items(), key=lambda item: (-item[1], digest(*item[0])))
     edges = [
-        Edge(sender, to, count, delivered, _arc(at[sender], at[to], 15 if labelled else 4))
+        Edge(sender, to, count, delivered, _arc(at[sender], at[to], gap, delivered))
         for (sender, to, delivered), count in heaviest[:_MAX_EDGES]
     ]
     nodes = [Node(seat, point, point * 1.19) for seat, point in at.items()]
     return Graph(nodes, edges, labelled, len(pairs) - len(edges))
 
 
-def _arc(start: complex, end: complex, gap: int) -> str:
-    """Bent to one side, so that a message and its answer do not overlap."""
-    bend = (start + end) * 0.35 + (end - start) * 0.09j
+def _arc(start: complex, end: complex, gap: int, delivered: bool) -> str:
+    """Bent to one side, so that a message, its answer and one that is held up do not overlap."""
+    bend = (start + end) * 0.35 + (end - start) * (0.09j if delivered else 0.28j)
     first, last = (point + gap * (bend - point) / abs(bend - point) for point in (start, end))
     return "M{} Q{} {}".format(*(f"{p.real:.1f},{p.imag:.1f}" for p in (first, bend, last)))

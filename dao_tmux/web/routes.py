@@ -47,7 +47,8 @@ def application(workspace: Workspace, closing: Callable[[], bool]) -> Starlette:
 def _front_page(request: Request) -> Response:
     search, state = _filters(request)
     parts = listing(request.app.state.workspace, search, state)
-    return _page(request, "front.html", title="Proposals", parts=parts, search=search, state=state)
+    title = request.app.state.workspace.root.name
+    return _page(request, "front.html", title=title, parts=parts, search=search, state=state)
 
 
 def _front_events(request: Request) -> Response:

@@ -1,5 +1,6 @@
 """Serves the page until it is interrupted."""
 
+import errno
 import secrets
 import socket
 from collections.abc import Callable
@@ -43,10 +44,16 @@ def serve(
 
 
 def _bind(host: str, port: int) -> socket.socket:
+    if host.count(":") == 1 or "]:" in host:
+        raise UsageError(f"--listen takes only an address, not {host}. Give the port to --port.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        return socket.create_server((host.strip("[]"), port), family=family)
     except (OSError, TypeError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise UsageError(
+                f"Port {port} is in use. Give another --port, or leave it out for a free one."
+            ) from error
         raise UsageError(
             f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', error)}. "
             "Give another --port, or an address of this machine to --listen."

@@ -11,7 +11,7 @@ from dao_core.workspace import Workspace
 from dao_tmux.swarm.events import KIND, USER
 from dao_tmux.swarm.state import Mail, swarm_names
 from dao_tmux.watch.swarm import names_newest_first, remark_on, summary_of
-from dao_tmux.watch.swarm_journal import Reply, SwarmHistory, SwarmJournal, is_up
+from dao_tmux.watch.swarm_reader import Reply, SwarmHistory, SwarmReader, is_up
 from dao_tmux.web.conversation import Sent
 from dao_tmux.web.subject import TERMINALS, Kind, Resident, Row, Section, Subject, Turn
 
@@ -33,7 +33,7 @@ def _rows(
     workspace: Workspace, search: str, on_fault: Callable[[RecordError], None]
 ) -> Iterator[Row]:
     for name in names_newest_first(workspace):
-        journal = SwarmJournal(workspace, name)
+        journal = SwarmReader(workspace, name)
         try:
             journal.refresh()
         except RecordError as fault:
@@ -49,13 +49,13 @@ def _rows(
             yield Row(name, started.name, "running" if is_up(agents) else "down", notes)
 
 
-def _unread(workspace: Workspace, name: str) -> SwarmJournal:
+def _unread(workspace: Workspace, name: str) -> SwarmReader:
     if name not in swarm_names(workspace):
         raise UsageError(f"There is no swarm {name}. The front page lists them.")
-    return SwarmJournal(workspace, name)
+    return SwarmReader(workspace, name)
 
 
-def _subject(journal: SwarmJournal, number: int | None) -> Subject:
+def _subject(journal: SwarmReader, number: int | None) -> Subject:
     swarm, agents = journal.state, journal.statuses()
     residents = {
         agent.name: Resident(
@@ -120,7 +120,7 @@ def _correspondents(swarm: SwarmHistory, residents: dict[str, Resident]) -> dict
     return person | {name: resident.mark for name, resident in residents.items()} | left
 
 
-def _turn(journal: SwarmJournal, reply: Reply) -> Turn:
+def _turn(journal: SwarmReader, reply: Reply) -> Turn:
     refused = f"{len(reply.refused)} refused"
     return Turn(
         seat=reply.agent,
@@ -141,7 +141,7 @@ def _clock(seconds: float) -> str:
     return datetime.fromtimestamp(seconds).strftime("%d %b, %H:%M:%S")
 
 
-def _unlogged(journal: SwarmJournal) -> object:
+def _unlogged(journal: SwarmReader) -> object:
     return journal.is_claimed(), journal.statuses()
 
 

@@ -1,3 +1,5 @@
+from urllib.parse import urlsplit
+
 from playwright.sync_api import expect
 
 from tests.support.project import ballot, votes
@@ -58,6 +60,23 @@ def test_a_run_is_followed_from_the_list_through_a_reload_to_its_verdict(project
     assert turn.locator("pre").text_content() == project.prompt("critic")
     expect(screen).not_to_contain_text("opening")
     assert run.wait() == 0
+
+
+def test_a_page_outlives_its_server_and_follows_an_amendment(project, decide, browser):
+    decide(lambda *turn: ballot("against"))
+    server = project.spawn("view", 1)
+    with browser.new_context() as tabs:  # Not `page`: a lost connection is logged as an error.
+        page = tabs.new_page()
+        page.goto(server.stdout.readline().strip())
+        expect(page.locator("#connection")).to_have_text("Following")
+        server.terminate()
+        server.wait()
+        project.dao("amend", 1, "--title", "Better", status=0)
+        url = view(project, "--port", urlsplit(page.url).port)
+        expect(page.locator("#connection")).to_contain_text("open the URL")
+        tabs.request.get(url)
+        expect(page).to_have_title("Better · dao")
+        expect(page.locator(".tile")).to_have_count(0)
 
 
 def test_a_hostile_reply_stays_text_on_the_page_and_in_the_report(project, decide, page):

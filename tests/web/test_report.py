@@ -8,17 +8,19 @@ from markdown_it import MarkdownIt
 from dao_core import create_proposal
 from dao_core.findings import Finding
 from dao_core.proposal import Draft
-from dao_core.record.history import Imported
+from dao_core.record.history import Gate, GatesChecked, Imported, Shipped
 from dao_core.record.proposals import open_proposal
 from dao_core.routing import Message
 from dao_core.tally import PersonVote
 from dao_core.workspace import Workspace
-from dao_tmux.web.conversation import threads
+from dao_tmux.web.conversation import graph, threads
 from dao_tmux.web.diffs import annotate
 from dao_tmux.web.proposals import PROPOSALS
 from dao_tmux.web.report import html_report, markdown_report
 from dao_tmux.web.subject import Followed
 from tests.support.project import REPOSITORY, ballot
+
+ANN = {"id": "ann", "weight": 5}
 
 
 def reports(project, run=None):
@@ -63,6 +65,29 @@ def test_a_choice_shows_its_winner(project, decide):
     decide(lambda *turn: "## Ranking\n1. Postgres\n2. Redis\n", options=["Redis", "Postgres"])
     html, markdown = reports(project)
     assert "The winner is <b>Postgres</b>" in html and "The winner is **Postgres**" in markdown
+    assert "| 1. Redis | · | 0 |\n| 2. Postgres | 2 | · |\n" in markdown
+    assert "Approval" not in markdown
+    assert "Postgres chosen after 1 round | 2 ranked |" in project.dao("logs").stderr
+
+
+def test_a_persons_vote_stands_among_the_votes_that_make_the_tally(project, decide):
+    decide(lambda *turn: ballot("for"))
+    project.configure("true", seats={"architect": {}, "critic": {}}, people=[ANN])
+    project.dao("vote", 1, "--position", "against", "--reasoning", "No.", "--by", "ann")
+    html, markdown = reports(project)
+    votes = html[html.index('<table class="votes">') :].partition("</table>")[0]
+    assert re.findall(r'class="mark (\w+)', votes) == ["for", "for", "against"]
+    assert "| ann (a person) | 5 | against |" in markdown
+    assert "rejected after 1 round | 2 for, 0 against; ann against" in project.dao("logs").stderr
+
+
+def test_both_formats_have_the_gates_and_what_was_shipped(project, decide):
+    decide(lambda *turn: ballot("for"))
+    journal = open_proposal(Workspace(project.root), 1)
+    gate = Gate(id="tests", passed=True, reason="All were green")
+    journal.emit("gates.checked", GatesChecked(passed=True, gates=(gate,), files={}))
+    journal.emit("proposal.shipped", Shipped(failed=False, note="Out on Friday"))
+    assert all("All were green" in each and "Out on Friday" in each for each in reports(project))
 
 
 def test_an_unfinished_run_shows_no_verdict(project, decide):
@@ -80,6 +105,7 @@ def test_an_amended_proposal_does_not_show_the_old_verdict_as_its_own(project, d
     decide(lambda *turn: ballot("against"))
     open_proposal(Workspace(project.root), 1).emit("proposal.amended", Draft(title="Better"))
     assert all("has not sat on this revision" in report for report in reports(project))
+    assert all("dao report 1 --run 1" in report for report in reports(project))
     assert all("no longer stands" in report for report in reports(project, run=1))
 
 
@@ -121,3 +147,12 @@ def test_a_broadcast_is_one_post_and_a_reply_joins_its_thread():
     assert ids == [[["to-b", "to-c"], ["answer"]], [["other"]]]
     lively = threads([*sent, ("", message("last", "c", "b", "other"))], liveliest_first=True)
     assert [thread[-1].deliveries[0].id for thread in lively] == ["last", "answer"]
+
+
+def test_no_arrow_hides_another():
+    sent = [
+        ("", Message(id="m", sender=sender, to=to, reply_to=None, body="Hi", status=status))
+        for sender, to in ("ab", "ba")
+        for status in ("delivered", "undelivered")
+    ]
+    assert len({edge.path for edge in graph("abc", sent).edges}) == 4

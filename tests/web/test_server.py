@@ -8,7 +8,7 @@ import pytest
 from starlette.responses import Response
 
 from dao_tmux.web.guard import Guard
-from tests.support.project import ballot
+from tests.support.project import ballot, wait_until
 
 FILES = "/proposal/1/file/run-1/round-1/critic/attempt-1"
 
@@ -56,12 +56,24 @@ def test_every_route_is_guarded_and_only_the_record_is_served(project, decide):
     for path in (*absent, *(f"{FILES}/{name}" for name in outside)):
         assert client.get(path).status == 404, path
 
-    assert "--port" in project.dao("view", "--port", client.url.port, status=2).stderr
+    assert "is in use" in project.dao("view", "--port", client.url.port, status=2).stderr
     stream = client.get("/proposal/1/events")
     client.server.send_signal(signal.SIGINT)
     stream.read()
     assert "Traceback" not in client.server.communicate()[1]
     assert client.server.returncode == 0
+
+
+def test_the_browser_is_opened_at_the_address_that_is_listened_on(project):
+    project.configure("true")
+    browser = project.write("browser", '#!/bin/sh\necho "$1" > url; mv url opened\n')
+    browser.chmod(0o755)
+    server = project.spawn("view", "--open", "--listen", "localhost", env={"BROWSER": str(browser)})
+    url = server.stdout.readline()
+    wait_until((project.root / "opened").exists)
+    assert project.read("opened") == url and url.startswith("http://127.0.0.1:")
+    for address in ("127.0.0.1:8080", "[::1]:8080"):
+        assert "Give the port to" in project.dao("view", "--listen", address, status=2).stderr
 
 
 def test_the_list_is_searched_and_filtered_and_survives_a_damaged_log(project, decide):

@@ -5,6 +5,7 @@ const parts = document.getElementById("parts");
 const connection = document.getElementById("connection");
 const address = new URL(location);
 let source;
+let retry;
 let seatsPage = 0;
 
 // The cookie has the token by now, so it need not be in a bookmark or on a shared screen.
@@ -18,6 +19,7 @@ function say(text, lost) {
 
 function connect() {
   source?.close();
+  clearTimeout(retry);
   // A browser allows six connections to a host, so a hidden tab gives its own up.
   if (document.hidden || !parts.dataset.events) return;
   const query = new URLSearchParams(address.search);
@@ -27,7 +29,9 @@ function connect() {
   source.onopen = () => say("Following", false);
   source.onerror = () => {
     const refused = source.readyState === EventSource.CLOSED;
-    say(refused ? "Disconnected: open the URL that dao view printed" : "Reconnecting", true);
+    say(refused ? "Disconnected: open the URL that dao view printed" : "Reconnecting to dao view", true);
+    // A restarted server has a new token, which this tab gets once any tab opens the new URL.
+    if (refused) retry = setTimeout(connect, 2000);
   };
   on("parts", showParts);
   on("tiles", (news) => layTiles(news, (page) => ((seatsPage = page), connect())));
@@ -47,6 +51,8 @@ function showParts({ order, changed }) {
     if (old) replace(old, part);
     else parts.insertBefore(part, parts.children[index] ?? null);
   });
+  const heading = document.querySelector("#head h1");
+  if (heading) document.title = `${heading.textContent} · dao`;
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 

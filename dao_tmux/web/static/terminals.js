@@ -8,6 +8,7 @@ const OPTIONS = {
   fontSize: 12,
   lineHeight: 1.15,
   logLevel: "off",
+  minimumContrastRatio: 4.5,
   scrollback: 5000,
   theme: { background: "#101216", foreground: "#d5d8de", cursor: "#101216" },
 };
@@ -91,5 +92,6 @@ export function showScreen({ seat, text }) {
   const terminal = tiles.get(seat)?.terminal;
   if (!terminal) return;
   const { viewportY, baseY } = terminal.buffer.active;
-  terminal.write(RESET + text, () => viewportY < baseY && terminal.scrollToLine(viewportY));
+  // On a resize, xterm.js cuts the cursor's line instead of wrapping it.
+  terminal.write(`${RESET}${text}\n`, () => viewportY < baseY && terminal.scrollToLine(viewportY));
 }

@@ -12,8 +12,8 @@ def command() -> None:
     The tiles are read-only copies. Turn pages with n and p. Leave with q: the swarm goes on.
     """
     from dao_tmux.watch.swarm import WatchedSwarm
-    from dao_tmux.watch.swarm_journal import SwarmJournal
+    from dao_tmux.watch.swarm_reader import SwarmReader
 
     site = current_site(woken=False)
-    swarm = WatchedSwarm(SwarmJournal(site.workspace, site.name))
+    swarm = WatchedSwarm(SwarmReader(site.workspace, site.name))
     show_tiles(swarm, instead="`dao swarm logs -f` prints what happens as lines.")

@@ -1,10 +1,12 @@
 """A swarm as the views read it. They write nothing, and start no router."""
 
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from datetime import datetime
+from posixpath import dirname
 from typing import NamedTuple
 
 from dao_core.errors import UsageError
+from dao_core.events import Event
 from dao_core.record.journal import Journal
 from dao_core.text import decode
 from dao_core.turn_output import file_within
@@ -34,29 +36,29 @@ class SwarmHistory(SwarmState):
     replies: list[Reply] = field(default_factory=list)
     last_reply: dict[str, Reply] = field(default_factory=dict)
 
-    def _end_turn(self, turn: TurnEnded) -> None:
-        agent = self.agents[turn.agent]
-        folder = str(PurePosixPath(next(iter(turn.files), "")).parent)
-        reply = Reply(
-            agent.name, agent.turns + 1, folder, self._time, agent.unanswered, turn.refused
-        )
-        self.replies.append(reply)
-        self.last_reply[agent.name] = reply
-        super()._end_turn(turn)
+    def apply(self, event: Event) -> None:
+        if event.type == "agent.replied":
+            turn = TurnEnded.model_validate(event.data)
+            agent, folder = self.agents[turn.agent], dirname(next(iter(turn.files), ""))
+            time = datetime.fromisoformat(event.time.replace("Z", "+00:00")).timestamp()
+            reply = Reply(agent.name, agent.turns + 1, folder, time, agent.unanswered, turn.refused)
+            self.replies.append(reply)
+            self.last_reply[agent.name] = reply
+        super().apply(event)
 
     def letters(self) -> list[Mail]:
         """A brief is no message: its text is not in the record."""
         return [mail for mail in self.mail.values() if mail.message.via != "brief"]
 
 
-class SwarmJournal(Journal[SwarmHistory]):
+class SwarmReader(Journal[SwarmHistory]):
     def __init__(self, workspace: Workspace, name: str) -> None:
         super().__init__(workspace, KIND, slug(name), SwarmHistory())
         self._name = name
-        self._screens = Screens(workspace.root, "")
+        self._screens: Screens | None = None
         self._starts = 0
 
-    def read(self) -> "SwarmJournal":
+    def read(self) -> "SwarmReader":
         self.refresh()
         self._live()
         return self
@@ -82,10 +84,10 @@ class SwarmJournal(Journal[SwarmHistory]):
     def _live(self) -> Screens:
         if not self.state.started:
             raise UsageError(f'The swarm "{self._name}" was never up. Run `dao swarm up`.')
-        if self._starts != self.state.starts:
+        if not self._screens or self._starts != self.state.starts:
             self._starts = self.state.starts
             config = self.workspace.root / self.state.started.config
-            self._screens = Screens(config, f"{KIND}-{self.folder.name}")
+            self._screens = Screens(config, self.folder)
         return self._screens
 
 
