@@ -32,9 +32,9 @@ Those votes came from the built-in checklist, not from a model. To look at the r
   source $(printf %q "$scratch/venv/bin/activate")
   dao -C $(printf %q "$scratch/project") show 1
 
-Next, in your own repository, seat your own agent:
+Next, in your own repository, seat the agent CLIs that you have installed:
 
-  dao init --command 'claude -p "\$PROMPT"'
+  dao init
   dao deliberate --file your-proposal.md
 
 To remove the trial: rm -r $(printf %q "$scratch")
