@@ -15,6 +15,7 @@ Sent = tuple[str, Message]
 _RADIUS = 110
 _MAX_LABELLED = 24
 _MAX_EDGES = 400
+_CROWD = 20
 
 
 @dataclass
@@ -56,6 +57,7 @@ class Edge(NamedTuple):
     messages: int
     delivered: bool
     path: str
+    width: float
 
 
 class Graph(NamedTuple):
@@ -78,8 +80,17 @@ def graph(seats: Sequence[str], messages: Iterable[Sent]) -> Graph:
     gap = 15 if labelled else 4
     # Ties go by hash, or the first few seats would seem to do all the talking.
     heaviest = sorted(pairs.items(), key=lambda item: (-item[1], digest(*item[0])))
+    # By the heaviest arrow, and thinner in a crowd, or a long talk would become a blot.
+    unit = min(1.2, 4 / max(pairs.values(), default=1)) * min(1, _CROWD / max(1, len(pairs)))
     edges = [
-        Edge(sender, to, count, delivered, _arc(at[sender], at[to], gap, delivered))
+        Edge(
+            sender,
+            to,
+            count,
+            delivered,
+            _arc(at[sender], at[to], gap, delivered),
+            max(0.4, count * unit),
+        )
         for (sender, to, delivered), count in heaviest[:_MAX_EDGES]
     ]
     nodes = [Node(seat, point, point * 1.19) for seat, point in at.items()]

@@ -81,7 +81,7 @@ def _subject(journal: ProposalJournal, number: int | None) -> Subject:
     answers = {s: a for r in run.rounds for s, a in r.answers().items()} if run else {}
     diff = proposal.review.diff if proposal.review else None
     findings = merge_findings(answers, diff)
-    imported = history.imported.votes if history.imported and not run else ()
+    imported = history.imported.votes if history.imported else ()
     context: dict[str, Any] = {
         "history": history,
         "proposal": proposal,

@@ -156,3 +156,5 @@ def test_no_arrow_hides_another():
         for status in ("delivered", "undelivered")
     ]
     assert len({edge.path for edge in graph("abc", sent).edges}) == 4
+    busy = graph("abc", sent[:1] * 100 + sent[2:3] * 25)
+    assert [edge.width for edge in busy.edges] == [4, 1]

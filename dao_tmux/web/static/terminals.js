@@ -14,6 +14,8 @@ const OPTIONS = {
 };
 const HYPERLINK = 8;
 const RESET = "\x1bc";
+// A line that scrolls in takes the background colour in force, which tmux leaves on at a line's end.
+const BLANK_LINE = "\n\x1b7\x1b[m\x1b[K\x1b8";
 
 // xterm.js writes style elements and attributes, and has no setting for a nonce. This lets its
 // own through the content security policy, which can then go on refusing all others.
@@ -93,5 +95,6 @@ export function showScreen({ seat, text }) {
   if (!terminal) return;
   const { viewportY, baseY } = terminal.buffer.active;
   // On a resize, xterm.js cuts the cursor's line instead of wrapping it.
-  terminal.write(`${RESET}${text}\n`, () => viewportY < baseY && terminal.scrollToLine(viewportY));
+  const lines = `${text}\n`.replaceAll("\n", BLANK_LINE);
+  terminal.write(RESET + lines, () => viewportY < baseY && terminal.scrollToLine(viewportY));
 }
