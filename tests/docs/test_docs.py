@@ -8,17 +8,12 @@ import pytest
 import dao_core
 import dao_tmux
 from dao_core.config import AgentConfig, Config, Settings
+from tests.docs.reader import PAGES
 from tests.support.project import REPOSITORY
-
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 
 
 def page(name):
     return (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
-
-
-def examples(name, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
 
 
 def keys_of(model, prefix=""):
@@ -40,11 +35,6 @@ def test_the_configuration_page_has_every_key_and_no_other():
     assert sorted(documented) == sorted([*keys_of(Config), *keys_of(AgentConfig)])
 
 
-def test_the_configuration_example_loads(project):
-    project.write(".dao/config.json", examples("configuration.md", "json")[0])
-    assert dao_core.load_config(project.root / ".dao").deliberation.rounds == 3
-
-
 @pytest.mark.parametrize("package", [dao_core, dao_tmux])
 def test_every_exported_call_exists_and_is_documented(package):
     manual = "".join(path.read_text(encoding="utf-8") for path in PAGES)
@@ -53,17 +43,36 @@ def test_every_exported_call_exists_and_is_documented(package):
         assert not name[0].islower() or f"`{name}(" in manual, name
 
 
+def prose_of(path):
+    return re.sub(r"```.*?```", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def links_of(path):
+    """Each local link as its file and its anchor."""
+    text = re.sub(r"`[^`\n]*`", "", prose_of(path))
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        yield (path.parent / file).resolve() if file else path, anchor
+
+
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", prose_of(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    broken = [
+        (file, anchor)
+        for file, anchor in links_of(path)
+        if not file.exists() or (anchor and anchor not in anchors_of(file))
+    ]
+    assert broken == []
 
 
-def test_the_library_example_on_its_page_runs(project):
-    project.dao("init", "--offline")
-    ran = project.run(sys.executable, "-c", examples("library.md", "python")[0])
-    assert ran.stdout.splitlines()[-1] == "rejected 0", ran.stderr
+def test_the_readme_links_every_page_and_skill():
+    readme, *pages = PAGES
+    linked = {file for file, _ in links_of(readme)}
+    assert {*pages, *REPOSITORY.glob("skills/*/SKILL.md")} - linked == set()
 
 
 def test_the_library_example_program_runs(project):

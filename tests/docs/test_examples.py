@@ -1,0 +1,223 @@
+"""Every block of the manual is tried. A page's walk takes them in order, and must leave none."""
+
+import json
+import re
+import sys
+
+import pytest
+import yaml
+
+from dao_core import get_proposal, list_proposals
+from dao_core.reply import read_reply
+from dao_tmux import get_lanes
+from tests.docs.reader import PAGES, SUBSTITUTIONS, Reader, blocks_of
+from tests.support.project import REPOSITORY, ballot
+
+GENERATED = "commands.md"
+WALKS = {}
+
+
+def walk(name):
+    return lambda function: WALKS.setdefault(name, function)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.name != GENERATED and (blocks_of(page) or page.name in WALKS)],
+    ids=lambda page: page.name,
+)
+def test_every_block_works(page, make_project):
+    reader = Reader(page, make_project("your-repository"))
+    if page.name in WALKS:
+        WALKS[page.name](reader, reader.project)
+    left = [f"{page.name}:{block.map[0] + 1}" for block in reader.unread]
+    assert left == [], "no walk in this file tries these blocks"
+
+
+def test_every_walk_and_substitution_is_still_needed():
+    assert set(WALKS) <= {page.name for page in PAGES}
+    shell = "".join(block.content for page in PAGES for block in blocks_of(page))
+    assert [written for written in SUBSTITUTIONS if not re.search(written, shell, re.M)] == []
+
+
+def with_a_council(project):
+    project.configure("claude", seats={"critic": {}})
+    project.commit()
+
+
+def statuses(project):
+    return [proposal.status for proposal in list_proposals(work_dir=project.root)]
+
+
+def result(project, id=1):
+    return get_proposal(id, work_dir=project.root).result
+
+
+@walk("README.md")
+def readme(reader, project):
+    reader.shell()
+    project.commit()
+    assert "APPROVED" in reader.shell()
+    agents = [turn.agent for turn in result(project).rounds[-1].turns]
+    assert len(agents) == 7 and set(agents) == {"claude", "codex", "gemini", "opencode", "grok"}
+    assert "dao_deliberate" in reader.shell()
+    reader.shell()
+
+
+@walk("agents.md")
+def agents(reader, project):
+    reader.configure()
+    assert "model_reasoning_effort=high" in project.dao("deliberate", "A", "--dry-run").stdout
+    reader.shell()
+    assert project.deliberate()["tally"]["weightedFor"] == 15
+
+    project.write(".dao/agents.toml", reader.take("toml") + reader.take("toml"))
+    seats = {"own": {"agent": "my-agent", "model": "big"}, "critic": {"template": "reviewer"}}
+    project.configure(seats=seats)
+    planned = project.dao("deliberate", "A", "--dry-run", status=0).stdout
+    assert re.search(r"my-cli ask --read-only --file \S+ --model big", planned)
+    assert "--model opus --effort high" in planned and "Look for bugs first." in planned
+
+
+@walk("architecture.md")
+def architecture(reader, project):
+    """A diagram cannot run, but the packages that it names must exist."""
+    named = re.findall(r"(\w+)/", reader.take("text"))
+    assert named and all((REPOSITORY / "dao_tmux" / name).is_dir() for name in named)
+
+
+@walk("ballots.md")
+def ballots(reader, project):
+    read = read_reply(reader.take("markdown")).ballot
+    assert (read.vote, read.reasoning) == ("against", "Nothing restores the dropped table.")
+
+
+@walk("cluster.md")
+def cluster(reader, project):
+    assert "APPROVED" in reader.shell()
+    assert {turn.worker for turn in result(project).rounds[-1].turns} == {"big"}
+    assert reader.configure().cluster.tls.ca_file == "~/dask/ca.pem"
+
+
+@walk("configuration.md")
+def configuration(reader, project):
+    assert reader.configure().deliberation.rounds == 3
+    weights = project.deliberate()["weights"]
+    assert weights["critic"] == 5 and "delivery" not in weights
+
+
+@walk("decisions.md")
+def decisions(reader, project):
+    with_a_council(project)
+    reader.shell()
+    assert statuses(project) == ["executed"]
+    reader.shell()
+    assert result(project, 2).winner == "SQS"
+
+    settings = json.loads(reader.take("json")) | json.loads(reader.take("json"))
+    project.configure("claude", seats={"critic": {}}, **settings)
+    project.write("test_it.py", "def test_it():\n    pass\n")
+    project.deliberate("Another", "--criterion", "It works")
+    vote = ("vote", 3, "--position", "for", "--reasoning", "Yes", "--by", "release-manager")
+    project.dao(*vote, status=0)
+    assert re.search(r"^pass +tests ", project.dao("check", 3, status=0).stdout, re.MULTILINE)
+
+
+@walk("deliberation.md")
+def deliberation(reader, project):
+    with_a_council(project)
+    project.write("proposal.md", "# Rotate the keys\n\nThey are a year old.\n")
+    titles = re.findall(r"APPROVED +proposal (.*)", reader.shell())
+    assert titles == ["1: Cache the build", "2: Rotate the keys", "1: Cache the build"]
+
+    sent = read_reply(ballot("for", extra=reader.take("xml"))).messages
+    assert [(m.to, m.broadcast, m.fault) for m in sent] == [
+        ("critic", False, None),
+        (None, True, None),
+    ]
+
+    reader.configure()
+    project.write("test_it.py", "def test_it():\n    pass\n")
+    assert project.deliberate()["tally"]["weightedFor"] == 2
+
+    with_a_council(project)
+    reader.shell()
+    assert statuses(project) == ["approved"] * 5
+
+
+@walk("lanes.md")
+def lanes(reader, project):
+    reader.shell()
+    project.commit()
+    reader.save("json", "request.json")
+    reader.save("python", "checks/tax.py")
+    reader.shell()
+    assert [(lane.id, lane.status) for lane in get_lanes(work_dir=project.root).lanes] == [
+        ("tax", "green")
+    ]
+
+
+@walk("library.md")
+def library(reader, project):
+    with_a_council(project)
+    printed = reader.run(sys.executable, "-c", reader.take("python"))
+    assert printed.splitlines()[-1] == "approved 100"
+
+
+@walk("mcp.md")
+def mcp(reader, project):
+    with_a_council(project)
+    documented = re.findall(r"^\| `(dao_\w+)` \|", reader.page.read_text(), re.MULTILINE)
+    assert sorted(reader.shell().split()) == sorted(documented)
+
+
+@walk("performance.md")
+def performance(reader, project):
+    reader.shell()
+
+
+@walk("record.md")
+def record(reader, project):
+    with_a_council(project)
+    project.deliberate()
+    for line in reader.take("text").splitlines():
+        folder, _, names = re.sub(r"<\w+>", "*", line).rpartition("/")
+        for name in names.strip("{}").split(","):
+            assert list(project.root.glob(f"{folder}/{name}")), (line, name)
+
+
+@walk("review.md")
+def review(reader, project):
+    with_a_council(project)
+    project.write("src/cache.py", "KEY = 1\n")
+    assert "APPROVED  proposal 1: Cache the build" in reader.shell()
+
+    (finding,) = read_reply(ballot("for", extra=reader.take("markdown"))).ballot.findings
+    assert (finding.severity, finding.file, finding.line) == ("high", "src/cache.py", 42)
+
+    (hook,) = yaml.safe_load(reader.take("yaml"))["repos"][0]["hooks"]
+    (shipped,) = yaml.safe_load((REPOSITORY / ".pre-commit-hooks.yaml").read_text())
+    assert set(hook) <= set(shipped)
+    project.git("add", "src")
+    assert "APPROVED" in reader.run("sh", "-c", hook["entry"])
+
+
+@walk("swarm.md")
+def swarm(reader, project):
+    reader.shell()
+    reader.save("yaml", "agents.yaml")
+    try:
+        reader.shell()
+        assert project.sessions() == []
+    finally:
+        project.dao("swarm", "down")
+    assert "Add a rate limiter." in project.dao("swarm", "inbox", "lead").stdout
+
+
+@walk("views.md")
+def views(reader, project):
+    with_a_council(project)
+    project.deliberate("Cache the build")
+    assert "<title>" in reader.shell()
+    assert "Cache the build" in reader.shell()
+    assert "Cache the build" in project.read("decision.html")
