@@ -69,9 +69,9 @@ def deliberate_all(
     pool = Pool(adapter, config.deliberation.max_concurrent)
     with ExitStack() as sessions:
         ids = deque(summary.id for summary in waiting)
-        clerk = _Clerk(pool, config, fresh, sessions, ids, call, report, docket.skipped)
+        stop = stop or threading.Event()
+        clerk = _Clerk(pool, config, fresh, sessions, ids, call, report, docket.skipped, stop)
         clerk.move_on()
-        clerk.stop = stop = stop or threading.Event()
         pool.run(stop, meanwhile=preload_reader)
         if ids or clerk.sitting:
             raise Interrupted(
@@ -93,7 +93,7 @@ class _Clerk:
     call: Callable[[int], ProposalJournal]
     report: Callable[[Result], None]
     skipped: list[str]
-    stop: threading.Event = field(default_factory=threading.Event)
+    stop: threading.Event
     sitting: dict[ExitStack, tuple[ProposalJournal, Run]] = field(default_factory=dict)
     _moving: bool = False
 

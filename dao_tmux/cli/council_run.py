@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import click
 
@@ -11,7 +12,7 @@ from dao_core.config import Config
 from dao_core.config_file import inspect_config
 from dao_core.convene import launch_problems
 from dao_core.council import seats_of
-from dao_core.errors import UsageError
+from dao_core.errors import HostError, UsageError
 from dao_core.events import Event
 from dao_core.limits import MAX_ROUNDS
 from dao_core.proposal import Draft
@@ -81,8 +82,8 @@ class CouncilRun:
         self.workspace = Workspace.find()
         self._overrides = (rounds, host, address, budget, keep_sessions)
         self._problems: list[str] = []
-        self._obstacles: list[str] = []
         self.config = Config()
+        self._has_config = False
         with self.gathering_problems():
             config, self._problems = (
                 (settings, []) if settings else inspect_config(self.workspace.dao_dir)
@@ -93,8 +94,20 @@ class CouncilRun:
                 tmux=config.tmux.overridden(keep_sessions=keep_sessions or None),
                 deliberation=config.deliberation.overridden(rounds=rounds, budget_usd=budget),
             )
-            self.host = council_host(self.workspace.root, self.config)
-            self._obstacles = launch_problems(self.workspace, self.config, self.host)
+            self._has_config = True
+        self.host = council_host(self.workspace.root, self.config)
+
+    @cached_property
+    def _obstacles(self) -> list[str]:
+        """For a report. A host that is out of reach is one more of them."""
+        try:
+            return self._launch_problems() if self._has_config else []
+        except (HostError, UsageError) as error:
+            return [str(error)]
+
+    def _launch_problems(self) -> list[str]:
+        """Asked only where it matters: a recorded result needs no host."""
+        return launch_problems(self.workspace, self.config, self.host)
 
     @contextmanager
     def gathering_problems(self) -> Iterator[None]:
@@ -131,8 +144,8 @@ class CouncilRun:
         assert subject is not None, "only a problem leaves no subject"
         if isinstance(subject, int):
             return subject
-        if self._obstacles and not find(self.workspace, subject):
-            raise UsageError(*self._obstacles)
+        if not find(self.workspace, subject) and (obstacles := self._launch_problems()):
+            raise UsageError(*obstacles)
         return record_draft(self.workspace, self.config, subject).id
 
     def deliberate(self, proposal_id: int, *, fresh: bool) -> Result:
@@ -161,6 +174,8 @@ class CouncilRun:
             note("Already decided: this is the recorded result. --fresh asks the council anew.")
         elif self.host.screen == "kept":
             note(f"The sessions are kept: `dao attach {proposal_id}` opens, `dao clean` ends them.")
+        elif self.config.host == CLUSTER and self.config.tmux.keep_sessions:
+            note("The sessions are kept on the workers: `tmux attach` opens them there.")
         return result
 
     def detach(self, proposal_id: int, *, fresh: bool, as_json: bool) -> int:

@@ -161,7 +161,7 @@ def _examine_council(
         obstacles += launch_problems(workspace, config, host)
         if isinstance(host, ClusterHost) and host.connection.is_open:
             workers += list_workers(host, config.catalog, timeout_ms)
-    except HostError as error:
+    except (HostError, UsageError) as error:
         obstacles.append(str(error))
     if obstacles or not with_trials:
         return obstacles, []

@@ -12,6 +12,7 @@ from dao_core.catalog import Catalog
 from dao_core.model import Model
 from dao_core.version import __version__
 from dao_tmux.doctor.probes import Probe, run_probes
+from dao_tmux.hosts.cluster import roster
 from dao_tmux.hosts.cluster.host import ClusterHost
 
 
@@ -32,12 +33,20 @@ def list_workers(host: ClusterHost, catalog: Catalog, timeout_ms: int) -> list[W
         name: [profile.command or name, *profile.version_args]
         for name, profile in catalog.profiles.items()
     }
+    answers = host.connection.on_workers(
+        _describe, asked, timeout_ms, patience_s=timeout_ms / 1000 + 60
+    )
     return [
-        Worker.model_validate(said)
-        if isinstance(said, dict)
-        else Worker(name=address, address=address, problem=f"{said!r}. Install dao there.")
-        for address, said in host.connection.on_workers(_describe, asked, timeout_ms).items()
+        _worker(address, answers.get(address))
+        for address in host.connection.on_scheduler(roster.dao_roll)
     ]
+
+
+def _worker(address: str, said: object) -> Worker:
+    if isinstance(said, dict):
+        return Worker.model_validate(said)
+    problem = f"it cannot run dao ({said}). Install this version there."
+    return Worker(name=address, address=address, problem=problem if said else "it does not answer.")
 
 
 async def _describe(

@@ -68,10 +68,13 @@ class TurnFolder:
 
     def settle(self, outcome: Outcome) -> Outcome:
         """A turn whose worker died has no output but what had come through."""
+        copied = self._keep("output.md", 0, MAX_OUTPUT_BYTES)
         if outcome.failure and not outcome.output:
-            outcome = replace(outcome, output=self._keep("output.md", 0, MAX_OUTPUT_BYTES))
-        size = self._size("output.md")
-        self.extend("output.md", size, outcome.output[size:])
+            outcome = replace(outcome, output=copied)
+        if outcome.output.startswith(copied):
+            self.extend("output.md", len(copied), outcome.output[len(copied) :])
+        else:  # The worker hid a key in it, or the agent wrote over it.
+            (self.path / "output.md").write_bytes(outcome.output)
         if outcome.stderr:
             (self.path / "stderr.log").write_bytes(outcome.stderr)
         if outcome.failure:

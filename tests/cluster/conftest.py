@@ -5,8 +5,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.project import Project, wait_until
@@ -27,13 +29,22 @@ class Cluster:
         file = self.folder / "scheduler.json"
         file.unlink(missing_ok=True)
         self._spawn("scheduler", "scheduler", "--port", "0", "--scheduler-file", file, *tls)
-        for name, flags in workers.items():
-            named = ("--name", name, "--nthreads", "4", "--no-nanny", "--scheduler-file", file)
-            self._spawn(name, "worker", *named, *flags, *tls)
-        for name in workers:
-            wait_until(lambda name=name: "Registered to" in self.machines[name].read("log"), 90)
+        self.join({name: ("--no-nanny", *flags, *tls) for name, flags in workers.items()})
         self.address = json.loads(file.read_text())["address"]
         return self
+
+    def join(self, workers):
+        file = self.folder / "scheduler.json"
+        for name, flags in workers.items():
+            named = ("--name", name, "--nthreads", "4", "--scheduler-file", file)
+            self._spawn(name, "worker", *named, *flags)
+        for name in workers:
+            wait_until(lambda name=name: "Registered to" in self.machines[name].read("log"), 90)
+
+    def nursed(self, name):
+        """The worker that a nanny runs."""
+        children = psutil.Process(self.processes[name].pid).children()
+        return next(child for child in children if "spawn_main" in " ".join(child.cmdline()))
 
     def _spawn(self, name, *arguments):
         machine = self.machines.get(name) or self._new_machine(name)
@@ -52,7 +63,12 @@ class Cluster:
         tmux_dir = tempfile.mkdtemp(prefix="dao-", dir="/tmp")
         machine = self.machines[name] = Project(self.folder / name / "work", home, tmux_dir)
         path = f"{home}/bin:{machine.env['PATH']}"
-        machine.env |= {"WHERE": name, "PATH": path, "TMPDIR": str(home)}
+        machine.env |= {
+            "OWN_TOKEN": f"token-of-{name}",
+            "WHERE": name,
+            "PATH": path,
+            "TMPDIR": str(home),
+        }
         return machine
 
     def kill(self, name):
@@ -61,6 +77,11 @@ class Cluster:
 
     def close(self):
         for name, machine in self.machines.items():
+            if self.processes[name].poll() is None:
+                with suppress(StopIteration, psutil.Error):
+                    worker = self.nursed(name)
+                    self.kill(name)  # First, or the nanny starts another.
+                    worker.kill()
             self.kill(name)
             machine.close()
             shutil.rmtree(machine.env["TMUX_TMPDIR"])

@@ -150,6 +150,60 @@ def test_a_lost_scheduler_loses_no_reply_not_even_one_finished_afterwards(projec
     assert [(t["vote"], t["attempts"]) for t in turns(result).values()] == [("for", 1)] * 2
     assert calls(one) == ["slow-1"]
 
+    cluster.kill("scheduler")
+    assert project.deliberate("A proposal", status=0) == result
+
+
+def test_a_nannys_new_worker_is_waited_for_and_a_newcomer_takes_queued_turns(project, cluster):
+    cluster.start({"gone": ()}).kill("gone")
+    cluster.join({"one": ("--nthreads", "1")})
+    one = cluster.machines["one"]
+    project.configure(seats={"a": WAITS, "b": WAITS}, deliberation={"rounds": 1}, **on(cluster))
+    coordinator = project.spawn("deliberate", "A proposal", "--json")
+    wait_until(lambda: calls(one), 90)
+
+    cluster.nursed("one").kill()
+    wait_until(lambda: len(calls(one)) == 2, 90)
+    cluster.join({"two": ()})
+    two = cluster.machines["two"]
+    wait_until(lambda: calls(two), 90)
+    for machine in (one, two):
+        machine.write("go", "")
+
+    ended = turns(json.loads(coordinator.communicate()[0])).values()
+    assert sorted((t["worker"], t["vote"]) for t in ended) == [("one", "for"), ("two", "for")]
+    assert "drain" not in one.read("log")
+
+
+def test_a_frozen_worker_holds_up_no_other_and_errors_hide_a_workers_keys(project, cluster):
+    cluster.start(TWO).processes["two"].send_signal(signal.SIGSTOP)
+    seats = {
+        "stderr": "echo bad $OWN_TOKEN >&2; exit 1",
+        "stdout": "echo thinking $OWN_TOKEN; until [ -e go ]; do sleep 0.05; done; exit 1",
+    }
+    project.configure(seats=seats, **on(cluster))
+    coordinator = project.spawn("deliberate", "A proposal", "--json")
+    streamed(project, "stdout")
+    cluster.machines["one"].write("go", "")
+
+    ended = turns(json.loads(coordinator.communicate()[0])).values()
+    assert [turn["error"]["message"] for turn in ended] == [
+        "exited with status 1; stderr ends: bad [hidden]",
+        "exited with status 1; stdout ends: thinking [hidden]",
+    ]
+    assert project.read(".dao/tmux/1/stdout/output.md") == "thinking [hidden]\n"
+    assert project.run("grep", "-r", "token-of", ".dao").stdout == ""
+    workers = project.json("doctor")["workers"]
+    assert {worker["problem"] for worker in workers} == {None, "it does not answer."}
+    assert "on its workers" in project.dao("attach", "1", status=2).stderr
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:x", "tcp://127.0.0.1:99999", "foo://127.0.0.1:1"])
+def test_a_malformed_address_is_wrong_usage(project, address):
+    project.configure(seats={"a": votes("for")})
+    refusal = project.dao("deliberate", "A proposal", "--address", address, status=2)
+    assert "tcp://HOST:PORT" in refusal.stderr
+
 
 def test_a_dead_workers_orphan_ends_by_its_own_deadline(project, cluster):
     one = cluster.start({"one": ()}).machines["one"]

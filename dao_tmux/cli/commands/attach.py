@@ -23,10 +23,16 @@ def command(proposal_id: int, agent: str | None) -> None:
     seats = list(run.sitting.seats) if run else []
     if agent and run and agent not in seats:
         raise UsageError(f'Proposal {proposal_id} has no seat "{agent}". {suggest(agent, seats)}')
-    server = TmuxServer(workspace.root, load_config(workspace.dao_dir).tmux.socket)
+    config = load_config(workspace.dao_dir)
+    server = TmuxServer(workspace.root, config.tmux.socket)
     ours = {pane.label: pane for pane in server.panes()}
     labels = (f"p{proposal_id}-{seat}" for seat in ([agent] if agent else seats))
     panes = [ours[label] for label in labels if label in ours]
+    if not panes and config.cluster.address:
+        raise UsageError(
+            f"Proposal {proposal_id} has no tmux session here. A cluster's are on its workers: "
+            f"run `tmux attach` there, or `dao watch {proposal_id}` here."
+        )
     if not panes:
         raise UsageError(
             f"Proposal {proposal_id} has no tmux session{f' for {agent}' if agent else ''} now. "

@@ -13,9 +13,11 @@ from typing import Any
 from dao_core.config import ClusterConfig
 from dao_core.errors import DaoError, HostError, UsageError
 from dao_tmux.extras import require_extra
+from dao_tmux.hosts.cluster import roster
 
 TIMEOUTS = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
 _PATIENCE_S = 10
+_SCHEDULER_S = 30
 _LOOPBACK = "127.0.0.1"
 
 
@@ -34,18 +36,19 @@ class Connection:
         # Dask reports to the terminal what we report better, and a library must be silent.
         for handler in logging.getLogger("distributed").handlers:
             handler.setLevel(logging.CRITICAL)
+        if address := self._settings.address:
+            _refuse_malformed(address)
         atexit.register(self.close)
-        address = self._settings.address
         try:
             client = Client(
                 address or self._local_cluster(),
-                security=self._security(),
+                security=self._security() if address else None,
                 timeout=_PATIENCE_S,
                 set_as_default=False,
             )
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise HostError(
-                f"Cannot reach the Dask scheduler at {address or 'loopback'}: {error} "
+                f"Cannot reach the Dask scheduler at {address or 'loopback'} ({error}). "
                 "Check that it runs, and cluster.address and cluster.tls."
             ) from error
         self._resources.callback(client.close, timeout=2)
@@ -75,31 +78,61 @@ class Connection:
             yield client
         except DaoError:
             raise
+        except ImportError as error:
+            raise UsageError(
+                "The Dask scheduler lacks this version of dao. Install it there too."
+            ) from error
         except Exception as error:  # Dask has no base class for its own.
             raise self.lost(error) from error
 
     def lost(self, cause: BaseException | None = None) -> HostError:
         return HostError(
             f"The Dask scheduler at {self._settings.address or 'loopback'} was lost"
-            f"{f' ({cause})' if cause else ''}. Every finished turn is kept. "
+            f"{f' ({cause})' if cause and str(cause) else ''}. Every finished turn is kept. "
             "Start it and its workers again, and run the same command."
         )
+
+    def on_scheduler(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        async def ask() -> Any:
+            return await client.run_on_scheduler(function, *arguments)
+
+        with self.calling() as client:
+            return client.sync(ask, callback_timeout=_SCHEDULER_S)
 
     def on_workers(
         self, function: Callable[..., Any], *arguments: Any, patience_s: float = 60
     ) -> dict[str, Any]:
-        """Each worker's answer, by address. One that fails, such as for want of dao, gives that."""
+        """Each worker's answer, by address. One that fails, such as for want of dao, gives that.
+
+        One that is frozen or cut off is left out. The others may then be asked twice.
+        """
+
+        async def heard() -> set[str]:
+            roll = await client.run_on_scheduler(roster.dao_roll)
+            return {address for address, is_heard in roll.items() if is_heard}
 
         async def ask() -> Any:
-            return await client.run(function, *arguments, on_error="return")
+            while asked := await heard():
+                call = asyncio.ensure_future(
+                    client.run(function, *arguments, workers=list(asked), on_error="return")
+                )
+                try:
+                    while True:
+                        if (await asyncio.wait([call], timeout=1))[0]:
+                            return call.result()
+                        if asked - await heard():
+                            break
+                finally:
+                    call.cancel()
+            return {}
 
         with self.calling() as client:
             try:
                 return dict(client.sync(ask, callback_timeout=patience_s))
             except TIMEOUTS as error:
                 raise HostError(
-                    f"A worker of the cluster has not answered for {patience_s:g} s. "
-                    "Restart or remove it, and run the same command."
+                    f"The cluster has not answered for {patience_s:g} s. "
+                    "Restart its scheduler and workers, and run the same command."
                 ) from error
 
     def _security(self) -> Any:
@@ -139,3 +172,16 @@ class Connection:
         )
         self._resources.callback(cluster.close)
         return cluster
+
+
+def _refuse_malformed(address: str) -> None:
+    from distributed.comm import get_address_host_port
+
+    with suppress(ValueError):
+        host, port = get_address_host_port(address)
+        if host and 0 < port < 2**16:
+            return
+    raise UsageError(
+        f'"{address}" is no address of a Dask scheduler. '
+        "Give --address or cluster.address as tcp://HOST:PORT, or tls://HOST:PORT."
+    )

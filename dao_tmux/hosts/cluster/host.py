@@ -15,7 +15,7 @@ from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
 from dao_core.host import Checkout, Outcome, TurnSpec
 from dao_core.version import __version__
 from dao_tmux.git import read_checkout
-from dao_tmux.hosts.cluster import node
+from dao_tmux.hosts.cluster import node, roster
 from dao_tmux.hosts.cluster.connection import TIMEOUTS, Connection
 from dao_tmux.hosts.cluster.placement import Placement
 from dao_tmux.hosts.process import ProcessHost
@@ -24,19 +24,28 @@ from dao_tmux.hosts.turn_folder import TurnFolder
 _NOWHERE = "no worker of the cluster can run it"
 _STREAM_S = 0.15
 _ROLL_CALL_S = 1
-_CANCEL_S = 15
+_CANCEL_S = 30
+_COMEBACK_S = 30
+"""How long a turn waits for a worker that may be restarting."""
 _HARVEST_BATCH = 16
 
 
 @dataclass
 class _Turn:
+    spec: TurnSpec
     folder: TurnFolder
+    is_adopted: bool
+    since: float = field(default_factory=time.monotonic)
     workers: list[str] = field(default_factory=list)
     future: Any = None
     copied: dict[str, int] = field(default_factory=dict)
     """How much of each of its files is here."""
     outcome: Outcome | None = None
     """Set where no task will give one."""
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.outcome or (self.future and self.future.status == "finished"))
 
 
 class ClusterHost:
@@ -60,6 +69,7 @@ class ClusterHost:
         self._news = threading.Event()
         self._files = threading.Lock()
         self._streamer: threading.Thread | None = None
+        self._roll: dict[str, bool] = {}
         self._roll_called = time.monotonic()
 
     def __enter__(self) -> "ClusterHost":
@@ -93,9 +103,8 @@ class ClusterHost:
         new = [_portable(spec) for spec in specs if spec.key not in self._turns]
         known = {s.key: s for s in new if TurnFolder(self.root / s.output_dir).key() == s.key}
         holders = self._placement.holders(list(known.values()))
-        alike: dict[tuple[str, ...], list[TurnSpec]] = {}
         for spec in new:
-            turn = _Turn(TurnFolder(self.root / spec.output_dir))
+            turn = _Turn(spec, TurnFolder(self.root / spec.output_dir), spec.key in holders)
             if spec.key in known and turn.folder.is_done():
                 turn.outcome = turn.folder.outcome(spec.key, found_ended=True)
             elif spec.key in known and spec.key not in holders:
@@ -104,14 +113,9 @@ class ClusterHost:
             else:
                 with file_errors_as(HostError, "prepare a turn"):
                     turn.folder.reset(spec.key, spec.prompt)
-                turn.workers = holders.get(spec.key) or self._placement.fit_for(spec)
-                if turn.workers:
-                    alike.setdefault((repr(spec.resources), *turn.workers), []).append(spec)
-                else:
-                    turn.outcome = Outcome(spec.key, b"", b"", None, "launch", _NOWHERE)
+                turn.workers = holders.get(spec.key, [])
             self._turns[spec.key] = turn
-        for batch in alike.values():
-            self._submit(batch)
+        self._place([self._turns[spec.key] for spec in new])
         if not self._streamer:
             self._streamer = threading.Thread(target=self._stream, daemon=True)
             self._streamer.start()
@@ -121,8 +125,8 @@ class ClusterHost:
         give_up = float("inf") if timeout is None else time.monotonic() + timeout
         while turns:
             self._news.clear()
-            ended = [k for k, t in turns.items() if t.outcome or t.future.status == "finished"]
-            if ended := ended or [key for key, turn in turns.items() if turn.future.done()]:
+            ended = [key for key, turn in turns.items() if turn.has_result]
+            if ended := ended or [k for k, t in turns.items() if t.future and t.future.done()]:
                 return [self._harvest(key) for key in ended[:_HARVEST_BATCH]]
             if (left := give_up - time.monotonic()) <= 0:
                 break
@@ -134,13 +138,13 @@ class ClusterHost:
         turn = self._turns.get(key)
         if turn and not turn.future:  # It was never submitted.
             turn.outcome = turn.outcome or Outcome(key, exit_status=None, failure="cancelled")
-        if turn and (turn.outcome or turn.future.status == "finished"):
+        if turn and turn.has_result:
             return
         # Out of reach, this raises. The turn then stays open in the record, to be adopted later.
         answers = self.connection.on_workers(node.cancel, self.order, key, patience_s=_CANCEL_S)
         if not turn:
             ProcessHost(self.root).cancel(key)
-        elif True in answers.values() or turn.future.status == "finished":
+        elif True in answers.values() or turn.has_result:
             turn.outcome = self._result(key, turn.future)
         else:
             turn.outcome = Outcome(key, exit_status=None, failure="cancelled")
@@ -151,18 +155,33 @@ class ClusterHost:
                 return answer
         return ProcessHost(self.root).salvage(spec)
 
-    def _submit(self, specs: Sequence[TurnSpec]) -> None:
+    def _place(self, turns: Sequence[_Turn]) -> None:
+        """Submit those that have no task yet."""
+        alike: dict[tuple[str, ...], list[_Turn]] = {}
+        for turn in turns:
+            if turn.outcome or turn.future:
+                continue
+            turn.workers = turn.workers or self._placement.fit_for(turn.spec)
+            is_overdue = time.monotonic() - turn.since > _COMEBACK_S
+            if turn.workers:
+                alike.setdefault((repr(turn.spec.resources), *turn.workers), []).append(turn)
+            elif is_overdue or not self._placement.may_come_back(turn.spec):
+                turn.outcome = Outcome(turn.spec.key, b"", b"", None, "launch", _NOWHERE)
+        for batch in alike.values():
+            self._submit(batch)
+
+    def _submit(self, turns: Sequence[_Turn]) -> None:
         """All of them may run on the same workers."""
         with self.connection.calling() as client:
             futures = client.map(
                 node.run_turn,
-                [node.Task(self.order, spec) for spec in specs],
-                key=[f"dao-turn-{self.order.session}{spec.key}" for spec in specs],
-                workers=self._turns[specs[0].key].workers,
-                resources=dict(specs[0].resources) or None,
+                [node.Task(self.order, turn.spec) for turn in turns],
+                key=[f"dao-turn-{self.order.session}{turn.spec.key}" for turn in turns],
+                workers=turns[0].workers,
+                resources=dict(turns[0].spec.resources) or None,
             )
-            for spec, future in zip(specs, futures, strict=True):
-                self._turns[spec.key].future = future
+            for turn, future in zip(turns, futures, strict=True):
+                turn.future = future
                 future.add_done_callback(lambda _: self._news.set())
 
     def _harvest(self, key: str) -> Outcome:
@@ -202,13 +221,27 @@ class ClusterHost:
         if time.monotonic() - self._roll_called < _ROLL_CALL_S:
             return
         self._roll_called = time.monotonic()
-        with self.connection.calling() as client:
-            present = set(client.nthreads())
-        self._placement.forget_unless(present)
-        for key, turn in list(self._turns.items()):
-            if not turn.outcome and present.isdisjoint(turn.workers):
-                turn.outcome = node.died(key, None)
-                self._news.set()
+        self._placement.call_the_roll()
+        was, self._roll = self._roll, self._placement.present
+        turns = [turn for turn in self._turns.values() if not turn.outcome]
+        for turn in turns:
+            if turn.future and self._roll.keys().isdisjoint(turn.workers):
+                turn.outcome = node.died(turn.spec.key, None)
+        self._place(turns)
+        if was != self._roll:
+            self._let_newcomers_help([t for t in turns if t.future and not t.has_result])
+        if any(turn.outcome for turn in turns):
+            self._news.set()
+
+    def _let_newcomers_help(self, turns: Sequence[_Turn]) -> None:
+        """Dask then moves to them what is still waiting for a slot."""
+        movable = {turn.future.key: turn for turn in turns if not turn.is_adopted}
+        allowed = {
+            task: sorted({*turn.workers, *self._placement.fit_for(turn.spec)})
+            for task, turn in movable.items()
+        }
+        for task in self.connection.on_scheduler(roster.widen, allowed):
+            movable[task].workers = allowed[task]
 
     def _stream(self) -> None:
         while self.connection.is_open and not self.connection.is_lost:
@@ -220,7 +253,7 @@ class ClusterHost:
 
     def _copy_output(self) -> None:
         sizes = {key: turn.copied for key, turn in list(self._turns.items()) if turn.copied}
-        answers = self.connection.on_workers(node.drain, self.order, sizes).values()
+        answers = self.connection.on_workers(node.dao_drain, self.order, sizes).values()
         with self._files:
             for key, name, offset, content in chain(*(a for a in answers if isinstance(a, list))):
                 if turn := self._turns.get(key):

@@ -17,10 +17,13 @@ from dao_core.errors import DaoError
 from dao_core.host import Outcome, TurnSpec
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
+from dao_core.redaction import redactor
+from dao_core.turn import judge
 from dao_core.version import __version__
 from dao_core.workspace import Workspace
 from dao_tmux.git import read_checkout
 from dao_tmux.hosts.cluster.crew import Crew
+from dao_tmux.hosts.cluster.polling import unlogged
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.tmux import TmuxHost
@@ -30,7 +33,7 @@ PACKAGE = "{{dao_core}}"
 """Stands for the folder of our data files, which differs from machine to machine."""
 PACKAGE_HERE = str(Path(dao_core.__file__).parent)
 CLAIMS = "dao-turns"
-"""In the scheduler's metadata: the name of the worker that began each turn."""
+"""In the scheduler's metadata: the address and name of the worker that began each turn."""
 _STREAMED = {"output.md": MAX_OUTPUT_BYTES, "stderr.log": KEPT_STDERR_BYTES}
 
 Chunk = tuple[str, str, int, bytes]
@@ -85,6 +88,8 @@ class Fitness:
     commit: str | None
     problems: dict[str, list[str]]
     """For each spec that was asked about."""
+    restarts: bool = False
+    """It has a nanny."""
 
 
 _crews: dict[tuple[str, Path, str], Crew] = {}
@@ -101,17 +106,36 @@ def run_turn(task: Task) -> Outcome:
     from distributed import get_worker
 
     order, spec, worker = task.order, task.spec, get_worker()
-    name = str(worker.name)
-    if (first := _claim(worker, [CLAIMS, order.session, spec.key])) != name:
+    address, name = _claim(worker, [CLAIMS, order.session, spec.key])
+    if address != worker.address:
         # Dask runs a dead worker's tasks again in silence. That must be a new attempt.
-        return died(spec.key, first)
+        return died(spec.key, name)
     if spec.key in _cancelled.get(order.session, ()):
         return Outcome(spec.key, exit_status=None, failure="cancelled")
     turns_dir = Workspace(order.root).turns_dir
     if not (turns_dir / ".gitignore").exists():
         turns_dir.mkdir(parents=True, exist_ok=True)
         (turns_dir / ".gitignore").write_text("*\n")
-    return replace(order.crew.run(order.localised(spec)), worker=name)
+    return _for_the_coordinator(order.crew.run(order.localised(spec)), spec, name)
+
+
+def _for_the_coordinator(outcome: Outcome, spec: TurnSpec, worker: str) -> Outcome:
+    """Only here is it known what this worker's keys are, so they are hidden here.
+
+    A reply that gave a ballot stays as it was written, as on any host.
+    """
+    redact = redactor(spec.env)
+    output, stderr = (
+        redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        for content in (outcome.output, outcome.stderr)
+    )
+    if len(outcome.output) > MAX_OUTPUT_BYTES:  # Shortened, it would pass for a whole reply.
+        outcome = replace(outcome, failure="too-large", exit_status=None)
+    if output != outcome.output and (
+        spec.is_check or judge(outcome, spec.prompt, spec.timeout_ms, spec.format).error
+    ):
+        outcome = replace(outcome, output=output)
+    return replace(outcome, stderr=stderr, worker=worker)
 
 
 def died(key: str, worker: str | None) -> Outcome:
@@ -119,16 +143,17 @@ def died(key: str, worker: str | None) -> Outcome:
     return Outcome(key, b"", b"", None, "lost", detail, worker=worker, worker_died=True)
 
 
-def _claim(worker: Any, keys: list[str]) -> str:
+def _claim(worker: Any, keys: list[str]) -> list[str]:
     from distributed.utils import sync
 
-    async def claim() -> str:
+    async def claim() -> Any:
         first = await worker.scheduler.get_metadata(keys=keys, default=None)
         if first is None:
-            await worker.scheduler.set_metadata(keys=keys, value=str(worker.name))
-        return str(first or worker.name)
+            first = [worker.address, str(worker.name)]
+            await worker.scheduler.set_metadata(keys=keys, value=first)
+        return first
 
-    return str(sync(worker.loop, claim))
+    return list(sync(worker.loop, claim))
 
 
 # What follows is called with `Client.run`, on the worker's event loop, which must not be blocked.
@@ -157,14 +182,10 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
         checkout = None
         with suppress(DaoError):
             checkout = read_checkout(order.root, None)
-        return Fitness(name, checkout.commit if checkout else None, problems)
+        commit = checkout.commit if checkout else None
+        return Fitness(name, commit, problems, restarts=bool(dask_worker.nanny))
 
     return await asyncio.to_thread(look)
-
-
-def is_installed() -> bool:
-    """For the scheduler, which has to unpickle every task."""
-    return True
 
 
 def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:
@@ -173,7 +194,8 @@ def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:
     return [key for key, folder in folders.items() if TurnFolder(folder).key() == key]
 
 
-def drain(order: Order, sizes: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
+@unlogged
+def dao_drain(order: Order, sizes: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
     """What each turn's files hold beyond the `sizes` of the coordinator's copies."""
     chunks, root = [], order.root
     for spec in order.crew.running():
@@ -196,4 +218,4 @@ async def cancel(order: Order, key: str) -> bool:
 
 async def salvage(order: Order, spec: TurnSpec, dask_worker: Any) -> Outcome | None:
     outcome = await asyncio.to_thread(order.host().salvage, order.localised(spec))
-    return replace(outcome, worker=str(dask_worker.name)) if outcome else None
+    return _for_the_coordinator(outcome, spec, str(dask_worker.name)) if outcome else None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from dao_core.host import TurnSpec
-from dao_tmux.hosts.cluster import node
+from dao_tmux.hosts.cluster import node, roster
 from dao_tmux.hosts.cluster.connection import Connection
 
 
@@ -16,13 +16,12 @@ class Placement:
         self._fit: dict[str, list[str]] = {}
         self.workers: dict[str, node.Fitness] = {}
         """Those that have answered, by address."""
+        self.present: dict[str, bool] = {}
+        """Every worker, and whether it has been heard from lately."""
+        self._restarting: set[str] = set()
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
-        with self._connection.calling() as client:
-            try:
-                client.run_on_scheduler(node.is_installed)
-            except ImportError:
-                return ["The Dask scheduler cannot import dao. Install dao there too."]
+        self.call_the_roll()
         answers = self._survey(specs)
         if not answers:
             return ["The cluster has no worker. Start one: dask worker ADDRESS"]
@@ -30,19 +29,20 @@ class Placement:
         for setting, spec in specs.items():
             # A check that can start nowhere is an absent seat, as on any host.
             if not self._fit[_needs(spec)] and not spec.is_check:
-                first = next(iter(answers.values()))
-                why = (
-                    " ".join(first.problems[setting])
-                    if isinstance(first, node.Fitness)
-                    else f"{setting}: {first!r}. Install this version of dao on the workers."
-                )
+                why = f"{setting}: no worker can import dao. Install it there, as here."
+                if said := min(self.workers.values(), key=lambda w: w.name, default=None):
+                    why = f"On {said.name}: {' '.join(said.problems[setting])}"
                 problems.append(f"No worker can run this seat. {why}")
         return problems
 
     def fit_for(self, spec: TurnSpec) -> list[str]:
-        if not self._fit.get(_needs(spec)):
-            self._survey({spec.label: replace(spec, prompt="")})
+        if _needs(spec) not in self._fit:
+            self._survey({spec.label: spec})
         return self._fit[_needs(spec)]
+
+    def may_come_back(self, spec: TurnSpec) -> bool:
+        """Whether a worker that might run it is only restarting, or silent."""
+        return _needs(spec) in self._restarting or not all(self.present.values())
 
     def holders(self, specs: Sequence[TurnSpec]) -> dict[str, list[str]]:
         """For each turn that was begun on a worker, those that share its disk."""
@@ -54,18 +54,23 @@ class Placement:
                 holders.setdefault(key, []).append(address)
         return holders
 
-    def forget_unless(self, addresses: set[str]) -> None:
-        """Workers came or went, so each is asked again."""
-        if addresses != self.workers.keys():
+    def call_the_roll(self) -> None:
+        """If workers came or went, each is asked again what it can run."""
+        was, self.present = self.present, self._connection.on_scheduler(roster.dao_roll)
+        if was != self.present:
             self._fit.clear()
 
     def _survey(self, specs: Mapping[str, TurnSpec]) -> dict[str, object]:
-        asked = {setting: replace(spec, is_check=False) for setting, spec in specs.items()}
+        asked = {
+            setting: replace(spec, prompt="", is_check=False) for setting, spec in specs.items()
+        }
         answers = self._connection.on_workers(node.survey, self._order, asked)
         self.workers = {at: said for at, said in answers.items() if isinstance(said, node.Fitness)}
         for setting, spec in specs.items():
             fit = [at for at, said in self.workers.items() if not said.problems[setting]]
             self._fit[_needs(spec)] = fit
+            if any(self.workers[at].restarts for at in fit):
+                self._restarting.add(_needs(spec))
         return answers
 
 
