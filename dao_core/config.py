@@ -1,4 +1,4 @@
-"""The shape of `.dao/config.json`. docs/configuration.md describes each key."""
+"""The shape of `.dao/config.json`. docs/configuration.md and the JSON Schema are made from it."""
 
 from functools import cached_property
 from pathlib import Path
@@ -52,42 +52,97 @@ class Settings(Model):
 
 
 class TmuxConfig(Settings):
-    command: Text | None = None
-    timeout_ms: Milliseconds = 300_000
-    session_prefix: Annotated[str, Field(max_length=100)] = "swarm-dao"
-    keep_sessions: bool = False
-    socket: Annotated[str, Field(pattern=SOCKET_NAME)] | None = None
+    command: Text | None = Field(
+        default=None,
+        description="The `sh` command line of every seat without its own, on every host",
+    )
+    timeout_ms: Milliseconds = Field(
+        default=300_000,
+        description="The time for one attempt of every seat without its own, on every host",
+    )
+    session_prefix: Annotated[str, Field(max_length=100)] = Field(
+        default="swarm-dao", description="Begins each session's name"
+    )
+    keep_sessions: bool = Field(
+        default=False, description="Leave sessions to be read, until `dao clean`"
+    )
+    socket: Annotated[str, Field(pattern=SOCKET_NAME)] | None = Field(
+        default=None, description="A `tmux -L` name. Without it, your usual server is used"
+    )
 
 
 class DeliberationConfig(Settings):
-    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] = 2
-    repairs: Annotated[int, Field(ge=0, le=MAX_REPAIRS)] = 1
-    max_concurrent: Annotated[int, Field(ge=1)] = 16
-    max_peers: Annotated[int, Field(ge=0)] = 8
-    anonymous: bool = False
-    quorum_percent: Percent | None = None
-    approval_threshold: Percent | None = None
-    absent_seats: Literal["block", "ignore"] = "block"
-    sandbox: Literal["auto", "required", "off"] = "auto"
-    ballot_schema: Text | None = None
-    retries: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = 2
-    budget_usd: Annotated[float, Field(ge=0)] | None = None
+    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] = Field(
+        default=2, description="At most this many rounds"
+    )
+    repairs: Annotated[int, Field(ge=0, le=MAX_REPAIRS)] = Field(
+        default=1, description="How often an unreadable reply is asked for again"
+    )
+    max_concurrent: Annotated[int, Field(ge=1)] = Field(
+        default=16, description="Turns that run at once"
+    )
+    max_peers: Annotated[int, Field(ge=0)] = Field(
+        default=8, description="Other seats' ballots in one prompt"
+    )
+    anonymous: bool = Field(default=False, description="Seats know each other by aliases")
+    quorum_percent: Percent | None = Field(
+        default=None,
+        description="The least share of the weight that must cast a ballot. By default the "
+        "proposal's type sets it",
+    )
+    approval_threshold: Percent | None = Field(
+        default=None,
+        description="The least approval, in percent. By default the proposal's type sets it",
+    )
+    absent_seats: Literal["block", "ignore"] = Field(
+        default="block",
+        description="`ignore` gives a verdict even where absent seats could have changed it",
+    )
+    sandbox: Literal["auto", "required", "off"] = Field(
+        default="auto",
+        description="`auto` uses bubblewrap for `agent` seats where it works; `required`, for "
+        "all seats; or `off`",
+    )
+    ballot_schema: Text | None = Field(
+        default=None, description="A JSON Schema file that each ballot's data must match"
+    )
+    retries: Annotated[int, Field(ge=0, le=MAX_RETRIES)] = Field(
+        default=2,
+        description="How often an `agent` seat is tried again after a rate limit or an overload",
+    )
+    budget_usd: Annotated[float, Field(ge=0)] | None = Field(
+        default=None, description="Start no further round once this much is spent"
+    )
 
 
 class TlsConfig(Settings):
-    ca_file: Text | None = None
-    cert: Text | None = None
-    key: Text | None = None
+    ca_file: Text | None = Field(
+        default=None, description="For a `tls://` address: the authority's certificate"
+    )
+    cert: Text | None = Field(
+        default=None, description="The certificate of the machine where you run `dao`"
+    )
+    key: Text | None = Field(
+        default=None, description="Its key, unless the certificate's file holds it"
+    )
 
 
 class ClusterConfig(Settings):
-    address: Text | None = None
-    work_dir: Text | None = None
+    address: Text | None = Field(
+        default=None,
+        description="A Dask scheduler, such as `tcp://10.0.0.1:8786`. Without it, a cluster is "
+        "started on loopback",
+    )
+    work_dir: Text | None = Field(
+        default=None,
+        description="The folder in which seats run on a worker. Without it, where the worker "
+        "started",
+    )
     tls: TlsConfig = Field(default_factory=TlsConfig)
 
 
 class RecordConfig(Settings):
-    commit: bool = False
+    commit: bool = Field(default=False, description="Let git see the record")
 
 
 class SeatSettings(Settings):
@@ -99,22 +154,55 @@ class SeatSettings(Settings):
         | {"councils", "delegates"}
     )
 
-    enabled: bool = True
-    weight: Weight | None = None
-    role: str | None = None
-    system_prompt: str | None = None
-    veto: bool = False
-    command: Text | None = None
-    agent: str | None = None
-    template: str | None = None
-    model: Text | None = None
-    effort: Text | None = None
-    check: Argv | None = None
-    timeout_ms: Milliseconds | None = None
-    env: Environment = Field(default_factory=dict)
-    resources: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
-    can_talk_to: SeatIds = Field(default_factory=lambda: ["*"])
-    forward_responses_to: SeatIds | None = None
+    enabled: bool = Field(default=True, description="`false` takes the seat off the council")
+    weight: Weight | None = Field(
+        default=None,
+        description="Any number from 0, and 1 for a seat of your own. A seat of weight 0 "
+        "advises and does not count",
+    )
+    role: str | None = Field(
+        default=None,
+        description="What the seat looks for. A seat with one of the seven default ids has that"
+        " role",
+    )
+    system_prompt: str | None = Field(
+        default=None, description="Another name for `role`, as in Swarm DAO"
+    )
+    veto: bool = Field(
+        default=False,
+        description="Its vote against rejects, and its absence leaves the proposal undecided",
+    )
+    command: Text | None = Field(
+        default=None, description="Its own command line, in place of `tmux.command`"
+    )
+    agent: str | None = Field(default=None, description="An agent profile, in place of `command`")
+    template: str | None = Field(default=None, description="A template, in place of `agent`")
+    model: Text | None = Field(
+        default=None, description="For its `agent`. Without it, the CLI's own"
+    )
+    effort: Text | None = Field(
+        default=None, description="For its `agent`. Without it, the CLI's own"
+    )
+    check: Argv | None = Field(
+        default=None,
+        description="A program and its arguments, in place of `command`. Exit status 0 is a "
+        "vote for",
+    )
+    timeout_ms: Milliseconds | None = Field(
+        default=None, description="Its own time, in place of `tmux.timeoutMs`"
+    )
+    env: Environment = Field(default_factory=dict, description="Variables added to its environment")
+    resources: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        default_factory=dict,
+        description='What it needs of a cluster\'s worker, such as `{"GPU": 1}`',
+    )
+    can_talk_to: SeatIds = Field(
+        default_factory=lambda: ["*"], description="The ids that it may send messages to"
+    )
+    forward_responses_to: SeatIds | None = Field(
+        default=None,
+        description="The ids that may be shown its ballot. By default, its `canTalkTo`",
+    )
 
     def ways_to_run(self) -> list[str]:
         return [key for key in WAYS_TO_RUN if getattr(self, key)]
@@ -123,7 +211,9 @@ class SeatSettings(Settings):
 class AgentConfig(SeatSettings):
     foreign_keys = frozenset()
 
-    id: Annotated[str, Field(pattern=SEAT_ID)]
+    id: Annotated[str, Field(pattern=SEAT_ID)] = Field(
+        description="Letters, digits, `-` and `_`. Under `agents` only"
+    )
 
 
 class PersonConfig(Settings):
@@ -145,16 +235,28 @@ class Config(Settings):
         | {"github", "gitlab", "bitbucket"}
     )
 
-    host: Literal["tmux", "process", "cluster"] = "tmux"
+    host: Literal["tmux", "process", "cluster"] = Field(
+        default="tmux",
+        description="Where turns run: `tmux`; `process`, which needs no tmux; or `cluster`",
+    )
     tmux: TmuxConfig = Field(default_factory=TmuxConfig)
     cluster: ClusterConfig = Field(default_factory=ClusterConfig)
     deliberation: DeliberationConfig = Field(default_factory=DeliberationConfig)
     record: RecordConfig = Field(default_factory=RecordConfig)
-    agents: Annotated[list[AgentConfig], Field(max_length=MAX_SEATS)] | None = None
-    agent_overrides: dict[str, SeatSettings] = Field(default_factory=dict)
+    agents: Annotated[list[AgentConfig], Field(max_length=MAX_SEATS)] | None = Field(
+        default=None,
+        description="The whole council, in place of the seven: a list of seats, each with an `id`",
+    )
+    agent_overrides: dict[str, SeatSettings] = Field(
+        default_factory=dict, description="Changes to seats that exist, by id"
+    )
 
-    people: list[PersonConfig] = Field(default_factory=list)
-    gates: list[GateConfig] = Field(default_factory=list)
+    people: list[PersonConfig] = Field(
+        default_factory=list, description='Who may vote: a list of `{"id", "weight"}`'
+    )
+    gates: list[GateConfig] = Field(
+        default_factory=list, description='Your own gates: a list of `{"id", "check", "timeoutMs"}`'
+    )
 
     _dao_dir: Path | None = None
     _origin: str | None = None

@@ -1,13 +1,11 @@
 import re
 import runpy
 import sys
-from typing import get_args
 
 import pytest
 
 import dao_core
 import dao_tmux
-from dao_core.config import AgentConfig, Config, Settings
 from tests.docs.reader import PAGES
 from tests.support.project import REPOSITORY
 
@@ -16,23 +14,10 @@ def page(name):
     return (REPOSITORY / "docs" / name).read_text(encoding="utf-8")
 
 
-def keys_of(model, prefix=""):
-    for field in model.model_fields.values():
-        kind = field.annotation
-        if not get_args(kind) and isinstance(kind, type) and issubclass(kind, Settings):
-            yield from keys_of(kind, f"{prefix}{field.alias}.")
-        else:
-            yield prefix + field.alias
-
-
-def test_the_command_reference_is_current():
-    script = runpy.run_path(str(REPOSITORY / "scripts" / "command_reference.py"))
-    assert page("commands.md") == script["page"](), "run scripts/command_reference.py"
-
-
-def test_the_configuration_page_has_every_key_and_no_other():
-    documented = re.findall(r"^\| `([\w.]+)` \|", page("configuration.md"), re.MULTILINE)
-    assert sorted(documented) == sorted([*keys_of(Config), *keys_of(AgentConfig)])
+@pytest.mark.parametrize("name", ["commands.md", "configuration.md"])
+def test_the_reference_is_current(name):
+    script = runpy.run_path(str(REPOSITORY / "scripts" / "references.py"))
+    assert page(name) == script["PAGES"][name](), "run scripts/references.py"
 
 
 @pytest.mark.parametrize("package", [dao_core, dao_tmux])
