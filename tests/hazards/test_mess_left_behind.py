@@ -131,7 +131,9 @@ def test_a_killed_turn_is_lost_within_a_second(project, monkeypatch, how):
     else:
         os.kill(runner, signal.SIGKILL)
     wait_until(lambda: is_gone(runner))
-    monkeypatch.setattr("dao_tmux.hosts.local.time", Clock())
+    clock = Clock()
+    for module in ("local", "exits"):
+        monkeypatch.setattr(f"dao_tmux.hosts.{module}.time", clock)
     (outcome,) = host.wait_any({"critic"}, 1)
     assert (outcome.failure, outcome.output[:7]) == ("lost", b"## Vote")
     assert_nothing_left(project, [agent])
