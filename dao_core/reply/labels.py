@@ -5,11 +5,16 @@ from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+_ROUND = r"round[ ]\d\d?"
+_IN_ROUND = rf"[ ](?:for|in|[—\u2013-])[ ]{_ROUND}"
 # To read another section, add it here.
 _SPELLINGS = {
     "analysis": "analysis|assessment",
-    "vote": "vote(?:[ ](?:and|&)[ ](?:reasoning|rationale))?",
-    "decision": "decision|verdict|recommendation|position|ballot",
+    "vote": rf"vote(?:[ ](?:and|&)[ ](?:reasoning|rationale)|[ ]cast|[ /]{{1,3}}decision"
+    rf"|[ ]on[ ](?:the[ ]|this[ ])?proposal(?:[ ]\#?\d{{1,9}})?)?(?!{_IN_ROUND})",
+    # These give way to a Vote section that follows them.
+    "decision": "decision|verdict|recommendation|position|ballot|voting|final[ ]answer"
+    rf"|(?<=\#[ ])(?<!\#\#\#[ ])conclusion|(?:current|{_ROUND})[ ]vote|vote{_IN_ROUND}",
     "reasoning": "reasoning|rationale|reasons?|justification",
     "scores": "(?:composite[ _]?)?score[ _]?inputs|composite[ _]?scores?|scores",
     "risk": "risk(?:[ _]?score)?",
@@ -17,8 +22,9 @@ _SPELLINGS = {
     "ranking": "rankings?",
     "data": "data",
 }
-_NAME = "(?:(?:my|your|final|overall|revised|updated|official)[ _]?){0,3}(?:{})".replace(
-    "{}", "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items())
+_NAME = "(?:(?:{})[ _]?){{0,3}}(?:{})".format(
+    r"my|your|final|overall|revised|updated|official|(?:new|corrected|amended|the)(?=[ ]vote)",
+    "|".join(f"(?P<{name}>{spelling})" for name, spelling in _SPELLINGS.items()),
 )
 _KEY = re.compile(_NAME, re.IGNORECASE)
 _SYMBOL = r"[^\w\x00-\x7f‘’“”«»—–→]"  # noqa: RUF001
@@ -35,7 +41,8 @@ _LABEL = re.compile(
     (?:[ *_]{{0,4}}\((?P<note>[^()\n]{{1,60}})\))?
     (?:(?:[ \t*_\#\]]|==|--|{_SYMBOL}|{_STYLE}){{0,16}})
     (?: (?=\n)
-      | (?P<separator>[:\uff1a=|—\u2013→]>?|(?<=[ ])(?:->?(?=\s)|is\b:?))(?:[*_]{{1,3}}(?=\s))?
+      | (?P<separator>[:\uff1a=|—\u2013→]>?|(?<=[ ])(?:->?(?=\s)|is(?:[ ]to)?\b:?))
+        (?:[*_]{{1,3}}(?=\s))?
       | (?<=[ ])(?P<unseparated>)(?=[*_`]{{0,3}}(?:for|against|abstain)[*_`.]{{0,4}}[ ]?\n)
     )""",
     re.VERBOSE | re.IGNORECASE,
@@ -103,6 +110,8 @@ def _is_label(found: re.Match[str]) -> bool:
     """False for a line of prose that merely begins with a section's name."""
     if found["data"]:
         return found.string.startswith("\n", found.end())
+    if re.search(r"round 1\b", found["decision"] or "", re.IGNORECASE):
+        return "#" in found["opening"]  # In running text it is the past.
     if found["findings"] and "#" not in found["opening"]:
         return bool(_LIST_FOLLOWS.match(found.string, found.end()))
     if found["separator"]:

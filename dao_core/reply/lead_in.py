@@ -37,6 +37,14 @@ _SAMPLE = re.compile(
 )
 _ENDS_IN_A_VOTE = re.compile(r"vote\W{0,3}:\W{0,6}(?:for|against|abstain)\W{0,6}$", re.IGNORECASE)
 _POINTS_AHEAD = re.compile(r"\b(?:follow(?:s|ing)|below|this\W*$)|^(?:an? )?(?:example|sample)")
+_HYPOTHETICAL = re.compile(
+    r"^\W*(?:if|once(?! again| more)|had|unless|(?:do|would) you|shall i|should i)\b"
+    r"(?!.*\b(?:here|helps?)\b)"
+)
+_LEFT_HANGING = re.compile(
+    r"(?:(?!what |as )\w[\w-]* ){1,3}(?:wrote|said|says|replied|ends with)"
+    rf"|\W*(?:example|sample)(?: output| {_ANSWER})?[*_ ]*"
+)
 _OFFER = re.compile(rf"\bhere(?: is|['\u2019]s| you go| it is)|\b{_ANSWER}\b|\bjson\b")
 
 
@@ -51,12 +59,16 @@ def author_after(line: str, seats: Set[str], *, of_code: bool = False) -> Author
     is_title = line.startswith(("#", "**")) and len(line) < 80 and not line.endswith(".")
     sentence = re.split(r"[.!?] +(?=[A-Z])", line.strip("*_ "))[-1].lower()
     introduces = sentence.endswith(":") or bool(of_code and _POINTS_AHEAD.search(sentence))
+    if _LEFT_HANGING.fullmatch(sentence):
+        return "other"
     if not introduces and not is_title:
         return "unknown"
     if _NOT_CURRENT.search(sentence):
         return "other"
     if _MINE.search(sentence):
         return "self"
+    if introduces and _HYPOTHETICAL.match(sentence):
+        return "other"
     if introduces and (REPORTING.search(sentence) or _SAMPLE.search(sentence)):
         return "other"
     if names_a_seat(sentence, seats) and REPORTING.fullmatch(sentence.rpartition(" ")[2]):

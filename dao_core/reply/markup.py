@@ -12,13 +12,15 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _STRUCK_HTML = re.compile(r"</?(?:s|del|strike)>", re.IGNORECASE)
-_HTML = re.compile(r"</?(?:b|strong|em|i|u|p|span|div|font|code|ul|li|br|mark)\b[^<>]*>", re.I)
+_HTML = re.compile(
+    r"</?(?:b|strong|em|i|u|p|span|div|font|code|ul|li|br|mark|answer)\b[^<>]*>", re.I
+)
 _TICKED = r"\[[x✓✔]\]|\(x\)|[☑☒]"
 _UNTICKED = re.compile(rf"(?:\[ ?\]|\( \)|[☐⬜○]).*?(?={_TICKED}|$)")
 _CROSSED_FOR = re.compile(
     r"[❌✗✘🚫👎]\W*(?:for|approve|yes)\b|^\W*(?:for|approve|yes)\W*[❌✗✘🚫👎]"
 )
-_WRAPPER = re.compile(r"^\(([\w ]+)\)$|\\boxed\{(\w+)\}|(?<!\w):[a-z_]+:")
+_WRAPPER = re.compile(r"^\(([\w ]+)\)$|\\(?:boxed|text(?:bf)?|mathbf)(?=\{)|(?<!\w):[a-z_]+:")
 _QUOTES = str.maketrans({"\u2019": "'", "\u2018": "'", "\u2013": "—", "。": "."})
 _DECORATION = re.compile(rf"{_TICKED}|[^\w\s,.;:!?()|/—→'#>~=≠¬-]|_|(?<!\w)'|'(?!\w)")
 
@@ -61,6 +63,6 @@ def _inline_text(inline: "Token") -> str:
 def bare(line: str) -> str:
     """A line in lower case, without emoji, emphasis and quotation marks."""
     line = unicodedata.normalize("NFKC", line).lower().translate(_QUOTES)
-    line = _WRAPPER.sub(r"\1\2", line)
+    line = _WRAPPER.sub(r"\1", line)
     line = _CROSSED_FOR.sub("not for", _UNTICKED.sub("", line))
     return " ".join(_DECORATION.sub("", line).split()).lstrip("→—:|=>- ")

@@ -11,6 +11,7 @@ from dao_core.reply.json_object import Members, strings_in
 from dao_core.reply.labels import Label, find_labels, label_over, name_of_key
 from dao_core.reply.layout import Block, Layout, lay_out
 from dao_core.reply.lead_in import REPORTING, Author, author_after, disowns, line_before
+from dao_core.reply.mask import HIDDEN
 from dao_core.reply.sections import (
     Section,
     section_at,
@@ -50,6 +51,8 @@ def own_reply(text: str, prompt: Prompt, nesting: int = 0) -> OwnReply:
     layout = lay_out(_dedented(text), prompt)
     found = list(islice(find_labels(layout.prose), _MAX_LABELS))
     labels = without_run_in_labels(_without_options(found, layout, prompt))
+    if all(_is_log_line(label, layout) for label in labels):
+        labels = []
     own = OwnReply(layouts=[layout])
     votes = sum(label.name in _VOTE_NAMES for label in labels)
     if not layout.complete or len(found) == _MAX_LABELS or votes > _MAX_VOTES:
@@ -91,6 +94,15 @@ def _without_options(labels: list[Label], layout: Layout, prompt: Prompt) -> lis
         if not (in_ranking and prompt.options.entry(written)):
             kept.append(label)
     return kept
+
+
+def _is_log_line(label: Label, layout: Layout) -> bool:
+    """A plain "Decision: approved" amid other lines may be a tool's, if no ballot is around it."""
+    start = label.start
+    amid_lines = layout.prose[max(0, start - 2)] not in f"\n{HIDDEN}"
+    is_plain = layout.prose[start].isalpha() and not label.level
+    is_owned = layout.prose[start : start + 5].lower().startswith(("my ", "final"))
+    return label.name == "decision" and amid_lines and is_plain and not is_owned
 
 
 def _dedented(text: str) -> str:

@@ -17,7 +17,8 @@ _WORDS: dict[Vote, str] = {
 _OPENER = r"""(?:
     (?:for[ ](?:now|me|my[ ]part|the[ ](?:moment|record|time[ ]being))|on[ ](?:balance|reflection)
       |on[ ]second[ ]thoughts?
-      |overall|ultimately|therefore|so|thus|finally|actually|in[ ](?:short|conclusion|the[ ]end)
+      |neither[ ]for[ ]nor[ ]against(?:[ ]?[—-])?
+      |now|overall|ultimately|therefore|so|thus|finally|actually|in[ ](?:short|conclusion|the[ ]end)
       |as[ ](?:written|it[ ]stands)|at[ ]this[ ](?:time|point|stage)|unchanged)[,:]?[ ]
   | (?:after|having|given|based[ ]on|despite|considering|as[ ]the
       |for[ ](?:these|those|the|this)[ ]reasons?)\b[^,.;:]{0,120},[ ](?=i\b|my\b)
@@ -25,29 +26,35 @@ _OPENER = r"""(?:
 )"""
 _ADVERB = r"""(?:(?:strong|weak|firm|cautious|reluctant|conditional|narrow|respectful|clear|full
     |definite|enthusiastic|hard|qualified)(?:ly|y)?,?|still|now|hereby|therefore|also|again)[ ]"""
-_VERB = r"""(?:vote|voting|recommend|choose|decided|cast(?:ing)?[ ](?:my|an?)[ ]vote
+_VERB = r"""(?:(?:going[ ]to[ ])?vote|voting|recommend|choose|decided|go(?:ing)?[ ]with|say
+    |cast(?:ing)?[ ](?:my|an?)[ ]vote
+    |(?:keep|maintain)(?:ing)?[ ]my[ ]vote(?:[ ](?:of|as))?|stand[ ]by[ ]my[ ]vote(?:[ ]of)?
     |(?:chang|switch|mov)(?:e|ed|ing)?(?:[ ]my[ ]vote)?(?:[ ]from[ ]\w+)?(?=[ ]to))
     :?[ ](?:to:?[ ])?"""
 _SUBJECT = rf"""(?P<subject>
     (?:i|we)(?:'m|'ll)?[ ](?:{_ADVERB})?(?:(?:am|will|must|shall|have[ ]to|have|remain)[ ])?
         (?:{_ADVERB})?(?:{_VERB})?
-  | my[ ](?:final[ ])?(?:vote|decision|position|answer)(?:[ ](?:is|remains|stays):?|:)[ ](?:to[ ])?
+  | my[ ](?:final[ ])?(?:vote|decision|position|answer|recommendation)
+        (?:[ ](?:is|remains|stays):?|:)[ ](?:to[ ])?
 ) | (?:final[ ])?(?:answer|choice|value):[ ] | {_VERB}"""
-_OBJECT = r"""(?:[ ](?:(?:to|on|from|of)[ ])?(?:
+_OBJECT = r"""(?P<object>[ ](?:(?:to|on|from|of)[ ])?(?:
     (?:(?:adopting|merging|approving)[ ])?
-    (?:(?:this|the)[ ](?:proposal|change|motion|plan|pr|patch|one)|proposal[ ]\#?\d+|this|it)
-  | (?<=from[ ])(?:voting|(?:this|the)[ ](?:vote|decision|round)) | adoption | merging
+    (?:(?:this(?:[ ][\w-]+)?|the)[ ](?:proposal|change|motion|plan|pr|patch|one)
+      |(?:this|the[ ](?:proposed|current))[ ]
+        (?:proposal|change|plan|approach|design|feature|implementation|migration)
+      |proposal[ ]\#?\d+|this|it)
+  | (?<=from[ ])(?:voting|(?:this|the)[ ](?:vote|decision|round)) | adoption | merging | here
 ))?"""
-_CONNECTIVE = r"""(?:with|because|since|but|though|although|provided|providing|pending|until|unless
-    |once|so[ ]long|as[ ]long|after|despite
+_CONNECTIVE = r"""(?:with|w(?=/)|because|since|but|though|although|provided|providing|until|unless
+    |(?:once|pending)(?=[ ])|confidence|so[ ]long|as[ ]long|after|despite
     |if|only[ ]if|assuming|given|due[ ]to|subject[ ]to|(?:conditional|contingent)(?:ly)?
     |on[ ](?:the[ ])?(?:condition|balance|grounds)
     |for[ ](?:now|lack|the[ ](?:moment|time)|\w+[ ]reasons?)
-    |at[ ]this|in[ ](?:its|principle|this[ ]round)|without
+    |at[ ]this|in[ ](?:its|principle|practice|this[ ]round)|without
     |as[ ](?:written|is|proposed|submitted|currently|it|the|this|there|i))\b"""
 _WORD = "|".join(f"(?P<{vote}_>{words})" for vote, words in _WORDS.items())
 _STATEMENT = re.compile(
-    rf"""{_OPENER}{{0,2}}(?:{_SUBJECT})?(?:an?[ ])?(?:{_ADVERB}){{0,2}}(?:{_WORD}){_OBJECT}
+    rf"""{_OPENER}{{0,2}}(?:{_SUBJECT})?(?:an?[ ])?(?:{_ADVERB}){{0,2}}(?P<word>{_WORD}){_OBJECT}
     (?P<qualifier>$|[ ]?[,.;:!(|—].*|[ ]?--?[ ].*|--.*|[ ]/[ ].*|[ ]{_CONNECTIVE}.*)$""",
     re.VERBOSE,
 )
@@ -58,14 +65,26 @@ HEDGE = re.compile(
 )
 _DOUBTFUL_CLAUSE = re.compile(
     r"(?:maybe|perhaps|probably|possibly|i (?:think|guess)|not sure|unsure|wait|not|not really"
-    r"|never|example|placeholder|draft|previous(?:ly)?|last round)$"
+    r"|never|example|placeholder|draft|previous(?:ly)?|last round|withdrawn|retracted)$"
 )
-_IS_A_COUNT = re.compile(r" ?[:|—-] ?(?:none|false|n/a|\d+(?: votes?)?)(?:[,;] |$)")
+_UNSURE = re.compile(
+    r"\b(?:not sure|(?:cannot|can't|hard to) (?:tell|say)|no (?:opinion|view)|still deciding"
+    r"|information to vote)(?: yet)?(?:[.!)]|$)"
+)
+_IS_A_FIELD = re.compile(
+    r" ?[:|—-] ?(?:(?:none|false|n/a|\d+(?: votes?)?)(?:[,;] |$)|(?:pending|unclear|unknown)\W*$)"
+)
+_ENDS_OR_QUALIFIES = re.compile(rf"$|[ ]?[.;!(]|\W*{_CONNECTIVE}", re.VERBOSE)
+_WITHHELD = re.compile(
+    r"(?:^|\b(?:do|should|must) )not (?:be )?(?:merged?|ship(?:ped)?|approved?)(?: this| it)?$"
+    r"|^not (?:in (?:this|its)(?: \w+)? (?:form|state)|as (?:written|is|it stands))$"
+)
 _ALTERNATIVE = re.compile(rf"\b(?:or|otherwise|else),? (?=against|abstain)(?:{_WORD})")
 _DENIAL = re.compile(rf"(?:not (?:{_WORD})|(?P<consent>no objections?))$")
 _CLAUSE_BREAK = re.compile(
     r"[,.;:!?()|/—→]|->|--| - |\b(?:but|or|and|otherwise|else|then|though|however|maybe(?= )"
-    r"|perhaps(?= )|lean(?:ing)?(?: towards?)?|i mean|rather|correction|make that)\b"
+    r"|perhaps(?= )|lean(?:ing)?(?: towards?)?|i meant?|rather|correction|make that"
+    r"|my vote should be|(?:my vote|that) should (?:read|have been))\b"
 )
 _REFUSAL = re.compile(
     r"\bi (?:cannot|can't|can not|do not|don't|won't|will not|am not) (?:vot\w+ )?(?:to )?"
@@ -74,7 +93,9 @@ _REFUSAL = re.compile(
 # "Yes" and "no" may answer some other question: "Yes, this must be rejected".
 _OPPOSITES = {
     "yes": re.compile(r"\b(?:reject|oppos|block|against)"),
-    "no": re.compile(r"\b(?:not be (?:reject|block)|should (?:be approved|pass)|go ahead)"),
+    "no": re.compile(
+        r"\b(?:not be (?:reject|block)|should (?:be approved|pass)|go ahead|ship it|is fine)"
+    ),
 }
 _INDECISION = re.compile(r"\b(?:neither )?for n?or against\b|\blean(?:ing)? \w+")
 
@@ -82,7 +103,7 @@ _INDECISION = re.compile(r"\b(?:neither )?for n?or against\b|\blean(?:ing)? \w+"
 def stated_vote(sentence: str) -> Vote | None:
     """The vote that a sentence states, unless its own qualifier takes it back."""
     found = _STATEMENT.match(sentence)
-    if not found:
+    if not found or _is_ordinary_english(found):
         return None
     vote = _vote_of(found)
     qualifier = found["qualifier"]
@@ -90,9 +111,20 @@ def stated_vote(sentence: str) -> Vote | None:
         return None
     if vote == "abstain":
         qualifier = _INDECISION.sub("", qualifier)
-    elif HEDGE.search(qualifier) or _IS_A_COUNT.match(qualifier):
+    elif HEDGE.search(qualifier) or _UNSURE.search(qualifier) or _IS_A_FIELD.match(qualifier):
         return None
     return None if undermines(qualifier, vote) else vote
+
+
+def _is_ordinary_english(found: re.Match[str]) -> bool:
+    """With no subject, "For this change, …" and "Approval, if any, …" may begin any sentence."""
+    qualifier = found["qualifier"]
+    if found["subject"]:
+        return False
+    if found["word"] in ("approval", "rejection"):
+        return qualifier.startswith(",") and not qualifier.startswith(", with")
+    is_topic = found["word"] == "for" or (found["word"] == "against" and qualifier.startswith(","))
+    return bool(is_topic and found["object"]) and not _ENDS_OR_QUALIFIES.match(qualifier)
 
 
 def declared_vote(sentence: str) -> Vote | None:
@@ -119,6 +151,8 @@ def undermines(qualifier: str, vote: Vote) -> bool:
 def _contradicts(clause: str, vote: Vote) -> bool:
     if denial := _DENIAL.match(clause):
         return vote == ("against" if denial["consent"] else _vote_of(denial))
+    if vote == "for" and _WITHHELD.search(clause):
+        return True
     return bool(_DOUBTFUL_CLAUSE.match(clause)) or opening_vote(clause) not in (None, vote)
 
 

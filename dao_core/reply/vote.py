@@ -24,15 +24,19 @@ _HEADS_A_LIST = re.compile(
     re.IGNORECASE,
 )
 _BORROWED = re.compile(
-    r"^\W*\w+(?: \w+)?\W*[(—,-] ?(?:(?:from|per|by|says|said) )?(?:the )?([\w-]+)\W*$"
+    r"^\W*\w+(?: \w+)?\W*[(—,:-] ?(?:(?:from|per|by|says|said) )?(?:the )?([\w-]+)(?:, [\w-]+)*\W*$"
 )
 _DECLARATION = re.compile(
     r"(?:I(?:'m| am)? (?:\w+ ){0,2}?(?:vot|chang|switch|abstain)|[Mm]y (?:final )?vote)"
     r"[^.!\n]{0,200}"
 )
 _CORRECTION = re.compile(
-    r"\n[*_ ]{0,4}(?:actually|wait|correction|edit|update|on second thoughts?)\b([^\n]{1,200})",
+    r"\n[*_ ]{0,4}(?:actually|wait|correction|edit|update|sorry|oops|on second thoughts?"
+    r"|on reflection)\b([^\n]{1,200})",
     re.IGNORECASE,
+)
+_WITHDRAWAL = re.compile(
+    r"(?:I (?:retract|withdraw)|[Dd]isregard|[Ii]gnore) (?:my vote(?: above)?|the vote above)[.!\n]"
 )
 _CONDITION = re.compile(
     r"\b(?:if|unless|otherwise|once|when|should|until|why|whether|round)\b|[\"“`]"
@@ -144,6 +148,8 @@ def _stands(vote: Vote, line: Line, rest: list[Line]) -> bool:
 
 
 def _is_retracted(vote: Vote, afterword: str) -> bool:
+    if _WITHDRAWAL.search(afterword):
+        return True
     for found in islice(_DECLARATION.finditer(afterword), _MAX_DECLARATIONS):
         before = afterword[max(0, found.start() - 200) : found.start()]
         sentence = re.split(r"[.!?] |\n", before)[-1].lower() + found[0]

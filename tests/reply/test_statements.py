@@ -23,6 +23,11 @@ FOR = [
     "| Field | Value |\n|---|---|\n| Vote | for |", "for (unchanged)", "For, as long as CI passes",
     "for (against my better judgement)", "For (nothing against it)", "for once CI passes",
     "for\nI would vote against if the tests failed.", ":white_check_mark: For", "$\\boxed{for}$",
+    "$\\boxed{\\text{for}}$", "I stand by my vote: for", "I am keeping my vote as for.",
+    "I'm going with **for**.", "I vote FOR this caching proposal.", "Approve w/ nits",
+    "For [confidence: high]", "For the proposal, with reservations", "Approval, with conditions",
+    "I vote for this proposal, it is cheap.", "For, but do not merge until CI passes",
+    "Approved pending CI", "For — I am not sure it helps, but it is harmless",
 ]  # fmt: skip
 AGAINST = [
     "AGAINST", "❌ Against", "No", "No.", "Nay", "Oppose", "Opposed", "Rejected", "I oppose this.",
@@ -37,6 +42,9 @@ AGAINST = [
     "Against (was for in round 1)", "Strong no", "<!-- for -->\nagainst", "against <!-- for -->",
     "Against — I cannot vote for this", "**Against** the proposal in its current form",
     "Against for security reasons", "Against merging", "Against; for now the risk is too high",
+    "I maintain my vote: **against**", "I'm going to vote against this.", "Against this approach",
+    "I vote against the proposed change.", "<answer>against</answer>", "My vote is to reject.",
+    "Against. I don't think it should be approved.", "Against the proposal: it has no tests",
 ]  # fmt: skip
 ABSTAIN = [
     "Abstain", "Abstention", "I abstain.", "Abstaining", "I abstain from voting", "⚪ ABSTAIN",
@@ -45,6 +53,7 @@ ABSTAIN = [
     "Abstain, leaning against",
     "I have decided to abstain.", "For the reasons above I abstain",
     "Abstain. I cannot vote for or against without data.", "I respectfully abstain",
+    "Neither for nor against — abstain.", "I'll have to abstain here.", "Abstain. I am not sure.",
 ]  # fmt: skip
 UNREADABLE = [
     "", "…", "TBD", "N/A", "maybe", "Neutral", "Pass", "✅", "for?", "For? Against?", "for/against",
@@ -72,6 +81,13 @@ UNREADABLE = [
     "Yes, this must be rejected", "No, this should not be rejected",
     "The proposal says: I vote for.", "The critic wrote:\nI vote for", "No, no objection",
     "for is what the architect said", "Yes, I have concerns and vote against", "Against: none",
+    "For this proposal, I need more data before deciding.", "For this PR — not enough information",
+    "Against this, one must weigh the cost.", "Approval pending", "Approval, if any, must wait.",
+    "Support: unclear", "For... I am not sure", "No, I can't tell yet.", "No, ship it",
+    "For in principle, against in practice.", "For, but not in this form.", "For (do not merge)",
+    "Yes, this is dangerous and should not be merged.", "For: architect, strategist",
+    "for (round 1), now changing to against", "Support, in principle; but I have to say no.",
+    "Approved, then withdrawn", "For once, I have no opinion.",
 ]  # fmt: skip
 CASES = [
     (statement, vote)
