@@ -10,11 +10,16 @@ from dao_core.errors import UsageError
 from dao_core.limits import MAX_CONFIG_BYTES
 from dao_core.user_files import read_user_file
 
+_MAX_VALUES = 300_000
+"""Each may be a fault, and to word one takes a thousand times the room of writing it."""
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 def read_settings_file(path: Path, name: str) -> dict[str, Any]:
     text = read_user_file(path, MAX_CONFIG_BYTES, name)
     try:
         document = _parse_toml(text) if path.suffix == ".toml" else _parse_json(text)
+        _check_values(document)
     except RecursionError as error:
         raise UsageError(f"{name}: nested too deeply. Flatten it.") from error
     except ValueError as error:
@@ -22,6 +27,21 @@ def read_settings_file(path: Path, name: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise UsageError(f'{name}: must hold one object. Write it as {{"key": …}}.')
     return document
+
+
+def _check_values(document: Any) -> None:
+    values = [document]
+    for value in values:
+        if isinstance(value, dict):
+            values += [*value, *value.values()]
+        elif isinstance(value, list):
+            values += value
+        elif isinstance(value, str) and (half := _SURROGATE.search(value)):
+            raise ValueError(f"\\u{ord(half[0]):x} is half of a character. Write all of it.")
+        if len(values) > _MAX_VALUES:
+            raise ValueError(
+                f"too large: the limit is {_MAX_VALUES:,} keys and values. Shorten it."
+            )
 
 
 def _parse_toml(text: str) -> Any:

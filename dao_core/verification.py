@@ -53,10 +53,11 @@ class _Verifier:
         self._replies = self._verdicts = 0
 
     def run(self) -> Verification:
-        self._audit.replay(self._check)
+        # Listed before the log is read, so that a run which goes on meanwhile adds none.
+        written = self._files_after_events()
+        if self._audit.replay(self._check):
+            self._check_end_of_log(written)
         self._check_result_files()
-        if not self._journal.state.created and any(self._journal.folder.glob("run-*")):
-            self._audit.fault_in_log("was removed, or has lost its proposal")
         return Verification(
             proposal_id=self._journal.state.proposal_id,
             ok=not self._audit.problems,
@@ -151,12 +152,25 @@ class _Verifier:
         if passes != expected_passes or checked.passed != all(g.passed for g in checked.gates):
             self._audit.fault_in_log(f"event {event.seq}: the record does not give its gates")
 
+    def _files_after_events(self) -> set[str]:
+        """A reply is written after its `turn.started`, and a result after its `run.finished`."""
+        folder = self._journal.folder
+        patterns = (f"run-*/{RESULT_FILE}", "run-*/round-*/*/attempt-*/output.md")
+        return {path.relative_to(folder).as_posix() for p in patterns for path in folder.glob(p)}
+
+    def _check_end_of_log(self, written: set[str]) -> None:
+        history = self._journal.state
+        known = {f"{folder}/{RESULT_FILE}" for folder in self._results} | {
+            run.file(attempt.start, "output.md")
+            for run in history.runs.values()
+            for attempt in run.attempts()
+        }
+        if not history.created and any(self._journal.folder.glob("run-*")):
+            self._audit.fault_in_log("was removed, or has lost its proposal")
+        elif unknown := written - known:
+            self._audit.fault_in_log(f"has lost its end: {min(unknown)} has no event")
+
     def _check_result_files(self) -> None:
-        for path in self._journal.folder.glob(f"run-*/{RESULT_FILE}"):
-            if path.parent.name not in self._results and not self._journal.is_claimed():
-                self._audit.fault_in_log(
-                    f"has lost its end: {path.parent.name}/{RESULT_FILE} has no event"
-                )
         for folder, (expected, result) in self._results.items():
             name = f"{folder}/{RESULT_FILE}"
             pending = self._journal.path(name + PENDING)

@@ -7,6 +7,7 @@ from dao_core.errors import NewerRecord, RecordError
 from dao_core.events import Event
 from dao_core.model import Model, sha256
 from dao_core.record.journal import SEAL, Journal
+from dao_core.workspace import shown
 
 
 class Discrepancy(Model):
@@ -20,8 +21,8 @@ class Audit:
         self.journal = journal
         self.problems: list[Discrepancy] = []
 
-    def replay(self, check: Callable[[Event], None]) -> None:
-        """Read the log from its start. `check` sees each event just after the state has."""
+    def replay(self, check: Callable[[Event], None]) -> bool:
+        """Whether the log could be read to its end. `check` sees each event after the state."""
         seal = self.journal.folder / SEAL
         sealed = (
             {self.journal.load(SEAL).decode(errors="replace").strip()} if seal.exists() else set()
@@ -32,19 +33,22 @@ class Audit:
             check(event)
 
         self.journal.on_event = on_event
+        readable = True
         try:
             self.journal.refresh()
         except NewerRecord:
             raise
         except RecordError as error:
-            self.fault_in_log(str(error))
-        if sealed:
+            self.fault_in_log(str(error).removeprefix(f"{shown(self.journal.log.path)}: "))
+            readable = False
+        if sealed and readable:
             self.fault_in_log(f"no line has the hash in `{SEAL}`: one was edited or removed")
         for line in self.journal.log.broken_links:
             self.fault_in_log(
                 f"line {line} does not follow from the line before: "
                 "one of them was edited, or a line was removed"
             )
+        return readable
 
     def fault(self, name: str, message: str) -> None:
         file = self.journal.workspace.relative(self.journal.folder / name)

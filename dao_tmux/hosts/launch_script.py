@@ -5,7 +5,10 @@ It is a file because tmux refuses long commands, and because a command line is p
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from shlex import join, quote
 from typing import Literal
@@ -27,6 +30,7 @@ _MAX_ARGUMENT_BYTES = 126 * KIB
 _MENTIONS_PROMPT = re.compile(r"\$(PROMPT|\{PROMPT)(?![A-Za-z0-9_])")
 _SHELL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _SHELL_OWNED = {"BASHOPTS", "BASH_VERSINFO", "EUID", "OPTIND", "PPID", "PWD", "SHELLOPTS", "UID"}
+_UMASK_LOCK = threading.Lock()
 
 
 def launch_script(
@@ -57,6 +61,7 @@ def launch_script(
     render = [*own_program("dao_tmux.agents.progress"), spec.format]
     report = f" {STATUS_FD}>{quote(str(folder / 'sandboxed'))}" if sandbox else ""
     lines = [
+        f"umask {_umask():03o}",  # A pane has the tmux server's.
         *(f"{name}={quote(str(value))}" for name, value in settings.items()),
         f'reap() {{ {join([*own_program("dao_tmux.hosts.reaper"), token])} "$@"; }}',
         f"show() {{ {'' if spec.format == TEXT else join(render) + ' | '}readable; }}",
@@ -69,6 +74,30 @@ def launch_script(
         f". {quote(str(_RUNNER))}\n",
     ]
     return os.fsencode("\n".join(lines))
+
+
+@contextmanager
+def removed_if_killed(files: Sequence[Path]) -> Iterator[None]:
+    """A runner removes its own launch file. This covers the time until there is one."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _; command -p rm -f -- "$@"', "sh", *files],
+        stdin=subprocess.PIPE,  # It ends when this process does.
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={},
+        start_new_session=True,
+    ) as guard:
+        try:
+            yield
+        finally:
+            guard.kill()
+
+
+def _umask() -> int:
+    """It can be read only by setting it, and other threads must not get a looser one."""
+    with _UMASK_LOCK:
+        os.umask(mask := os.umask(0o077))
+    return mask
 
 
 def exports(environment: Mapping[str, str]) -> list[str]:

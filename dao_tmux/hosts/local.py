@@ -14,7 +14,7 @@ from dao_core.host import Checkout, Failure, Outcome, TurnSpec
 from dao_core.model import digest
 from dao_tmux.git import read_checkout, read_snapshot
 from dao_tmux.hosts.exits import has_exited, wait_for_exit
-from dao_tmux.hosts.launch_script import Screen, launch_script
+from dao_tmux.hosts.launch_script import Screen, launch_script, removed_if_killed
 from dao_tmux.hosts.preflight import command_problems
 from dao_tmux.hosts.sandbox import Bubblewrap
 from dao_tmux.hosts.turn_folder import TurnFolder
@@ -103,16 +103,20 @@ class LocalHost(ABC):
         new = [spec for spec in unseen.values() if not self._adopt(spec)]
         if any("\0" in spec.prompt for spec in new):
             raise UsageError("A prompt holds a NUL character, which no agent could be given.")
-        turns = [self._turn(spec) for spec in new]
+        if not (turns := [self._turn(spec) for spec in new]):
+            return
         if stale := {self._token(key) for turn in turns if (key := turn.folder.key())}:
             self._reaper.end(stale, grace=False)
         environment = inherited_environment()
         screen = "late" if self.screen == "live" and len(new) > _CROWD else self.screen
         try:
-            with file_errors_as(HostError, "prepare a turn"):
+            with (
+                file_errors_as(HostError, "prepare a turn"),
+                removed_if_killed([turn.folder.launch for turn in turns]),
+            ):
                 for spec, turn in zip(new, turns, strict=True):
                     self._prepare(spec, turn, environment, screen)
-            self._launch(turns)
+                self._launch(turns)
         finally:
             for turn in turns:
                 turn.began = time.monotonic()

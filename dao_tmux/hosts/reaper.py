@@ -134,7 +134,7 @@ def _sessions() -> dict[int, int]:
 
 
 def _send(pids: Collection[int], number: signal.Signals) -> None:
-    for pid in pids:
+    for pid in sorted(pids):  # Parents first, or a script sees its child end and runs on.
         with suppress(OSError):
             os.kill(pid, number)
 

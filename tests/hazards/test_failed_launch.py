@@ -8,8 +8,8 @@ from ast import literal_eval
 import pytest
 
 from dao_core.errors import HostError
-from tests.support.hosting import FOREVER, assert_nothing_left, decide, one_seat, run_turn
-from tests.support.project import votes
+from tests.support.hosting import FOREVER, SEAT, assert_nothing_left, decide, one_seat, run_turn
+from tests.support.project import DAO, votes
 
 FOR = votes("for")
 
@@ -27,6 +27,14 @@ def test_a_running_servers_old_environment_does_not_reach_the_agent(project, mon
     assert (seen["KEY"], seen["PATH"]) == ("new", os.environ["PATH"])
     added_by_shell_or_python = {"PWD", "SHLVL", "_", "LC_CTYPE", "__CF_USER_TEXT_ENCODING"}
     assert seen.keys() - os.environ.keys() - added_by_shell_or_python == {"DAO_TURN", "PROMPT_FILE"}
+
+
+def test_the_agent_and_its_files_have_the_callers_umask_not_the_servers(project):
+    project.run("sh", "-c", f"umask 000; tmux new-session -d -s earlier {FOREVER}")
+    project.configure(seats={"critic": f"umask > mask; {FOR}"})
+    project.run("sh", "-c", 'umask 027; "$0" deliberate "A proposal"', DAO)
+    assert int(project.read("mask"), 8) == 0o027
+    assert (project.root / SEAT / "output.md").stat().st_mode & 0o777 == 0o640
 
 
 def test_a_large_and_awkward_environment_arrives_as_it_is(hosted, monkeypatch):

@@ -56,6 +56,17 @@ def test_broken_syntax_is_located(project, name, text, remedy):
     assert all(part in problem for part in (name, "line 2", remedy))
 
 
+def test_half_a_character_is_refused_and_a_whole_one_is_not(project):
+    [problem] = problems(project, r'{"tmux": {"command": "echo \ud83d"}}')
+    assert r"\ud83d is half of a character" in problem
+    assert load(project, r'{"tmux": {"command": "\ud83d\ude00"}}').tmux.command == "😀"
+
+
+def test_a_file_of_countless_faults_is_refused_whole(project):
+    [problem] = problems(project, {f"k{number}": 1 for number in range(150_001)})
+    assert "the limit is 300,000 keys and values" in problem
+
+
 def test_toml_has_the_same_keys_and_both_files_are_an_error(make_project):
     config = {"tmux": {"timeoutMs": 9}, "agents": [{"id": "a", "canTalkTo": []}]}
     toml = '\ufeff[tmux]\r\ntimeoutMs = 9\r\n[[agents]]\r\nid = "a"\r\ncanTalkTo = []\r\n'

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dao_core import verify
-from tests.support.project import ballot, wait_until
+from tests.support.project import ballot, votes, wait_until
 
 # The real command, but for a SIGKILL just after the n-th event reaches the log.
 DYING_DAO = """
@@ -22,6 +22,19 @@ def append_and_die(*arguments, **options):
         os.kill(os.getpid(), signal.SIGKILL)
     return event
 EventLog.append = append_and_die
+main()
+"""
+DYING_AT_LAUNCH = """
+import os, signal
+from dao_tmux.cli import main
+from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.hosts.tmux import TmuxHost
+
+def die(host, turns):
+    assert all(turn.folder.launch.exists() for turn in turns)
+    os.killpg(0, signal.SIGKILL)
+os.setsid()
+ProcessHost._launch = TmuxHost._launch = die
 main()
 """
 REPLIES = {
@@ -62,6 +75,15 @@ def test_killed_after_any_event_the_same_command_finishes_the_same_run(hosted, f
     assert verify(work_dir=hosted.root)[0].ok
     assert hosted.processes() == []
     assert hosted.sessions() == []
+
+
+def test_killed_just_before_the_launch_it_leaves_no_environment_on_disk(hosted):
+    hosted.configure(seats=dict.fromkeys("ab", f"echo $DAO_AGENT >> calls; {votes('for')}"))
+    killed = hosted.run(sys.executable, "-c", DYING_AT_LAUNCH, "deliberate", "A proposal")
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
+    wait_until(lambda: not list(hosted.root.glob(".dao/tmux/1/*/launch")))
+    hosted.deliberate(status=0)
+    assert sorted(hosted.read("calls").split()) == ["a", "b"]
 
 
 @pytest.mark.parametrize("command", [("clean",), ("deliberate", "1", "--fresh")])

@@ -34,7 +34,7 @@ def test_an_endless_file_is_refused(project, command):
     ("settings", "refusal"),
     [
         ({"seats": {f"s{n}": {} for n in range(513)}}, "513 entries, and the limit is 512"),
-        ({"seats": {f"s{n}": {} for n in range(300_000)}}, "300000 entries, and the limit is 512"),
+        ({"seats": {f"s{n}": {} for n in range(50_000)}}, "50000 entries, and the limit is 512"),
         (
             {"deliberation": {"rounds": 21}},
             "deliberation.rounds: 21 is not allowed. The limit is 20",

@@ -82,6 +82,21 @@ def test_removing_or_garbling_any_line_of_the_log_shows(decided):
     assert blamed(decided) == {log}
 
 
+def test_a_log_cut_short_shows_by_its_replies_when_the_result_is_gone_too(decided):
+    log = f"{RECORD}/events.jsonl"
+    decided.write(log, "".join(decided.read(log).splitlines(keepends=True)[:2]))
+    (decided.root / RECORD / "run-1/result.json").unlink()
+    printed = decided.dao("verify", status=1).stdout
+    assert f"{log}: has lost its end: run-1/round-1/a/attempt-1/output.md has no event" in printed
+
+
+def test_a_line_that_cannot_be_read_is_the_only_problem_told(decided):
+    log = f"{RECORD}/events.jsonl"
+    decided.write(log, "<<<<<<< HEAD\n" + decided.read(log))
+    [problem] = verify(work_dir=decided.root)[0].problems
+    assert problem.message.startswith("line 1 is not an event")
+
+
 @pytest.mark.parametrize(
     ("type", "change", "file"),
     [
