@@ -3,8 +3,11 @@ import shutil
 import signal
 
 import pytest
+from distributed import Client, Security
 
 from dao_core import verify
+from dao_core.config import ClusterConfig
+from dao_tmux.hosts.cluster.connection import Connection
 from tests.support.project import votes, wait_until
 
 TWO = {"one": ("--resources", "GPU=1"), "two": ()}
@@ -240,3 +243,15 @@ def test_with_no_address_a_local_cluster_takes_every_open_proposal(project):
     assert [json.loads(line)["verdict"] for line in ran.stdout.splitlines()] == ["approved"] * 2
     assert "distributed" not in ran.stderr
     assert (project.sessions(), project.processes()) == ([], [])
+
+
+def test_the_local_cluster_admits_no_client_without_its_key(tmp_path):
+    connection = Connection(tmp_path, ClusterConfig(), slots=1)
+    try:
+        address = connection.client.scheduler.address
+        assert address.startswith("tls://127.0.0.1:")
+        for stranger in (None, Security.temporary()):
+            with pytest.raises((OSError, RuntimeError)):
+                Client(address if stranger else f"tcp{address[3:]}", security=stranger, timeout=1)
+    finally:
+        connection.close()

@@ -30,7 +30,7 @@ class Connection:
 
     @cached_property
     def client(self) -> Any:
-        require_extra("cluster", "distributed")
+        require_extra("cluster", "distributed", "cryptography")
         from distributed import Client
 
         # Dask reports to the terminal what we report better, and a library must be silent.
@@ -162,7 +162,7 @@ class Connection:
             n_workers=1,
             threads_per_worker=self._slots,
             processes=False,
-            protocol="tcp",
+            security=True,  # A key made for this run: loopback is open to every user.
             host=_LOOPBACK,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": http},
