@@ -77,7 +77,7 @@ def _round_closed(data: Data) -> str:
         for m in data["messages"][:50]
     )
     mail = f"; {counted(len(data['messages']), 'message')}: {routes}" if routes else ""
-    return f"round {data['round']} closed: {weights}{mail}"
+    return f"round {data['round']} closed, by weight: {weights}{mail}"
 
 
 _WORDINGS: dict[str, Callable[[Data], str]] = {

@@ -14,14 +14,15 @@ from dao_core.convene import launch_problems
 from dao_core.council import seats_of
 from dao_core.errors import HostError, UsageError
 from dao_core.events import Event
+from dao_core.lifecycle import STEPS
 from dao_core.limits import MAX_ROUNDS
 from dao_core.proposal import Draft
-from dao_core.record.proposals import find
+from dao_core.record.proposals import find, open_proposal
 from dao_core.result import Result
 from dao_core.text import plain
 from dao_core.workspace import Workspace
-from dao_tmux.cli.options import json_option, together
-from dao_tmux.cli.output import note, print_json
+from dao_tmux.cli.options import together
+from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.progress import progress, stop_on_signals
 from dao_tmux.cli.result_text import result_text
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
@@ -171,7 +172,9 @@ class CouncilRun:
                 stop=stop,
             )
         if not ran:
-            note("Already decided: this is the recorded result. --fresh asks the council anew.")
+            status = open_proposal(self.workspace, proposal_id).state.status
+            anew = " --fresh asks the council anew." if "deliberate" in STEPS[status] else ""
+            note(f"Already {'decided' if anew else status}: this is the recorded result.{anew}")
         elif self.host.screen == "kept":
             note(f"The sessions are kept: `dao attach {proposal_id}` opens, `dao clean` ends them.")
         elif self.config.host == CLUSTER and self.config.tmux.keep_sessions:

@@ -16,7 +16,6 @@ status_option = click.option(
     shell_complete=lambda ctx, param, typed: [s for s in STATUSES if s.startswith(typed)],
     help=f"Only those that are one of: {', '.join(STATUSES)}.",
 )
-rows_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @contextmanager

@@ -51,6 +51,12 @@ def id_argument(*, required: bool = True) -> Callable[[F], F]:
     )
 
 
+def given_or_latest(proposal_id: int | None) -> int:
+    if proposal_id is None and not (proposal_id := max(proposal_ids(Workspace.find()), default=0)):
+        raise UsageError('There is no proposal yet. Start with `dao deliberate "TITLE"`.')
+    return proposal_id
+
+
 def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
@@ -59,8 +65,6 @@ def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
     return decorate
 
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 draft_options = together(
     click.option("--title", metavar="TITLE", help="The title, as an option."),

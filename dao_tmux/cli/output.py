@@ -37,6 +37,9 @@ def one_line(text: str, limit: int = 200) -> str:
     return shorten(" ".join(plain(text[: limit * 20]).split()), limit)
 
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
 def print_json(data: object, *, indent: int | None = 2) -> None:
     """ASCII only, so that no control character reaches a terminal, in any locale."""
     click.echo(json.dumps(data, indent=indent).replace("\x7f", "\\u007f"))

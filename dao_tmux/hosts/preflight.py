@@ -24,7 +24,8 @@ def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
         if not (spec.argv or spec.shell):
             problems.append(
                 f"{setting} is not set. Set it to your agent's command line, such as "
-                f'claude -p "$PROMPT", or to {CHECKLIST_COMMAND} for the offline reviewer.'
+                f'claude -p "$PROMPT", or to {CHECKLIST_COMMAND} for the built-in checklist. '
+                "With no config yet, `dao init` seats the agents that are installed."
             )
             continue
         program = spec.argv[0] if spec.argv else _first_program(spec.shell or "")

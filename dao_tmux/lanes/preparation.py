@@ -47,7 +47,11 @@ def obstacles(
     problems = host.problems({f"--runtime {runtime.name}": spec})
     if runtime.name in config.catalog.profiles and not is_installed(runtime.argv[0], top, {}):
         profiles = config.catalog.profiles.items()
-        found = [name for name, each in profiles if is_installed(each.command or name, top, {})]
+        found = [
+            name
+            for name, each in profiles
+            if name != "builtin" and is_installed(each.command or name, top, {})
+        ]
         problems[0] += (
             f" Installed here, for --runtime: {', '.join(found)}."
             if found

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from shlex import join, quote
 
@@ -29,6 +30,20 @@ def write_swarm_command(site: Site) -> None:
     write_private(site.home / "bin/swarm", os.fsencode(script), 0o755)
 
 
+def changed_since_start(site: Site, agent: Agent) -> list[str]:
+    """The keys of the file whose change a running agent cannot take."""
+    with suppress(FileNotFoundError):
+        then = (site.live / agent.name / "started-with").read_text().split()
+        return [key for key, mark in _fixed_at_start(agent).items() if mark not in then]
+    return []
+
+
+def _fixed_at_start(agent: Agent) -> dict[str, str]:
+    values = {key: getattr(agent, key) for key in ("type", "command", "capture", "workdir")}
+    values |= {"env": sorted(agent.env.items()), "session_prefix": agent.session}
+    return {key: digest(key, str(value)) for key, value in values.items()}
+
+
 def prepare(
     site: Site, swarm: Swarm, agent: Agent, command: str, inherited: Mapping[str, str]
 ) -> list[str]:
@@ -40,6 +55,7 @@ def prepare(
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
     token = secrets.token_urlsafe(24)
     write_private(folder / "token.sha256", sha256(token.encode()).encode())
+    write_private(folder / "started-with", "\n".join(_fixed_at_start(agent).values()).encode())
     hook = _write_hook(site, agent)
     mcp_argv = own_program("dao_tmux.mcp.swarm")
     wired = wire(agent, command, folder / "wiring", hook, mcp_argv, token, inherited)

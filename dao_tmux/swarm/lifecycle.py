@@ -11,7 +11,7 @@ from dao_tmux.programs import inherited_environment
 from dao_tmux.swarm.bell import wait_for, wake
 from dao_tmux.swarm.config import Agent, Swarm, first_prompt, resume_command
 from dao_tmux.swarm.events import SwarmStarted
-from dao_tmux.swarm.launch import write_swarm_command
+from dao_tmux.swarm.launch import changed_since_start, write_swarm_command
 from dao_tmux.swarm.namesakes import refuse_takeover
 from dao_tmux.swarm.readiness import await_start
 from dao_tmux.swarm.sessions import (
@@ -116,7 +116,11 @@ def _make_way(
     names = [name for name in wanted if restart or name not in alive]
     for name in wanted:
         if name not in names:
-            tell(f"{name} is running already. --restart starts it anew.")
+            changed = changed_since_start(site, swarm.agents[name]) if name in swarm.agents else []
+            remedy = (
+                f"is needed for its changed {', '.join(changed)}" if changed else "starts it anew"
+            )
+            tell(f"{name} is running already. --restart {remedy}.")
     orphans = [n for n in names if n not in swarm.agents and not resume]
     removed = [] if only else [name for name in panes if name not in wanted]
     if state.started or panes:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from dao_core.errors import HostError
-from dao_core.text import plain
+from dao_core.text import plain, shorten
 from dao_tmux.swarm.bell import wait_for
 from dao_tmux.swarm.config import Agent, Swarm
 from dao_tmux.swarm.site import Site
@@ -12,9 +12,11 @@ from dao_tmux.swarm.state import Resident
 from dao_tmux.swarm.terminal import agent_panes, capture
 
 _PATIENCE_S = 30
+_SHELL_STATUS = {"126": "cannot be run", "127": "was not found"}
 
 
 def await_start(site: Site, swarm: Swarm, agents: Collection[Agent]) -> None:
+    commands = {agent.name: agent.command for agent in agents}
     residents = [site.resident(agent.name) for agent in agents]
 
     def is_briefed(agent: Resident) -> bool:
@@ -31,10 +33,10 @@ def await_start(site: Site, swarm: Swarm, agents: Collection[Agent]) -> None:
         longest_ms / 1000 + _PATIENCE_S,
     )
     if failed := [agent for agent in residents if not is_briefed(agent)]:
-        raise HostError("\n".join(_failure(site, agent) for agent in failed))
+        raise HostError("\n".join(_failure(site, a, commands[a.name]) for a in failed))
 
 
-def _failure(site: Site, agent: Resident) -> str:
+def _failure(site: Site, agent: Resident, command: str) -> str:
     if agent.is_running:
         return (
             f"{agent.name} is not taking input: {agent.stalled or 'no router answered'}. It may be "
@@ -42,6 +44,21 @@ def _failure(site: Site, agent: Resident) -> str:
             "stays queued. If it is only slow, raise ready_timeout_ms."
         )
     pane = agent_panes(site).get(agent.name)
+    status = _exit_status(site, pane.id) if pane else ""
+    ending = f"{_SHELL_STATUS.get(status, 'ended')} (status {status})" if status else "ended"
     screen = site.server.call([capture(pane.id, 50)]).stdout if pane else b""
     last = " | ".join(filter(None, map(str.strip, screen.decode(errors="replace").splitlines())))
-    return f"{agent.name} exited as it started. Check its command. It showed: {plain(last)[-400:]}"
+    return plain(
+        f"{agent.name} exited as it started: its command `{shorten(command, 200)}` {ending}. "
+        f"Correct it.{f' It showed: {last[-400:]}' if last else ''}"
+    )
+
+
+def _exit_status(site: Site, pane: str) -> str:
+    """tmux can lose the last output of a pane that exits at once, and learns its status late."""
+    for _ in range(20):
+        answer = site.server.call([["display", "-p", "-t", pane, "#{pane_dead_status}"]])
+        if status := answer.stdout.decode().strip():
+            return status
+        time.sleep(0.05)
+    return ""

@@ -79,6 +79,8 @@ class SwarmState:
     starts: int = 0
     """Grows whenever the configuration or a pane may have changed."""
     _time: float = 0
+    _ever: dict[str, Resident] = field(default_factory=dict)
+    """One that comes back must go on counting its turns, or it would overwrite their files."""
 
     @property
     def terms(self) -> SwarmStarted:
@@ -142,7 +144,7 @@ class SwarmState:
 
     def _start(self, started: SwarmStarted) -> None:
         if self.started and dirname(self.started.config) != dirname(started.config):
-            for agent in self.agents.values():  # Another file has taken the name.
+            for agent in self._ever.values():  # Another file has taken the name.
                 agent.conversation, agent.owes = None, None
         self.started = started
         names = {member.name for member in started.members}
@@ -152,12 +154,13 @@ class SwarmState:
             if name in names or agent.spawned or agent.queue or agent.is_running
         }
         for member in started.members:
-            agent = self.agents.setdefault(member.name, Resident(member))
+            agent = self.agents[member.name] = self._ever.setdefault(member.name, Resident(member))
             agent.member, agent.spawned = member, None
 
     def _spawn(self, spawned: Spawned) -> None:
         # A name may be used again. It moves to the end, so that a parent precedes its children.
-        agent = self.agents.pop(spawned.member.name, None) or Resident(spawned.member)
+        self.agents.pop(spawned.member.name, None)
+        agent = self._ever.setdefault(spawned.member.name, Resident(spawned.member))
         agent.member, agent.spawned, agent.life = spawned.member, spawned, "down"
         self.agents[agent.name] = agent
 

@@ -85,6 +85,17 @@ def test_an_unknown_id_exits_2(project, command):
     assert "9" in ran.stderr
 
 
+@pytest.mark.parametrize("command", [["show"], ["report", "--format", "markdown"]])
+def test_without_an_id_the_latest_proposal_is_meant(project, command):
+    project.configure(agents=[{"id": "a", "command": votes("for")}])
+    assert "There is no proposal yet" in project.dao(*command, status=2).stderr
+    for title in ("Earlier idea", "Later idea"):
+        project.dao("deliberate", title, status=0)
+    shown = project.dao(*command, status=0).stdout
+    assert "Later idea" in shown
+    assert "Earlier idea" not in shown
+
+
 def test_every_problem_is_told_at_once_before_any_agent_starts(project):
     agents = [{"id": "a", "command": "echo > ran"}, {"id": "b", "weight": -1}, {"id": "b"}]
     project.configure(agents=agents, deliberaton={}, agentOverrides={"zed": {}})
@@ -92,6 +103,7 @@ def test_every_problem_is_told_at_once_before_any_agent_starts(project):
     for key in ("agents[1].weight", "agents: duplicate", "deliberaton", "agentOverrides.zed"):
         assert f".dao/config.json: {key}" in stderr
     assert ".dao/config.json: tmux.command is not set" in stderr
+    assert "`dao init`" in stderr
     assert "--host process" in stderr
     assert "7 problems" in stderr
     assert not (project.root / "ran").exists()

@@ -45,6 +45,8 @@ def test_the_commands_take_a_proposal_from_open_to_executed(project, decide):
     assert project.json("check", 1, status=0)["status"] == "controlled"
     assert project.json("ship", 1, status=0)["status"] == "executed"
     assert "nothing more" in project.dao("amend", 1, "--title", "Late", status=2).stderr
+    replayed = project.dao("deliberate", 1, status=0).stderr
+    assert replayed == "Already executed: this is the recorded result.\n"
     assert verify(work_dir=project.root)[0].ok
     next((project.root / ".dao/record").rglob("gates-*/tests/output.md")).write_text("edited")
     assert not verify(work_dir=project.root)[0].ok

@@ -140,7 +140,9 @@ def test_a_folder_without_a_commit_is_refused(project):
 def test_a_missing_runtime_is_refused_and_the_installed_ones_are_named(repo):
     profiles = '[grok]\ncommand = "no-such-grok"\n[mine]\ncommand = "cat"\nargs = []\n'
     repo.project.write(".dao/agents.toml", profiles)
-    with pytest.raises(UsageError, match=r"--runtime grok.*not found.*Installed here.*mine"):
+    with pytest.raises(
+        UsageError, match=r"--runtime grok.*not found.*Installed here(?!.*builtin).*mine"
+    ):
         run_lanes(request("a"), work_dir=repo.root)
 
 

@@ -73,10 +73,18 @@ def test_a_session_that_something_else_holds_is_refused_and_spared(team):
     assert team.project.sessions() == ["dev"]
 
 
-def test_a_command_that_is_missing_is_named(team):
-    team.configure({"lead": {"command": "no-such-cli"}})
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("no-such-cli", "was not found (status 127)"),
+        ("/dev/null", "cannot be run (status 126)"),
+        ("exit 3", "ended (status 3)"),
+    ],
+)
+def test_a_command_that_does_not_start_is_named(team, command, said):
+    team.configure({"lead": {"command": command}})
 
-    assert "no-such-cli: not found" in team.dao("up", status=4).stderr
+    assert f"its command `{command}` {said}." in team.dao("up", status=4).stderr
 
 
 def test_resume_keeps_the_conversation_the_mail_and_the_owed_reply(team):
@@ -193,3 +201,35 @@ def test_logs_are_followed_until_the_swarm_is_down(team):
         "dev was taken down",
     ]
     assert following.wait() == 0
+
+
+def test_an_agent_that_is_removed_and_added_again_keeps_its_earlier_replies(team):
+    team.script("dev", "First life.")
+    team.up({"lead": {}, "dev": {}}).send("dev", "One")
+    team.settle()
+    team.up({"lead": {}})
+    assert list(team.site.state.agents) == ["lead"]
+
+    team.script("dev", "Second life.")
+    team.up({"lead": {}, "dev": {}}).send("dev", "Two")
+    team.settle()
+
+    replies = team.site.journal.folder.glob("dev/*/output.md")
+    assert {path.parent.name: path.read_text() for path in replies} == {
+        "turn-1": "First life.",
+        "turn-2": "Second life.",
+    }
+    team.dao("down")
+    team.project.dao("verify", status=0)
+
+
+def test_up_names_the_changes_that_a_running_agent_has_not_taken(team):
+    team.up({"lead": {}, "dev": {}})
+    team.configure({"lead": {}, "dev": {"command": "claude --new", "capture": "pane"}})
+    assert team.dao("up").stderr.splitlines()[-2:] == [
+        "lead is running already. --restart starts it anew.",
+        "dev is running already. --restart is needed for its changed command, capture.",
+    ]
+
+    team.configure({"lead": {}}, session_prefix="t-")
+    assert "--restart is needed for its changed session_prefix." in team.dao("up").stderr

@@ -2,8 +2,8 @@ import click
 
 from dao_core.text import plain
 from dao_core.workspace import shown
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.output import json_option, print_json
 
 
 @click.command("adr")

@@ -3,8 +3,8 @@ from typing import Any
 import click
 
 from dao_core.steps import amend_proposal
-from dao_tmux.cli.options import draft_options, id_argument, json_option, wording_from
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import draft_options, id_argument, wording_from
+from dao_tmux.cli.output import json_option, print_json
 
 
 @click.command("amend")

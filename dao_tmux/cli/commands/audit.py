@@ -2,8 +2,8 @@ import click
 
 from dao_core.trail import get_events
 from dao_tmux.cli.listing import faults_last
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import note, one_line, print_json
+from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.output import json_option, note, one_line, print_json
 
 
 @click.command("audit")

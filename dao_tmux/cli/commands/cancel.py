@@ -1,8 +1,8 @@
 import click
 
 from dao_core.narration import how_to_resume
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.output import json_option, print_json
 
 
 @click.command("cancel")

@@ -2,8 +2,8 @@ import click
 
 from dao_core.cautions import CHECKLIST_NOTICE
 from dao_core.control import check_proposal
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.output import json_option, print_json
 from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.cli.proposal_text import gate_lines
 from dao_tmux.hosts.factory import create_process_host_adapter

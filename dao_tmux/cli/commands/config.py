@@ -4,8 +4,7 @@ import click
 
 from dao_core.settings_view import get_settings
 from dao_core.text import plain
-from dao_tmux.cli.options import json_option
-from dao_tmux.cli.output import columns, one_line, print_json
+from dao_tmux.cli.output import columns, json_option, one_line, print_json
 
 
 @click.command("config")

@@ -3,8 +3,7 @@ from collections.abc import Iterator
 import click
 
 from dao_core.text import plain
-from dao_tmux.cli.options import json_option
-from dao_tmux.cli.output import columns, one_line, print_json
+from dao_tmux.cli.output import columns, json_option, one_line, print_json
 from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.doctor.checkup import Agent, Checkup, Tool, check_up
 

@@ -2,8 +2,7 @@ import click
 
 from dao_core.narration import counted
 from dao_core.swarm_dao.importing import SOURCE, import_proposals
-from dao_tmux.cli.options import json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.output import json_option, print_json
 
 
 @click.command("import")

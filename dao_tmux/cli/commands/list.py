@@ -1,12 +1,13 @@
 import click
 
 from dao_core.listing import list_proposals
-from dao_tmux.cli.listing import faults_last, print_summaries, rows_json_option, status_option
+from dao_tmux.cli.listing import faults_last, print_summaries, status_option
+from dao_tmux.cli.output import json_option
 
 
 @click.command("list")
 @status_option
-@rows_json_option
+@json_option
 def command(status: str | None, as_json: bool) -> None:
     """List the proposals."""
     none = 'No proposals yet. Try: dao deliberate "Your proposal"'

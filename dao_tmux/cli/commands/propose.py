@@ -4,8 +4,8 @@ from dao_core.api import record_draft
 from dao_core.config_file import load_config
 from dao_core.overview import get_proposal
 from dao_core.workspace import Workspace
-from dao_tmux.cli.options import draft_from, draft_options, json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import draft_from, draft_options
+from dao_tmux.cli.output import json_option, print_json
 
 
 @click.command("propose")

@@ -1,13 +1,14 @@
 import click
 
 from dao_core.listing import search_proposals
-from dao_tmux.cli.listing import faults_last, print_summaries, rows_json_option, status_option
+from dao_tmux.cli.listing import faults_last, print_summaries, status_option
+from dao_tmux.cli.output import json_option
 
 
 @click.command("search")
 @click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @status_option
-@rows_json_option
+@json_option
 def command(words: tuple[str, ...], status: str | None, as_json: bool) -> None:
     """Find proposals by their words, or by a voter's reasoning.
 

@@ -2,18 +2,18 @@ import click
 
 from dao_core.overview import get_proposal
 from dao_core.workspace import Workspace
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import given_or_latest, id_argument
+from dao_tmux.cli.output import json_option, print_json
 from dao_tmux.cli.proposal_text import proposal_text
 
 
 @click.command("show")
-@id_argument()
+@id_argument(required=False)
 @json_option
-def command(proposal_id: int, as_json: bool) -> None:
-    """Show a proposal and its result."""
+def command(proposal_id: int | None, as_json: bool) -> None:
+    """Show a proposal and its result. By default, the latest."""
     root = Workspace.find().root
-    view = get_proposal(proposal_id, work_dir=root)
+    view = get_proposal(given_or_latest(proposal_id), work_dir=root)
     if as_json:
         print_json(view.to_dict())
     else:

@@ -4,8 +4,7 @@ from dao_core.narration import counted
 from dao_core.stats import DebateStats, SeatStats, get_stats
 from dao_core.usage import Usage
 from dao_tmux.cli.listing import faults_last
-from dao_tmux.cli.options import json_option
-from dao_tmux.cli.output import columns, note, one_line, print_json
+from dao_tmux.cli.output import columns, json_option, note, one_line, print_json
 
 _HEADINGS = ["seat", "turns", "failures", "agreed", "votes changed", "time", "cost"]
 

@@ -3,8 +3,7 @@ import click
 from dao_core.narration import counted
 from dao_core.status import Standing, Waiting, get_status
 from dao_tmux.cli.listing import faults_last, status_text
-from dao_tmux.cli.options import json_option
-from dao_tmux.cli.output import columns, one_line, print_json
+from dao_tmux.cli.output import columns, json_option, one_line, print_json
 
 _NEWEST = 20
 

@@ -5,8 +5,8 @@ import click
 
 from dao_core.narration import counted
 from dao_core.verification import verify
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import one_line, print_json
+from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.output import json_option, one_line, print_json
 from dao_tmux.lanes.verification import LanesVerification, verify_lanes
 from dao_tmux.swarm.verification import SwarmVerification, verify_swarms
 

@@ -2,8 +2,8 @@ import click
 
 from dao_core.steps import cast_vote
 from dao_core.workspace import Workspace
-from dao_tmux.cli.options import id_argument, json_option
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.options import id_argument
+from dao_tmux.cli.output import json_option, print_json
 from dao_tmux.cli.result_text import result_text
 from dao_tmux.review.base import base_config
 

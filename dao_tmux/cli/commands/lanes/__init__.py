@@ -5,6 +5,7 @@ from importlib import import_module
 import click
 
 from dao_core.errors import suggest
+from dao_tmux.cli.output import json_option
 
 _FILES = {
     "run": "running",
@@ -37,7 +38,7 @@ class _Lanes(click.Group):
 
 
 @click.group("lanes", cls=_Lanes)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def command(as_json: bool) -> None:
     """Have agents build in worktrees, and accept what passes its check.
 

@@ -2,8 +2,8 @@ import click
 
 from dao_core.errors import UsageError
 from dao_core.text import plain
-from dao_tmux.cli.commands.swarm.shared import config_option, current_site, json_option, own_name
-from dao_tmux.cli.output import print_json
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site, own_name
+from dao_tmux.cli.output import json_option, print_json
 
 
 @click.command("inbox")

@@ -37,7 +37,6 @@ config_option = click.option(
 only_option = click.option(
     "--only", metavar="A,B", multiple=True, callback=_split, help="Only these agents."
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def loaded_swarm() -> "Swarm":

@@ -2,8 +2,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dao_tmux.cli.commands.swarm.shared import config_option, current_site, json_option
-from dao_tmux.cli.output import columns, one_line, print_json
+from dao_tmux.cli.commands.swarm.shared import config_option, current_site
+from dao_tmux.cli.output import columns, json_option, one_line, print_json
 
 if TYPE_CHECKING:
     from dao_tmux.swarm.status import AgentStatus
