@@ -55,10 +55,9 @@ def _failure(site: Site, agent: Resident, command: str) -> str:
 
 
 def _exit_status(site: Site, pane: str) -> str:
-    """tmux can lose the last output of a pane that exits at once, and learns its status late."""
-    for _ in range(20):
-        answer = site.server.call([["display", "-p", "-t", pane, "#{pane_dead_status}"]])
-        if status := answer.stdout.decode().strip():
-            return status
-        time.sleep(0.05)
-    return ""
+    """tmux can lose the last output of a pane that exits at once, and miss the exit itself.
+
+    The end of any other child makes it collect the status.
+    """
+    asked = [["run-shell", "true"], ["display", "-p", "-t", pane, "#{pane_dead_status}"]]
+    return site.server.call(asked).stdout.decode().strip()
