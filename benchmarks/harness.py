@@ -126,7 +126,7 @@ class Scratch:
         """Every live process whose working folder is in the project."""
         found = []
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 if Path(process.cwd()).is_relative_to(self.root):
                     found.append(process)
         return found

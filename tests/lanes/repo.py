@@ -78,7 +78,7 @@ class Repo:
     def processes(self):
         found = []
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 if Path(process.cwd()).is_relative_to(self.project.home.resolve()):
                     found.append(process)
         return found + self.project.processes()

@@ -75,7 +75,7 @@ def run_down_the_clock(project):
     stopped = project.root / SEAT / "stopped"
 
     def hurried():
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             for child in runner.children(recursive=True):
                 if child.name() == "sleep" and child.cwd() == str(stopped.parent):
                     child.kill()

@@ -142,7 +142,7 @@ class Project:
         """Live processes that work in this project: runners, agents and their children."""
         found = []
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 inside = Path(process.cwd()).is_relative_to(self.root)
                 if inside and "DAO_TURN" in process.environ():
                     found.append(process)
