@@ -315,6 +315,7 @@ class Config(Settings):
         base: str | None = None,
         repository: str = ".",
         folder: str = ".",
+        history: bool = True,
     ) -> CheckoutSpec:
         """The request for a checkout that is prepared as `workspace` says."""
         workspace = self.workspace
@@ -329,6 +330,7 @@ class Config(Settings):
             copy=tuple(workspace.copied),
             share=None if is_usual else tuple(workspace.share or ()),
             mount=self.deliberation.sandbox != "off",
+            history=history,
         )
 
     def found_in(self, source: Source) -> "Config":

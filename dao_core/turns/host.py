@@ -48,6 +48,8 @@ class CheckoutSpec:
     """None stands for the usual folders of dependencies."""
     mount: bool = True
     """Whether bubblewrap, where it works, shows the checkout at the user's own path."""
+    history: bool = True
+    """Without it, git in the checkout has one commit, of `base`, and no other object or ref."""
 
 
 @dataclass(frozen=True, kw_only=True)

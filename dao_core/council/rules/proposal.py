@@ -65,6 +65,8 @@ class Review(Model):
     """This and `fail_on` are what was asked for beyond the config."""
     withheld: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     """The variables that none of its turns inherits, whichever command starts them."""
+    hides_history: bool = Field(default=False, exclude_if=is_empty)
+    """Its checkouts have no commit but the base, since a later one would give the answer away."""
 
     @property
     def settings_revision(self) -> str | None:

@@ -45,6 +45,7 @@ def placed(
         base=review.old_tree,
         repository=review.repository,
         folder=os.path.relpath(workspace.root, top_path) if is_inside else ".",
+        history=not review.hides_history,
     )
     agents = {seat: launch for seat, launch in launches.items() if _starts_at_top(launch)}
     return in_checkouts(launches, wanted) | in_checkouts(agents, replace(wanted, folder="."))

@@ -153,7 +153,10 @@ class Prover:
         assert tree
         assert config.review
         wanted = config.checkout_of(
-            tree, owner=checkouts_owner(self._journal), repository=change.repository
+            tree,
+            owner=checkouts_owner(self._journal),
+            repository=change.repository,
+            history=not change.hides_history,
         )
         top = (workspace.root / change.repository).resolve()
         is_inside = workspace.root.is_relative_to(top)

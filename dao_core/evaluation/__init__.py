@@ -1,0 +1,1 @@
+"""Measures a council on changes whose defects are known."""
