@@ -23,6 +23,8 @@ _RECORD_ATTRIBUTES = "/record/** -text -filter -ident -working-tree-encoding"
 class Workspace:
     root: Path
     """The folder that holds `.dao/`."""
+    within: str = ""
+    """The folder in the record of a run that has runs of its own, such as an evaluation."""
 
     @classmethod
     def find(cls, start: StrPath = ".") -> "Workspace":
@@ -58,10 +60,10 @@ class Workspace:
     @property
     def scratch_dir(self) -> Path:
         """Locks and caches: nothing that cannot be made again."""
-        return self.dao_dir / "scratch"
+        return self.dao_dir / "scratch" / self.within
 
     def record_dir(self, kind: str) -> Path:
-        return self.dao_dir / "record" / kind
+        return self.dao_dir / "record" / self.within / kind
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

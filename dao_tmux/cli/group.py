@@ -12,10 +12,11 @@ from dao_core.version import __version__
 SECTIONS = {
     "Start here": ("init", "deliberate", "review", "show", "ask", "doctor"),
     "Settle a review": ("findings", "dismiss", "post", "ci"),
+    "Choose a council": ("eval", "stats"),
     "Follow a run": ("watch", "view", "attach", "logs", "cancel"),
     "From idea to shipped": ("propose", "vote", "amend", "check", "ship"),
     "Put agents to work": ("lanes", "swarm", "mcp"),
-    "Look back": ("status", "list", "search", "report", "adr", "verify", "audit", "stats"),
+    "Look back": ("status", "list", "search", "report", "adr", "verify", "audit"),
     "Maintain": ("config", "schema", "import", "record", "clean", "completion"),
 }
 

@@ -77,6 +77,7 @@ class Clone:
     path: Path
     tree: str
     base: str | None
+    has_history: bool = True
     common: Path = field(init=False)
 
     def write(self, history: Path) -> None:
@@ -85,18 +86,16 @@ class Clone:
         own = self.path / ".git"
         for folder in (own / "objects/info", own / "refs", own / "info", history / "info"):
             folder.mkdir(parents=True, exist_ok=True)
-        (own / "objects/info/alternates").write_bytes(os.fsencode(history))
-        (history / "info/alternates").write_bytes(os.fsencode(self.common / "objects"))
+        if self.has_history:
+            (own / "objects/info/alternates").write_bytes(os.fsencode(history))
+            (history / "info/alternates").write_bytes(os.fsencode(self.common / "objects"))
         if (own / "index").exists():  # A lane's submodule, which is only linked again.
             return
         (own / "HEAD").write_text("ref: refs/heads/main\n")
         (own / "config").write_bytes(os.fsencode(self._config()))
-        refs = ("--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
-        (own / "packed-refs").write_bytes(os.fsencode(git(self.source, "for-each-ref", *refs)))
-        for name in ("shallow", "info/exclude", "info/attributes"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(self.common / name, own / name)
-        (own / "HEAD").write_text(f"{self._head()}\n")
+        self._copy_from_source("info/exclude", "info/attributes")
+        head = self._link_history() if self.has_history else self._begin_history()
+        (own / "HEAD").write_text(f"{head}\n")
         self._write_files("read-tree", "--reset", "-u", self.tree, index=own / "index")
 
     def replace(self, names: Sequence[str], entries: Entries) -> None:
@@ -120,10 +119,33 @@ class Clone:
             if mode == SUBMODULE:
                 was, base = before.get(name, ("", ""))
                 known = was == SUBMODULE and _holds(self.source / name, base)
-                yield Clone(self.source / name, self.path / name, commit, base if known else None)
+                paths = self.source / name, self.path / name
+                yield Clone(*paths, commit, base if known else None, self.has_history)
 
     def is_available(self) -> bool:
         return _holds(self.source, self.tree)
+
+    def _copy_from_source(self, *names: str) -> None:
+        for name in names:
+            with suppress(FileNotFoundError):
+                shutil.copyfile(self.common / name, self.path / ".git" / name)
+
+    def _link_history(self) -> str:
+        """Returns the commit for HEAD."""
+        refs = ("--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+        listing = git(self.source, "for-each-ref", *refs)
+        (self.path / ".git/packed-refs").write_bytes(os.fsencode(listing))
+        self._copy_from_source("shallow")
+        return self._head()
+
+    def _begin_history(self) -> str:
+        """Copies the objects of the two trees and no others, and returns a commit of the base."""
+        asked = (f"{name}^{{tree}}" for name in (self.base or self.tree, self.tree))
+        trees = git(self.source, "rev-parse", *asked)
+        pack = ("pack-objects", "--quiet", "--revs", "--stdout")
+        objects = run_git(self.source, *pack, stdin=trees.encode(), timeout_s=_PATIENCE_S)
+        run_git(self.path, "index-pack", "--stdin", stdin=objects, timeout_s=_PATIENCE_S)
+        return git(self.path, "commit-tree", trees.split()[0], "-m", "Base").strip()
 
     def _head(self) -> str:
         """A commit of the tree, or else of the base, on top of which the tree is then staged."""

@@ -107,7 +107,8 @@ class Checkouts:
         checkouts_folder(self._root).mkdir(mode=0o700, parents=True, exist_ok=True)
         path = notes / "tree" / top.name  # `Places` knows a path into a checkout by this shape.
         checkout = self._describe(wanted, path, notes, turns)
-        clones = list(_write(checkout, Clone(top, path, wanted.tree, wanted.base)))
+        clone = Clone(top, path, wanted.tree, wanted.base, wanted.history)
+        clones = list(_write(checkout, clone))
         if wanted.purpose != "agent":
             alike = replace(wanted, purpose="check", name="", mount=checkout.mounted)
             self._share(checkout, wanted)
@@ -206,7 +207,8 @@ def _making() -> Iterator[None]:
 def _write(checkout: Prepared, clone: Clone) -> Iterator[Clone]:
     history = Path(checkout.notes, "history", digest(clone.path)[:12])
     clone.write(history)
-    checkout.binds += ["--ro-bind", str(clone.common / "objects"), str(history)]
+    if clone.has_history:
+        checkout.binds += ["--ro-bind", str(clone.common / "objects"), str(history)]
     yield clone
     yield from _write_submodules(checkout, clone)
 
