@@ -2,7 +2,6 @@
 
 import random
 import signal
-import sys
 
 import pytest
 
@@ -60,7 +59,7 @@ def test_killed_after_any_event_the_same_command_finishes_the_same_run(hosted, f
         hosted.write(f"delays/{turn}", delays.choice(["0", "0", "0.1", "0.8"]))
     hosted.configure(seats={"a": AGENT, "b": AGENT})
 
-    killed = hosted.run(sys.executable, "-c", DYING_DAO, fatal, "deliberate", "A proposal")
+    killed = hosted.python(DYING_DAO, fatal, "deliberate", "A proposal")
     assert killed.returncode == -signal.SIGKILL, killed.stderr
     assert verify(work_dir=hosted.root)[0].ok
     result = hosted.deliberate(status=0)
@@ -80,7 +79,7 @@ def test_killed_after_any_event_the_same_command_finishes_the_same_run(hosted, f
 
 def test_killed_just_before_the_launch_it_leaves_no_environment_on_disk(hosted):
     hosted.configure(seats=dict.fromkeys("ab", f"echo $DAO_AGENT >> calls; {votes('for')}"))
-    killed = hosted.run(sys.executable, "-c", DYING_AT_LAUNCH, "deliberate", "A proposal")
+    killed = hosted.python(DYING_AT_LAUNCH, "deliberate", "A proposal")
     assert killed.returncode == -signal.SIGKILL, killed.stderr
     wait_until(lambda: not list(hosted.root.glob(".dao/tmux/1/*/launch")))
     hosted.deliberate(status=0)

@@ -1,5 +1,6 @@
 """A scratch project with its own HOME and tmux server, driven through the real `dao` command."""
 
+import io
 import json
 import os
 import signal
@@ -11,8 +12,12 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.fork_server import can_fork, run_forked
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 DAO = str(Path(sys.executable).with_name("dao"))
+MAIN = "from dao_tmux.cli import main; main()"
+TIMEOUT_S = 150
 
 
 def ballot(vote, reasoning="It was weighed.", extra=""):
@@ -93,11 +98,24 @@ class Project:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=150,
+            timeout=TIMEOUT_S,
         )
 
+    def python(self, code, *arguments, input=None, env=None, cwd=None):
+        """Like `python -c`, but with dao already loaded. To test start-up itself, use `run`."""
+        whole_env, argv = self.env | (env or {}), [DAO, *map(str, arguments)]
+        if not can_fork(whole_env):
+            program = [DAO] if code == MAIN else [sys.executable, "-c", code]
+            return self.run(*program, *arguments, input=input, env=env, cwd=cwd)
+        stdin = (input or "").encode(errors="replace")
+        status, *printed = run_forked(
+            code, argv, cwd=cwd or self.root, env=whole_env, input=stdin, timeout=TIMEOUT_S
+        )
+        texts = (io.TextIOWrapper(io.BytesIO(raw), "utf-8", "replace").read() for raw in printed)
+        return subprocess.CompletedProcess(argv, status, *texts)
+
     def dao(self, *arguments, status=None, **options):
-        ran = self.run(DAO, *arguments, **options)
+        ran = self.python(MAIN, *arguments, **options)
         assert "Traceback" not in ran.stderr, ran.stderr
         assert status in (None, ran.returncode), (ran.returncode, ran.stdout, ran.stderr)
         return ran

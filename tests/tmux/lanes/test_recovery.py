@@ -1,7 +1,6 @@
 """The coordinator is killed outright at every event, and `recover` finishes the run."""
 
 import signal
-import sys
 
 import pytest
 
@@ -32,7 +31,7 @@ def test_killed_after_any_event_recover_repeats_no_attempt(repo, fatal):
     project.host = "tmux" if fatal % 2 else "process"
     arguments = repo.arguments(request("a", bug_sweep=True), WORKER)
 
-    killed = project.run(sys.executable, "-c", DYING_DAO, fatal, *arguments)
+    killed = project.python(DYING_DAO, fatal, *arguments)
     assert killed.returncode == -signal.SIGKILL, killed.stderr
     status = get_lanes(work_dir=repo.root).status
     assert status == ("finished" if fatal == EVENTS else "interrupted")

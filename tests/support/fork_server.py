@@ -1,0 +1,179 @@
+"""Runs `dao` as a fork of a Python that has already loaded it, since loading is most of its cost.
+
+Each command is still a process of its own, with its own environment, folder, pipes and exit
+status. This file is both the client and, run as a script, the server.
+"""
+
+import atexit
+import gc
+import json
+import os
+import pkgutil
+import re
+import select
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from functools import cache
+from importlib import import_module
+from selectors import EVENT_READ, EVENT_WRITE, DefaultSelector
+
+# A command that needs an extra loads it by itself: each megabyte here slows every fork.
+PRELOADED = r"dao_core|dao_tmux\.(cli|council|doctor|hosts(?!\.cluster)|lanes|review|swarm|system)"
+START_UP_ENVIRONMENT = {"LANG": "C.UTF-8"}
+READ_AT_START_UP = ("LANG", "LC_", "PYTHON", "TZ", "DAO_TURN")
+
+
+def can_fork(env):
+    """Whether a new Python with this environment would start as the server has."""
+    read = {name: value for name, value in env.items() if name.startswith(READ_AT_START_UP)}
+    return read == START_UP_ENVIRONMENT
+
+
+def run_forked(code, argv, *, cwd, env, input, timeout):
+    """Runs Python code with this `sys.argv`. Returns the exit status, stdout and stderr."""
+    request = {"code": code, "argv": argv, "cwd": os.path.abspath(cwd), "env": env}
+    with ExitStack() as stack:
+        channel, far_end = map(stack.enter_context, socket.socketpair())
+        stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
+        ours = [
+            stack.enter_context(open(fd, mode, buffering=0))
+            for fd, mode in ((stdin[1], "wb"), (stdout[0], "rb"), (stderr[0], "rb"))
+        ]
+        theirs = [stdin[0], stdout[1], stderr[1], far_end.detach()]
+        socket.send_fds(_server(), [b"."], theirs)
+        _close(*theirs)
+        channel.sendall(json.dumps(request, default=os.fspath).encode() + b"\n")
+        answers = stack.enter_context(channel.makefile("rb", buffering=0))
+        pid = int(answers.readline())
+        try:
+            out, err, status = _communicate(ours[0], input, [*ours[1:], answers], timeout)
+        except BaseException:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+            raise
+    return int(status), out, err
+
+
+def _communicate(stdin, input, streams, timeout):
+    """Writes the input while it reads each stream to its end."""
+    deadline, unsent = time.monotonic() + timeout, memoryview(input)
+    read = {stream: bytearray() for stream in streams}
+    os.set_blocking(stdin.fileno(), False)
+    with DefaultSelector() as selector:
+        selector.register(stdin, EVENT_WRITE)
+        for stream in streams:
+            selector.register(stream, EVENT_READ)
+        while selector.get_map():
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired("dao", timeout)
+            for (stream, *_), _ in selector.select(deadline - time.monotonic()):
+                if stream is stdin:
+                    try:
+                        more = unsent = unsent[stdin.write(unsent) or 0 :]
+                    except BrokenPipeError:
+                        more = None
+                else:
+                    read[stream] += (more := stream.read(1 << 16))
+                if not more:
+                    selector.unregister(stream)
+                    stream.close()
+    return [bytes(content) for content in read.values()]
+
+
+@cache
+def _server():
+    """The socket of this process's server, which ends when the socket is closed."""
+    ours, theirs = socket.socketpair()
+    with theirs:
+        server = subprocess.Popen(
+            [sys.executable, __file__, str(theirs.fileno())],
+            cwd="/",
+            env=START_UP_ENVIRONMENT,
+            stdin=subprocess.PIPE,  # A fork's streams are pipes, so Python must set up for those.
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=[theirs.fileno()],
+        )
+    if ours.recv(1) != b".":
+        raise RuntimeError(f"dao could not be loaded:\n{server.communicate()[1].decode()}")
+    atexit.register(server.communicate)
+    atexit.register(ours.close)
+    return ours
+
+
+def _preload():
+    sys.path[0] = os.path.dirname(sys.executable)  # As for the installed command.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
+    gc.disable()
+    for package in map(import_module, ("dao_core", "dao_tmux")):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            if re.match(PRELOADED, module.name):
+                import_module(module.name)
+    import_module("dao_core.model").build_models()
+    gc.collect()
+    gc.freeze()  # Or a fork's first collection would copy every page.
+    gc.enable()
+
+
+def _serve(requests):
+    """Returns only in a fork, with its stdin, stdout, stderr and channel."""
+    channels, (woken, wake) = {}, os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    requests.send(b".")
+    while True:
+        if woken in select.select([requests, woken], [], [])[0]:
+            os.read(woken, 1024)
+            while channels and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with suppress(OSError), open(channels.pop(ended[0]), "w") as channel:
+                    channel.write(str(os.waitstatus_to_exitcode(ended[1])))
+        elif not (fds := socket.recv_fds(requests, 1, 4)[1]):
+            sys.exit()
+        elif pid := os.fork():
+            channels[pid] = fds.pop()
+            _close(*fds)
+        else:
+            signal.set_wakeup_fd(-1)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            _close(*channels.values(), requests.detach(), woken, wake)
+            return fds
+
+
+def _close(*fds):
+    for fd in fds:
+        os.close(fd)
+
+
+def _run(*fds):
+    for number, fd in enumerate(fds[:3]):
+        os.dup2(fd, number)
+        os.close(fd)
+    with socket.socket(fileno=fds[3]) as channel, channel.makefile("rb") as lines:
+        request = json.loads(lines.readline())
+        channel.sendall(b"%d\n" % os.getpid())
+    os.chdir(request["cwd"])
+    os.environ.clear()
+    os.environ.update(request["env"])
+    sys.argv = request["argv"]
+    try:
+        exec(request["code"], {"__name__": "__main__"})
+    except SystemExit as exit:
+        if not isinstance(exit.code, int):
+            raise
+        # What Python does at exit, short of freeing each object, which would copy every page.
+        threading._shutdown()
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(exit.code)
+
+
+if __name__ == "__main__":
+    _preload()
+    _run(*_serve(socket.socket(fileno=int(sys.argv[1]))))
