@@ -1,3 +1,5 @@
+import gc
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -26,6 +28,8 @@ SLOW_FILES = (
     "tmux/views/terminal/test_lanes.py",
     "tmux/views/terminal/test_swarm.py",
 )
+# `sh` forks the whole worker for each call to git. On Linux, huge pages make that much cheaper.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", "PYTHONMALLOC": "malloc"}
 
 
 def pytest_addoption(parser):
@@ -36,6 +40,17 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "agents: runs a real agent CLI; needs --agents")
     config.addinivalue_line("markers", "slow: a long sweep, or a repeat on the second host")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    os.environ.update(HUGE_PAGES)
+
+
+def pytest_collection_finish():
+    for name in HUGE_PAGES:  # They would only slow the small programs that tests start.
+        os.environ.pop(name, None)
+    gc.freeze()  # What is loaded by now stays, so the collector need not go through it again.
 
 
 def pytest_runtest_setup(item):
