@@ -15,10 +15,6 @@ if [ "$(uname -s)" = Linux ] && ! have bwrap; then
     say "bubblewrap is missing; trying to install it."
     install_package bubblewrap || say "The sandbox's tests will skip. $(how_to_install bubblewrap)"
 fi
-if have apt-get && ! have chromium; then
-    say "chromium is missing; trying to install it."
-    install_package chromium || say "The browser tests will skip. $(how_to_install chromium)"
-fi
 
 venv=$PWD/.venv
 # A moved or copied environment still points at the checkout in which it was made.
@@ -28,23 +24,34 @@ if [ "$made_in" != "$PWD" ] || ! "$venv/bin/python" -c 'import pip' 2>/dev/null;
 fi
 printf '%s\n' "$PWD" >"$venv/made-in"
 
+# Whatever goes to the background may fail: its tests then skip, or report the fault themselves.
+trap wait EXIT
+if have apt-get && ! have chromium; then
+    say "chromium is missing; trying to install it."
+    install_package chromium || say "The browser tests will skip. $(how_to_install chromium)"
+fi &
+
 if [ "$(cat pyproject.toml)" != "$(cat "$venv/installed-pyproject" 2>/dev/null)" ]; then
     say "Installing dao and its development tools in $venv"
-    pip_install "$venv" -e '.[dev]'
+    pip_install "$venv" --no-compile -e '.[dev]'
     cp pyproject.toml "$venv/installed-pyproject"
 fi
 export PATH="$venv/bin:$PATH"
+unset PYTHONDONTWRITEBYTECODE # Each module that is used is compiled once, not by every process.
 
 case " $* " in *" --agents "*)
+    wait # Only one package can be installed at a time.
     ensure_program npm || fail "--agents needs npm. $(how_to_install npm)"
     python -m tests.agents.installed
     ;;
 esac
 
-python -m tests.support.forges.fetched || say "Some tests of posting will skip."
+python -m tests.support.forges.fetched || say "Some tests of posting will skip." &
+{ python -m compileall dao_core dao_tmux && pytest --collect-only; } >/dev/null 2>&1 &
 
 ruff check .
 ruff format --check .
 mypy
 lint-imports
+wait
 pytest -n 4 "$@"
