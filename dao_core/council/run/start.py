@@ -223,16 +223,16 @@ def _choose_run(
         return last
     if problems := size_problems(journal.workspace, config, history.proposal.name):
         raise UsageError(*problems)
+    number = last.number + 1 if last else 1
+    to_be = Run(number, plan.terms(), history.proposal, history.people, history.objections())
+    if refusal := budget_refusal(to_be, launches):
+        raise UsageError(refusal)
     if last:
         abandon(journal, last, host, "a new run replaces it", launches)
         if isinstance(host, CheckoutHost):  # A killed run leaves them, with what its checks wrote.
             host.remove_checkouts(checkouts_owner(journal))
     _take_over(plan.pushes, journal, host, launches)
-    number = last.number + 1 if last else 1
-    terms = plan.terms()
-    to_be = Run(number, terms, history.proposal, history.people, history.objections())
-    if refusal := budget_refusal(to_be, launches):
-        raise UsageError(refusal)
+    terms = plan.terms()  # With the replies that were just taken over.
     started = terms.model_copy(update={"warnings": (*prepare(), *terms.warnings)})
     journal.emit(started, run=number, sync=False)
     return history.runs[number]

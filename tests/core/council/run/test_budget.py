@@ -1,5 +1,7 @@
 """A budget holds for seats that report only tokens."""
 
+from hashlib import sha256
+
 import pytest
 
 from dao_core import verify
@@ -50,3 +52,14 @@ def test_a_review_past_its_budget_is_refused_at_the_figure_of_the_dry_run(projec
     assert not noted(project, "asked")
     project.dao("review", "--budget", least * 1.1, status=0)
     assert len(noted(project, "asked")) == 3
+
+    # The log as a kill leaves it, before the verdict.
+    log = project.folder(1) / "events.jsonl"
+    kept = [event["type"] for event in project.events(1)].index("round.closed")
+    lines = log.read_bytes().splitlines(keepends=True)[:kept]
+    log.write_bytes(b"".join(lines))
+    log.with_name("seal").write_text(sha256(lines[-1].rstrip()).hexdigest() + "\n")
+    (project.folder(1) / "run-1/result.json").unlink()
+    refused = project.dao("deliberate", 1, "--fresh", "--budget", 0.0001, status=2)
+    assert "would pass its budget" in refused.stderr
+    assert log.read_bytes() == b"".join(lines)
