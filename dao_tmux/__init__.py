@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         start_deliberation,
         wait_for_deliberation,
     )
+    from dao_tmux.evaluation.making.api import make_cases
     from dao_tmux.hosts.factory import (
         create_cluster_host_adapter,
         create_process_host_adapter,
@@ -34,6 +35,7 @@ else:
         __name__,
         {
             "council.detached": "cancel_deliberation start_deliberation wait_for_deliberation",
+            "evaluation.making.api": "make_cases",
             "hosts.factory": "create_cluster_host_adapter create_process_host_adapter "
             "create_tmux_host_adapter",
             "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes recover_lanes "
@@ -53,6 +55,7 @@ __all__ = [
     "create_tmux_host_adapter",
     "get_lanes",
     "list_lanes",
+    "make_cases",
     "propose_review",
     "recover_lanes",
     "run_lanes",

@@ -7,7 +7,7 @@ from dao_tmux.cli.group import LazyGroup
 
 class _Eval(LazyGroup):
     package = __name__
-    sections = {"Commands": ()}  # noqa: RUF012
+    sections = {"Commands": ("make",)}  # noqa: RUF012
     shared_files = {}  # noqa: RUF012
 
 
