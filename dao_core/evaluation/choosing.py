@@ -2,9 +2,10 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 from dao_core.evaluation.cases import Defect, Origin, Place
 from dao_core.evaluation.code_edits import CodeChange, squeezed
@@ -122,14 +123,24 @@ def _blamed(fix: Fix, back: Choice, texts: Mapping[str, str]) -> Choice | None:
             if len(found) != 1:
                 return None
             spans += found
+    # A commit that only moved these lines, or edited another part of them, is not the cause.
+    altered = _word_pairs(c.added for c in back.changes) - _word_pairs(
+        c.removed for c in back.changes
+    )
+    if not spans or altered <= _word_pairs(change.removed for change in changes):
+        return None
     note = f"{_named(fix.cause)}; fixed by {_named(fix.commit)}"
-    return Choice("blamed", fix.cause, changes, [_defect(spans)], note) if spans else None
+    return Choice("blamed", fix.cause, changes, [_defect(spans)], note)
+
+
+def _word_pairs(files: Iterable[list[str]]) -> set[tuple[str, str]]:
+    """Each two words or signs that follow one another in these lines."""
+    lines = (re.findall(r"\w+|[^\s'\"]", line) for lines in files for line in lines)
+    return {pair for words in lines for pair in pairwise(["", *words, ""])}
 
 
 def _written_at(change: CodeChange, code: list[str]) -> Iterator[range]:
-    """Where the change adds these lines, unless it only lays them out anew."""
-    if "".join(code) in squeezed("".join(change.removed)):
-        return
+    """Where the change adds these lines."""
     for edit in change.edits:
         added = [squeezed(change.after.code[at]) for at in edit.added]
         for start in range(len(added)):
@@ -157,7 +168,7 @@ def _code_changes(
 def _defect(spans: Sequence[tuple[CodeChange, range]]) -> Defect:
     """The longest run of faulty lines leads. The last one wins a tie, since imports come first."""
     places = []
-    for change, span in sorted(spans[::-1], key=lambda each: -len(each[1])):
+    for change, span in sorted(spans, key=lambda each: len(each[1]))[::-1]:
         first, last = change.lines_of(span)
         places.append(Place(file=change.path, line=first, end_line=last if last > first else None))
     return Defect(**dict(places[0]), also=places[1:])

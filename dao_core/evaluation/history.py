@@ -93,7 +93,8 @@ def small_fixes(commits: Sequence[Commit]) -> list[Fix]:
         kept = set(commit.removed)
         for line in set(commit.added) - kept:
             writers[line] = None if line in writers or line[1] in moved else commit
-    return sorted(fixes[::-1], key=lambda fix: fix.cause is None)
+    fixes.reverse()
+    return sorted(fixes, key=lambda fix: fix.cause is None)
 
 
 def _cause_of(fix: Commit, writers: dict[_Line, Commit | None]) -> Commit | None:

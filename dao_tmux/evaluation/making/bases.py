@@ -8,6 +8,7 @@ from dao_core.evaluation.choosing import Choice
 from dao_tmux.evaluation.making.git_history import patches
 from dao_tmux.review.repository import Repository
 
+_IMPORT = ("-c", "pack.compression=1", "fast-import", "--quiet", "--depth=0")
 # fast-import builds on a branch. It writes none that has been reset to nothing.
 _BRANCH = b"refs/dao/unwritten"
 _COMMIT = b"commit %b\nmark :%d\ncommitter dao <dao@localhost> 946684800 +0000\ndata 5\nBase\n"
@@ -19,7 +20,7 @@ def cases_of(repository: Repository, choices: Sequence[Choice]) -> list[Case]:
     trees = repository.ask("cat-file", "--batch-check=%(objectname)", stdin=asked).split()
     numbered = enumerate(zip(choices, trees, strict=True), 1)
     commands = b"".join(part for mark, (c, tree) in numbered for part in _base(c, tree, mark))
-    bases = repository.ask("fast-import", "--quiet", stdin=commands).decode().split()
+    bases = repository.ask(*_IMPORT, stdin=commands).decode().split()
     # Each diff is asked for backwards, so that git prints it under the id of its base.
     pairs = (f"{base} {choice.leads_to}" for choice, base in zip(choices, bases, strict=True))
     diffs = patches(repository, pairs, "-R", "--src-prefix=b/", "--dst-prefix=a/")
