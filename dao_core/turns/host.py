@@ -37,6 +37,8 @@ class CheckoutSpec:
     """The commit or tree that the change starts from. Reviewers get its files for agents."""
     repository: str = "."
     """The top of the user's work tree, relative to the folder that holds `.dao/`."""
+    source: str | None = None
+    """Set by a host that has the objects and scripts in another repository than that one."""
     folder: str = "."
     """Where the turn runs, relative to that top."""
     purpose: Purpose = "check"

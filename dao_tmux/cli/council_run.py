@@ -101,6 +101,7 @@ class CouncilRun:
                 ),
             )
             self._has_config = True
+        self._tree: str | None = None
         self.host = council_host(self.workspace.root, self.config)
 
     @cached_property
@@ -113,7 +114,7 @@ class CouncilRun:
 
     def _launch_problems(self) -> list[str]:
         """Asked only where it matters: a recorded result needs no host."""
-        return launch_problems(self.workspace, self.config, self.host)
+        return launch_problems(self.workspace, self.config, self.host, self._tree)
 
     @contextmanager
     def gathering_problems(self) -> Iterator[None]:
@@ -139,6 +140,7 @@ class CouncilRun:
         """A review may have seats of its own, and only those need to be installed."""
         if isinstance(subject, Draft):
             self.config = as_for(subject, self.config)
+            self._tree = subject.review.tree if subject.review else None
         self.refuse_bad_settings()
         assert subject is not None, "only a problem leaves no subject"
         if not isinstance(subject, Draft):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.run.asking import abandon_questions
-from dao_core.council.run.placement import keep_trees
+from dao_core.council.run.placement import checkouts_owner, keep_trees
 from dao_core.council.run.start import abandon
 from dao_core.council.state.folders import FOLDER
 from dao_core.council.state.journals import ProposalJournal, open_proposal, unread_journal
@@ -34,11 +34,12 @@ def end_leftovers(journal: ProposalJournal, reason: str) -> None:
     workspace = journal.workspace
     with suppress(DaoError):  # Out of reach, they end by their own deadlines.
         config = sound_config(workspace.dao_dir)
-        if config.cluster.address:
+        if config.cluster.address and not (run.finished or run.stopped):
             from dao_tmux.hosts.cluster.host import ClusterHost
 
             with ClusterHost(workspace.root, config) as cluster:
                 abandon(journal, run, cluster, reason)
+                cluster.remove_checkouts(checkouts_owner(journal))
     abandon(journal, run, ProcessHost(workspace.root), reason)
     abandon_questions(journal, ProcessHost(workspace.root))
 

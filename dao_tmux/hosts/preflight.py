@@ -51,6 +51,12 @@ def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
     return problems
 
 
+def runs_project_file(spec: TurnSpec) -> bool:
+    """Whether its program is named by a path from the folder that it runs in."""
+    program = (spec.argv[0] if spec.argv else _first_program(spec.shell or "")) or ""
+    return "/" in program and not program.startswith(("/", "~"))
+
+
 def _first_program(command: str) -> str | None:
     """The program that a command line starts, or None if only the shell can tell."""
     if re.search(r"\|\||\(\s*\)|PATH=|^\s*\w+=\S*[$`]", command):

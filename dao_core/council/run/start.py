@@ -41,7 +41,7 @@ from dao_core.errors import DaoError, Interrupted, UsageError
 from dao_core.settings.loading import config_name, sound_config
 from dao_core.settings.schema import Config
 from dao_core.settings.seats import launches_of
-from dao_core.turns.checkouts import prepared
+from dao_core.turns.checkouts import in_checkouts, prepared
 from dao_core.turns.host import Checkout, CheckoutHost, CommandHost, Host
 from dao_core.turns.launch import Launch
 from dao_core.turns.pool import Pool
@@ -57,14 +57,19 @@ def launches_on(host: Host, config: Config) -> dict[str, Launch]:
     return launches_of(config, host.command if isinstance(host, CommandHost) else None)
 
 
-def launch_problems(workspace: Workspace, config: Config, host: Host) -> list[str]:
+def launch_problems(
+    workspace: Workspace, config: Config, host: Host, tree: str | None = None
+) -> list[str]:
+    """`tree` is that of a review, whose turns find the project's files in their checkouts."""
     file = config_name(workspace, config)
     if not isinstance(host, CommandHost):
         if config.deliberation.sandbox == "required":
             return [f'{file}: deliberation.sandbox is "required", and this host has no sandbox.']
         return []
-    launches = launches_on(host, config).values()
-    return host.problems({f"{file}: {launch.setting}": launch.spec() for launch in launches})
+    launches = launches_on(host, config)
+    if tree and isinstance(host, CheckoutHost):
+        launches = in_checkouts(launches, config.checkout_of(tree, owner=""))
+    return host.problems({f"{file}: {each.setting}": each.spec() for each in launches.values()})
 
 
 def deliberate(
@@ -208,7 +213,8 @@ def _choose_run(
     plan = plan_run(journal, config, host, launches, fresh=fresh)
     if plan.kept and plan.action == "replay":
         return plan.kept  # A replay needs no agent, so none has to be installed.
-    if problems := launch_problems(journal.workspace, config, host):
+    tree = review.tree if (review := history.proposal.review) else None
+    if problems := launch_problems(journal.workspace, config, host, tree):
         raise UsageError(*problems)
     if last and plan.action == "resume":
         prepare()

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -17,9 +17,12 @@ from dao_core.version import __version__
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import TIMEOUTS, Connection
 from dao_tmux.hosts.cluster.placement import Placement
+from dao_tmux.hosts.cluster.receiving import Delivery
+from dao_tmux.hosts.cluster.shipping import Shipping
+from dao_tmux.hosts.preflight import command_problems, runs_project_file
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.turn_folder import TurnFolder
-from dao_tmux.system.checkout import read_checkout
+from dao_tmux.system.checkout import keep_trees, read_checkout
 from dao_tmux.system.programs import withheld
 
 _NOWHERE = "no worker of the cluster can run it"
@@ -38,6 +41,7 @@ class _Turn:
     is_adopted: bool
     since: float = field(default_factory=time.monotonic)
     workers: list[str] = field(default_factory=list)
+    delivery: Delivery | None = None
     future: Any = None
     copied: dict[str, int] = field(default_factory=dict)
     """How many bytes of each of the turn's files have been copied here."""
@@ -65,6 +69,7 @@ class ClusterHost:
         )
         self.connection = Connection(root, settings, config.deliberation.max_concurrent)
         self._placement = Placement(self.connection, self.order)
+        self._shipping = Shipping(root, self.connection, self.order)
         self._turns: dict[str, _Turn] = {}
         self._commit: str | None = None
         self._news = threading.Event()
@@ -87,10 +92,33 @@ class ClusterHost:
         return spec.sandbox == "required"
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
+        sent = {k: spec for k, spec in specs.items() if spec.checkout and runs_project_file(spec)}
         try:
-            return self._placement.problems({k: _portable(spec) for k, spec in specs.items()})
+            there = self._placement.problems({k: _portable(spec) for k, spec in specs.items()})
         except UsageError as error:
             return list(error.problems)
+        return there + command_problems(self.root, sent)
+
+    def proof_problem(self) -> str | None:
+        """A scheduler that is lost during a run stops the run, which then keeps its proofs."""
+        try:
+            return self._placement.proof_problem()
+        except DaoError as error:
+            if self.connection.is_open:
+                raise
+            return str(error)
+
+    def prepare_checkouts(
+        self, specs: Sequence[TurnSpec], stopped: Callable[[], bool]
+    ) -> list[str]:
+        """Only sends the trees. A worker makes its checkouts when it first runs a turn in one."""
+        return self._shipping.send([_portable(spec) for spec in specs])
+
+    def remove_checkouts(self, owner: str) -> None:
+        self._shipping.recall(owner)
+
+    def keep_trees(self, repository: str, refs: Mapping[str, str | None]) -> None:
+        keep_trees(self.root / repository, refs)
 
     def checkout(self, earlier: Checkout | None, *, untracked: bool = False) -> Checkout | None:
         checkout = read_checkout(self.root, None)
@@ -119,6 +147,10 @@ class ClusterHost:
                 with file_errors_as(HostError, "prepare a turn"):
                     turn.folder.reset(spec.key, spec.prompt)
                 turn.workers = holders.get(spec.key, [])
+                try:
+                    turn.delivery = self._shipping.delivery_for(spec)
+                except UsageError as refusal:
+                    turn.outcome = Outcome(spec.key, b"", b"", None, "launch", str(refusal))
             self._turns[spec.key] = turn
         self._place([self._turns[spec.key] for spec in new])
         if not self._streamer:
@@ -182,7 +214,7 @@ class ClusterHost:
         with self.connection.calling() as client:
             futures = client.map(
                 worker_side.run_turn,
-                [worker_side.Task(self.order, turn.spec) for turn in turns],
+                [worker_side.Task(self.order, turn.spec, turn.delivery) for turn in turns],
                 key=[f"dao-turn-{self.order.session}{turn.spec.key}" for turn in turns],
                 workers=turns[0].workers,
                 resources=dict(turns[0].spec.resources) or None,
@@ -199,6 +231,8 @@ class ClusterHost:
             outcome = turn.folder.settle(outcome)
         if turn.future and not self.connection.is_lost:
             turn.future.release()
+        if turn.spec.checkout:
+            return outcome
         said = next((w for w in self._placement.workers.values() if w.name == outcome.worker), None)
         if said and said.commit and self._commit and said.commit != self._commit:
             caution = (

@@ -4,9 +4,20 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from dao_core.turns.host import TurnSpec
+from dao_core.turns.host import ProofSpec, TurnSpec
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import Connection
+
+_NO_WORKER = "The cluster has no worker. Start one: dask worker ADDRESS"
+_A_PROOF = TurnSpec(
+    key="",
+    label="proof",
+    prompt="",
+    argv=("/bin/sh",),
+    timeout_ms=0,
+    output_dir="",
+    proof=ProofSpec(),
+)
 
 
 class Placement:
@@ -24,7 +35,7 @@ class Placement:
         self.call_the_roll()
         answers = self._survey(specs)
         if not answers:
-            return ["The cluster has no worker. Start one: dask worker ADDRESS"]
+            return [_NO_WORKER]
         problems = []
         for setting, spec in specs.items():
             # A check that can start nowhere is an absent seat, as on any host.
@@ -34,6 +45,15 @@ class Placement:
                     why = f"On {said.name}: {' '.join(said.problems[setting])}"
                 problems.append(f"No worker can run this seat. {why}")
         return problems
+
+    def proof_problem(self) -> str | None:
+        self.call_the_roll()
+        if self.fit_for(_A_PROOF):
+            return None
+        self._survey({_A_PROOF.label: _A_PROOF})
+        said = min(self.workers.values(), key=lambda w: w.name, default=None)
+        why = f"On {said.name}: {' '.join(said.problems[_A_PROOF.label])}" if said else _NO_WORKER
+        return f"No worker can run a proof. {why}"
 
     def fit_for(self, spec: TurnSpec) -> list[str]:
         if _needs(spec) not in self._fit:
@@ -78,4 +98,5 @@ class Placement:
 
 def _needs(spec: TurnSpec) -> str:
     program = spec.argv[0] if spec.argv else spec.shell
-    return json.dumps([program, spec.env.get("PATH"), spec.sandbox, dict(spec.resources)])
+    kind = [bool(spec.checkout), bool(spec.proof)]
+    return json.dumps([program, spec.env.get("PATH"), spec.sandbox, dict(spec.resources), *kind])

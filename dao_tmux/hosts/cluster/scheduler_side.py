@@ -17,6 +17,11 @@ def dao_roll(dask_scheduler: Any) -> dict[str, bool]:
     return {at: worker.last_seen > since for at, worker in dask_scheduler.workers.items()}
 
 
+def forget(keys: list[str], dask_scheduler: Any) -> None:
+    """Dask has no call that deletes metadata."""
+    dask_scheduler.get_metadata(keys[:-1], default={}).pop(keys[-1], None)
+
+
 def widen(allowed: Mapping[str, list[str]], dask_scheduler: Any) -> list[str]:
     """Let tasks move to these workers. Returns the tasks that still have a worker to leave."""
     tasks = dask_scheduler.tasks

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any
 import dao_core
 from dao_core.council.rules.answer import Form
 from dao_core.council.rules.judging import judge
-from dao_core.errors import DaoError
+from dao_core.errors import DaoError, Interrupted
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.model import digest
 from dao_core.settings.schema import TmuxConfig
@@ -23,8 +23,10 @@ from dao_core.turns.redaction import redactor
 from dao_core.version import __version__
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster.polling import unlogged
+from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, Depot, go_on_unless
 from dao_tmux.hosts.cluster.shared_host import SharedHost
 from dao_tmux.hosts.local import LocalHost
+from dao_tmux.hosts.preflight import runs_project_file
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.tmux import TmuxHost
 from dao_tmux.hosts.turn_folder import TurnFolder
@@ -67,6 +69,11 @@ class Order:
         owner = self.root if is_ours else self.root / self.origin
         return TmuxHost(self.root, TmuxConfig.model_validate(self.tmux), owner=owner)
 
+    def depot(self, owner: str) -> Depot:
+        """The name keeps it apart from other coordinators' runs, and from the worker's own."""
+        is_ours = self.origin == origin_of(self.root)
+        return Depot(self.root, owner if is_ours else f"from-{self.origin}-{owner}")
+
     def localised(self, spec: TurnSpec) -> TurnSpec:
         words = [word.replace(PACKAGE, PACKAGE_HERE) for word in spec.argv or ()]
         argv = (os.path.expanduser(words[0]), *words[1:]) if words else None
@@ -81,6 +88,7 @@ class Task:
 
     order: Order
     spec: TurnSpec
+    delivery: Delivery | None = None
 
 
 @dataclass(frozen=True)
@@ -111,13 +119,49 @@ def run_turn(task: Task) -> Outcome:
     if address != worker.address:
         # Dask runs a dead worker's tasks again in silence. That must be a new attempt.
         return died(spec.key, name)
-    if spec.key in _cancelled.get(order.session, ()):
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def stopped() -> bool:
+        """Dask cancels the tasks of a coordinator that is gone, but lets their threads run."""
+        return spec.key in _cancelled.get(order.session, ()) or state.state == "cancelled"
+
+    try:
+        here, warnings = _made_ready(task, worker, stopped)
+    except Interrupted:
         return Outcome(spec.key, exit_status=None, failure="cancelled")
+    except DaoError as error:
+        detail = " ".join(redactor(spec.env)(str(error)).split())
+        return Outcome(spec.key, exit_status=None, failure="launch", detail=detail, worker=name)
     turns_dir = Workspace(order.root).turns_dir
     if not (turns_dir / ".gitignore").exists():
         turns_dir.mkdir(parents=True, exist_ok=True)
         (turns_dir / ".gitignore").write_text("*\n")
-    return _for_the_coordinator(order.crew.run(order.localised(spec)), spec, name)
+    outcome = order.crew.run(here)
+    cautions = [outcome.caution, *(f"On worker {name}: {warning}" for warning in warnings)]
+    outcome = replace(outcome, caution=" ".join(filter(None, cautions)) or None)
+    return _for_the_coordinator(outcome, spec, name)
+
+
+def _made_ready(task: Task, worker: Any, stopped: Callable[[], bool]) -> tuple[TurnSpec, list[str]]:
+    """The turn as it runs here, and warnings. Its checkout is made on the task's own thread."""
+    from distributed.utils import sync
+
+    order, delivery = task.order, task.delivery
+    spec, warnings = order.localised(task.spec), []
+    go_on_unless(stopped)
+    if delivery:
+        depot = order.depot(delivery.wanted.owner)
+        spec = depot.localised(replace(spec, checkout=delivery.wanted), delivery)
+        keys = [PARCELS, order.origin, delivery.wanted.owner, delivery.parcel]
+
+        def fetch() -> Any:
+            return sync(worker.loop, worker.scheduler.get_metadata, keys=keys, default=None)
+
+        if not held(order, [task.spec]):  # A turn that is adopted needs nothing more.
+            delivery = replace(delivery, fellows=tuple(map(order.localised, delivery.fellows)))
+            warnings = depot.prepare(order.host(), delivery, order.session, fetch, stopped)
+            go_on_unless(stopped)
+    return spec, warnings
 
 
 def _for_the_coordinator(outcome: Outcome, spec: TurnSpec, worker: str) -> Outcome:
@@ -172,7 +216,7 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
             return Fitness(name, None, dict.fromkeys(specs, missing))
         host, offered = order.host(), dask_worker.state.total_resources
         problems = {
-            setting: host.problems({setting: order.localised(spec)})
+            setting: _problems(host, setting, order.localised(spec))
             + [
                 f"{setting}: it asks for {amount:g} of the resource {resource}. "
                 f"Start a worker with --resources {resource}={amount:g}."
@@ -188,6 +232,21 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
         return Fitness(name, commit, problems, restarts=bool(dask_worker.nanny))
 
     return await asyncio.to_thread(look)
+
+
+def _problems(host: LocalHost, setting: str, spec: TurnSpec) -> list[str]:
+    """A program of the project's comes with the checkout, so like a check's it is not sought."""
+    comes_along = bool(spec.checkout) and runs_project_file(spec)
+    problems = host.problems({setting: replace(spec, is_check=comes_along)})
+    if (spec.checkout or spec.proof) and not shutil.which("git"):
+        problems.append(f"{setting}: its checkout needs git. Install it.")
+    if spec.proof and (problem := host.proof_problem()):
+        problems.append(problem)
+    return problems
+
+
+async def remove_checkouts(order: Order, owner: str) -> None:
+    await asyncio.to_thread(order.depot(owner).remove)
 
 
 def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:

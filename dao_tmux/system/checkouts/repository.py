@@ -112,8 +112,11 @@ class Clone:
         ignore(self.path, entries.keys() - names)
 
     def submodules(self) -> Iterator["Clone"]:
-        if not (self.path / ".gitmodules").exists():
-            return
+        if (self.path / ".gitmodules").exists():
+            yield from self.submodules_of_tree()
+
+    def submodules_of_tree(self) -> Iterator["Clone"]:
+        """It reads the whole tree, and needs no file to have been written."""
         before = entries_of(self.source, self.base)
         for name, (mode, commit) in entries_of(self.source, self.tree).items():
             if mode == SUBMODULE:

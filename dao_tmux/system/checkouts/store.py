@@ -107,7 +107,7 @@ class Checkouts:
         checkouts_folder(self._root).mkdir(mode=0o700, parents=True, exist_ok=True)
         path = notes / "tree" / top.name  # `Places` knows a path into a checkout by this shape.
         checkout = self._describe(wanted, path, notes, turns)
-        clone = Clone(top, path, wanted.tree, wanted.base, wanted.history)
+        clone = Clone(_source(wanted, top), path, wanted.tree, wanted.base, wanted.history)
         clones = list(_write(checkout, clone))
         if wanted.purpose != "agent":
             alike = replace(wanted, purpose="check", name="", mount=checkout.mounted)
@@ -248,6 +248,10 @@ def _keep_git_in_reach(checkout: Prepared) -> None:
             checkout.binds += ["--ro-bind", str(stand_in), str(place)]
 
 
+def _source(wanted: CheckoutSpec, top: Path) -> Path:
+    return Path(wanted.source or top)
+
+
 def _words(turn: TurnSpec) -> Sequence[str]:
     with suppress(ValueError):
         return turn.argv or shlex.split(turn.shell or "")
@@ -263,22 +267,31 @@ def _needed(turn: TurnSpec, top: Path) -> Iterator[Path]:
     if turn.checkout.purpose == "agent":  # It is lent nothing, so not its own program either.
         yield from (Path(found).resolve() for found in map(shutil.which, words[:1]) if found)
     for word in (*words, *turn.env.values()):
-        if word.startswith(f"{top}/") and not _is_in_tree(top, turn.checkout.tree, word):
+        if word.startswith(f"{top}/") and not _is_in_tree(top, turn.checkout, word):
             yield Path(word)
 
 
-def _is_in_tree(top: Path, tree: str, path: str) -> bool:
+def _is_in_tree(top: Path, wanted: CheckoutSpec, path: str) -> bool:
     folder = f"{os.path.relpath(path, top)}/"
-    return any(f"{name}/".startswith(folder) for name in entries_of(top, tree))
+    entries = entries_of(_source(wanted, top), wanted.tree)
+    return any(f"{name}/".startswith(folder) for name in entries)
+
+
+def named_files(wanted: CheckoutSpec, turns: Sequence[TurnSpec]) -> set[str]:
+    """The paths in the repository that may be the turns' programs, or the scripts those run."""
+    words = {word for turn in turns for word in _words(turn)[:2]}
+    names = {os.path.normpath(os.path.join(wanted.folder, word)) for word in words}
+    return {name for name in names if not name.startswith(("/", ".."))}
 
 
 def _lend_scripts(checkout: Prepared, wanted: CheckoutSpec, turns: Sequence[TurnSpec]) -> None:
     """A seat's own script is part of the config, even where git does not track it."""
-    for word in {word for turn in turns for word in _words(turn)[:2]}:
-        name = os.path.normpath(os.path.join(wanted.folder, word))
+    source = _source(wanted, checkout.top)
+    for name in named_files(wanted, turns):
+        script = next(filter(os.path.isfile, (source / name, checkout.top / name)), None)
         is_lent = any(name.startswith(f"{folder}/") for folder in checkout.supplied)
-        if name.startswith(("/", "..")) or is_lent or not os.path.isfile(checkout.top / name):
+        if is_lent or not script:
             continue
-        was_deleted = name in entries_of(checkout.top, wanted.base)
-        if not was_deleted and sharing.copy_into(Path(checkout.path), checkout.top / name, name):
+        was_deleted = name in entries_of(source, wanted.base)
+        if not was_deleted and sharing.copy_into(Path(checkout.path), script, name):
             checkout.supplied.append(name)

@@ -104,15 +104,13 @@ def test_an_unfinished_review_survives_gc_and_the_loss_of_its_files(repo):
     assert repo.git("for-each-ref", "refs/dao") == ""
 
 
-def test_a_cluster_refuses_checks_that_it_would_run_on_other_files(checked):
+def test_a_cluster_checks_the_change_and_not_the_folder(checked):
     pytest.importorskip("distributed")
     checked.write("app.py", "x = (\n")
     checked.git("add", "app.py")
     checked.write("app.py", "x = 2\n")
-    refusal = checked.dao("review", "--staged", "--host", "cluster", status=2).stderr
-    assert "would not run on the change under review: tests" in " ".join(refusal.split())
-    assert checked.events(type="turn.started") == []
-    checked.dao("review", "--staged", "--host", "process", status=1)
+    checked.dao("review", "--staged", "--host", "cluster", status=1)
+    assert "SyntaxError" in checked.read(".dao/tmux/1/tests/output.md")
 
 
 class PassingHost:
