@@ -123,5 +123,9 @@ def start_in_background(
 def own_program(module: str) -> list[str]:
     """Runs `main` of one of our modules, whatever PATH and the current folder hold."""
     search_path = [os.path.abspath(entry) for entry in sys.path]
-    code = f"import sys; sys.path[:] = {search_path!a}; from {module} import main; sys.exit(main())"
+    code = (
+        # Imports allocate much and free little: collecting during them, or at exit, is wasted.
+        "import atexit, gc, sys; gc.set_threshold(200_000); atexit.register(gc.freeze); "
+        f"sys.path[:] = {search_path!a}; from {module} import main; sys.exit(main())"
+    )
     return [sys.executable, "-I", "-S", "-c", code]
