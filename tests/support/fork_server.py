@@ -16,11 +16,9 @@ import socket
 import subprocess
 import sys
 import threading
-import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from selectors import EVENT_READ, EVENT_WRITE, DefaultSelector
 
 # A command that needs an extra loads it by itself: each megabyte here slows every fork.
 PRELOADED = r"dao_core|dao_tmux\.(cli|council|doctor|hosts(?!\.cluster)|lanes|review|swarm|system)"
@@ -34,55 +32,34 @@ def can_fork(env):
     return read == START_UP_ENVIRONMENT
 
 
-def run_forked(code, argv, *, cwd, env, input, timeout):
-    """Runs Python code with this `sys.argv`. Returns the exit status, stdout and stderr."""
-    request = {"code": code, "argv": argv, "cwd": os.path.abspath(cwd), "env": env}
-    with ExitStack() as stack:
-        channel, far_end = map(stack.enter_context, socket.socketpair())
-        stdin, stdout, stderr = os.pipe(), os.pipe(), os.pipe()
-        ours = [
-            stack.enter_context(open(fd, mode, buffering=0))
-            for fd, mode in ((stdin[1], "wb"), (stdout[0], "rb"), (stderr[0], "rb"))
-        ]
-        theirs = [stdin[0], stdout[1], stderr[1], far_end.detach()]
-        socket.send_fds(_server(), [b"."], theirs)
-        _close(*theirs)
-        channel.sendall(json.dumps(request, default=os.fspath).encode() + b"\n")
-        answers = stack.enter_context(channel.makefile("rb", buffering=0))
-        pid = int(answers.readline())
-        try:
-            out, err, status = _communicate(ours[0], input, [*ours[1:], answers], timeout)
-        except BaseException:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-            raise
-    return int(status), out, err
+class Forked(subprocess.Popen):
+    """Runs Python code with `args` as its `sys.argv`. It needs a `cwd`, an `env` and 3 streams."""
 
+    def __init__(self, code, args, *, cwd, env, start_new_session=False, **streams):
+        self._request = [code, args, os.path.abspath(cwd), env, start_new_session]
+        super().__init__(args, **streams)
 
-def _communicate(stdin, input, streams, timeout):
-    """Writes the input while it reads each stream to its end."""
-    deadline, unsent = time.monotonic() + timeout, memoryview(input)
-    read = {stream: bytearray() for stream in streams}
-    os.set_blocking(stdin.fileno(), False)
-    with DefaultSelector() as selector:
-        selector.register(stdin, EVENT_WRITE)
-        for stream in streams:
-            selector.register(stream, EVENT_READ)
-        while selector.get_map():
-            if time.monotonic() > deadline:
-                raise subprocess.TimeoutExpired("dao", timeout)
-            for (stream, *_), _ in selector.select(deadline - time.monotonic()):
-                if stream is stdin:
-                    try:
-                        more = unsent = unsent[stdin.write(unsent) or 0 :]
-                    except BrokenPipeError:
-                        more = None
-                else:
-                    read[stream] += (more := stream.read(1 << 16))
-                if not more:
-                    selector.unregister(stream)
-                    stream.close()
-    return [bytes(content) for content in read.values()]
+    def _execute_child(self, *arguments):
+        pipes = stdin, _, _, stdout, _, stderr = arguments[10:16]
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            socket.send_fds(_server(), [b"."], [stdin, stdout, stderr, theirs.fileno()])
+            ours.sendall(json.dumps(self._request, default=os.fspath).encode() + b"\n")
+            self._answers = ours.makefile("rb", buffering=0)
+        self._close_pipe_fds(*pipes)
+        self.pid = int(self._answers.readline())
+
+    def poll(self):
+        with suppress(subprocess.TimeoutExpired):
+            return self.wait(0)
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            if not select.select([self._answers], [], [], timeout and max(timeout, 0))[0]:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            with self._answers:
+                self.returncode = int(self._answers.readline())
+        return self.returncode
 
 
 @cache
@@ -132,7 +109,7 @@ def _serve(requests):
             os.read(woken, 1024)
             while channels and (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 with suppress(OSError), open(channels.pop(ended[0]), "w") as channel:
-                    channel.write(str(os.waitstatus_to_exitcode(ended[1])))
+                    print(os.waitstatus_to_exitcode(ended[1]), file=channel)
         elif not (fds := socket.recv_fds(requests, 1, 4)[1]):
             sys.exit()
         elif pid := os.fork():
@@ -155,14 +132,15 @@ def _run(*fds):
         os.dup2(fd, number)
         os.close(fd)
     with socket.socket(fileno=fds[3]) as channel, channel.makefile("rb") as lines:
-        request = json.loads(lines.readline())
+        code, sys.argv, cwd, env, start_new_session = json.loads(lines.readline())
+        if start_new_session:
+            os.setsid()
         channel.sendall(b"%d\n" % os.getpid())
-    os.chdir(request["cwd"])
+    os.chdir(cwd)
     os.environ.clear()
-    os.environ.update(request["env"])
-    sys.argv = request["argv"]
+    os.environ.update(env)
     try:
-        exec(request["code"], {"__name__": "__main__"})
+        exec(code, {"__name__": "__main__"})
     except SystemExit as exit:
         if not isinstance(exit.code, int):
             raise

@@ -1,6 +1,5 @@
 """A scratch project with its own HOME and tmux server, driven through the real `dao` command."""
 
-import io
 import json
 import os
 import signal
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.fork_server import can_fork, run_forked
+from tests.support.fork_server import Forked, can_fork
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DAO = str(Path(sys.executable).with_name("dao"))
@@ -101,18 +100,27 @@ class Project:
             timeout=TIMEOUT_S,
         )
 
-    def python(self, code, *arguments, input=None, env=None, cwd=None):
+    def python(self, code, *arguments, input=None, **options):
         """Like `python -c`, but with dao already loaded. To test start-up itself, use `run`."""
-        whole_env, argv = self.env | (env or {}), [DAO, *map(str, arguments)]
-        if not can_fork(whole_env):
-            program = [DAO] if code == MAIN else [sys.executable, "-c", code]
-            return self.run(*program, *arguments, input=input, env=env, cwd=cwd)
-        stdin = (input or "").encode(errors="replace")
-        status, *printed = run_forked(
-            code, argv, cwd=cwd or self.root, env=whole_env, input=stdin, timeout=TIMEOUT_S
-        )
-        texts = (io.TextIOWrapper(io.BytesIO(raw), "utf-8", "replace").read() for raw in printed)
-        return subprocess.CompletedProcess(argv, status, *texts)
+        with self._start(
+            code, arguments, stdin=subprocess.PIPE, errors="replace", **options
+        ) as process:
+            try:
+                printed = process.communicate(input or "", TIMEOUT_S)
+            finally:
+                process.kill()
+        return subprocess.CompletedProcess(process.args, process.returncode, *printed)
+
+    def _start(self, program, arguments, *, env=None, cwd=None, **options):
+        """`program` is Python code, or the words that start a program."""
+        env, words = self.env | (env or {}), list(map(str, arguments))
+        options |= {"cwd": cwd or self.root, "env": env, "encoding": "utf-8"}
+        options |= dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+        if isinstance(program, str):
+            if can_fork(env):
+                return Forked(program, [DAO, *words], **options)
+            program = [DAO] if program == MAIN else [sys.executable, "-c", program]
+        return subprocess.Popen([*program, *words], **options)
 
     def dao(self, *arguments, status=None, **options):
         ran = self.python(MAIN, *arguments, **options)
@@ -128,17 +136,10 @@ class Project:
     def deliberate(self, *arguments, **options):
         return self.json("deliberate", *(arguments or ["A proposal"]), **options)
 
-    def spawn(self, *arguments, env=None, program=(DAO,)):
+    def spawn(self, *arguments, env=None, program=MAIN):
         """`dao` in the background. It is ended with the test."""
-        process = subprocess.Popen(
-            [*program, *map(str, arguments)],
-            cwd=self.root,
-            env=self.env | (env or {}),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            start_new_session=True,
+        process = self._start(
+            program, arguments, env=env, stdin=subprocess.DEVNULL, start_new_session=True
         )
         self._spawned.append(process)
         return process

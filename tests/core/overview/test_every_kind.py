@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,8 +74,8 @@ def run(request, project):
 @pytest.fixture
 def command(project):
     def call(*arguments, status=0):
-        argv = (sys.executable, "-m", toy_kind.__name__, *arguments)
-        ran = project.run(*argv, env={"PYTHONPATH": str(REPOSITORY)})
+        code = f"import runpy; runpy.run_path({toy_kind.__file__!r}, run_name='__main__')"
+        ran = project.python(code, *arguments)
         assert (ran.returncode, "Traceback" in ran.stderr) == (status, False), ran.stderr
         return ran
 

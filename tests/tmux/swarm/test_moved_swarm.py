@@ -35,6 +35,7 @@ def running(request, team, monkeypatch):
     del saved["owner"], saved["inherited"]
     snapshot_path(team.config).write_text(json.dumps(saved))
     wait_until(lambda: states(team) == ["idle"])
+    wait_until(team.instance.journal.is_claimed)  # By the router that the first look started.
     return team
 
 
