@@ -1,5 +1,7 @@
 """The one registry of the kinds of run, and how an id finds its run."""
 
+from dao_core.evaluation.kind import EVALUATIONS
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +17,7 @@ from dao_core.swarm.kind import SWARMS
 from dao_core.text import shorten
 from dao_core.workspace import Workspace
 
-_KINDS: dict[str, Kind[Any]] = {kind.name: kind for kind in (PROPOSALS, LANES, SWARMS)}
+_KINDS: dict[str, Kind[Any]] = {kind.name: kind for kind in (PROPOSALS, LANES, SWARMS, EVALUATIONS)}
 
 
 def register(kind: Kind[Any]) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         wait_for_deliberation,
     )
     from dao_tmux.evaluation.making.api import make_cases
+    from dao_tmux.evaluation.api import cancel_evaluation, run_evaluation
     from dao_tmux.hosts.factory import (
         create_cluster_host_adapter,
         create_process_host_adapter,
@@ -36,6 +37,7 @@ else:
         {
             "council.detached": "cancel_deliberation start_deliberation wait_for_deliberation",
             "evaluation.making.api": "make_cases",
+            "evaluation.api": "cancel_evaluation run_evaluation",
             "hosts.factory": "create_cluster_host_adapter create_process_host_adapter "
             "create_tmux_host_adapter",
             "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes recover_lanes "
@@ -48,6 +50,7 @@ else:
 __all__ = [
     "base_config",
     "cancel_deliberation",
+    "cancel_evaluation",
     "cancel_lanes",
     "clean_lanes",
     "create_cluster_host_adapter",
@@ -58,6 +61,7 @@ __all__ = [
     "make_cases",
     "propose_review",
     "recover_lanes",
+    "run_evaluation",
     "run_lanes",
     "start_deliberation",
     "validate_lanes",

@@ -1,11 +1,14 @@
 """Finds evaluations in the record, and the reviews that they hold."""
 
+from collections.abc import Iterator
+
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 
 from dao_core.council.state.journals import ProposalJournal, unread_journal
-from dao_core.errors import UsageError
+from dao_core.errors import DamagedLog, UsageError
 from dao_core.evaluation.events import KIND
 from dao_core.evaluation.state import EvaluationState
 from dao_core.record.journal import Journal
@@ -58,6 +61,17 @@ def open_evaluation(workspace: Workspace, id: int | str | None = None) -> Evalua
     )
 
 
+def sound_evaluations(workspace: Workspace) -> list[EvaluationJournal]:
+    """Newest first. One whose log is damaged is left out, and `dao verify` names it."""
+    journals = []
+    for id in reversed(evaluation_ids(workspace)):
+        with suppress(DamagedLog):
+            journal = unread_evaluation(workspace, id)
+            journal.refresh()
+            journals += [journal] * bool(journal.state.started)
+    return journals
+
+
 def reviews_of(workspace: Workspace, id: str) -> Workspace:
     """Its proposals are the evaluation's reviews, which no list of the user's own shows."""
     return replace(workspace, within=f"{KIND}/{id}")
@@ -65,6 +79,16 @@ def reviews_of(workspace: Workspace, id: str) -> Workspace:
 
 def unread_review(journal: EvaluationJournal, name: str) -> ProposalJournal:
     return unread_journal(reviews_of(journal.workspace, journal.name), name)
+
+
+def open_reviews(journal: EvaluationJournal) -> Iterator[ProposalJournal]:
+    """Those that have no score, each read and claimed in its turn. A kill may have left turns."""
+    for case, begun in journal.state.begun.items():
+        if case not in journal.state.scored:
+            review = unread_review(journal, begun.review)
+            with review.claim(f"Case {case} is being reviewed"), suppress(DamagedLog):
+                review.refresh()
+                yield review
 
 
 def holder_of(workspace: Workspace, proposal: str) -> Workspace:

@@ -111,7 +111,9 @@ def score_case(case: Case, key: str, run: Run) -> CaseScore:
 
 
 def spending(attempts: Iterable[Attempt]) -> Spending:
+    """A turn that the user cut short says nothing of what the seat costs."""
     ends = [attempt.end for attempt in attempts if attempt.end]
+    ends = [end for end in ends if not (end.error and end.error.kind == "cancelled")]
     return Spending(
         turns=len(ends),
         usage=total(end.usage for end in ends),

@@ -104,6 +104,13 @@ class Verifier(Generic[S]):
     def fault_in_log(self, message: str) -> None:
         self.fault(self.journal.log.path.name, message)
 
+    def take_in(self, found: Verification, log: str) -> None:
+        """Adds what was found of a run that this one holds, whose log has the name `log` here."""
+        self._accounted_for.add(log)
+        self._problems += found.problems
+        self.unchecked += found.unchecked
+        self.counts.update(replies=found.replies, verdicts=found.verdicts)
+
     def _check_files(self, event: Event) -> None:
         for name, expected in event.files.items():
             self._accounted_for.add(name)

@@ -77,6 +77,8 @@ class View(NamedTuple):
     current_run: int | None = None
     panes_of: Path | None = None
     """A swarm's file. Tiles then show the seats' own terminals, in place of their turns."""
+    follows_other_logs: bool = False
+    """It can change while the run's own log does not, so it is built again every moment."""
     row_notes: Sequence[str] = ()
     """The front page puts these beside the title."""
     search_texts: Sequence[str] = ()

@@ -1,7 +1,7 @@
 """What every command that runs the council does: check, run with progress, and report."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -23,7 +23,7 @@ from dao_core.record.events import Event
 from dao_core.settings.loading import inspect_config
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
-from dao_tmux.cli.decorators import together
+from dao_tmux.cli.decorators import F, together
 from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.progress import progress, stop_on_signals
 from dao_tmux.cli.result_text import result_text
@@ -39,7 +39,12 @@ def _refuse_nan(ctx: click.Context, parameter: click.Parameter, usd: float | Non
     return usd
 
 
-run_options = together(
+def budget_option(help: str) -> Callable[[F], F]:
+    amount = click.FloatRange(0, 10**9)
+    return click.option("--budget", metavar="USD", type=amount, callback=_refuse_nan, help=help)
+
+
+hosting_options = together(
     click.option("--rounds", type=click.IntRange(1, MAX_ROUNDS), help="At most this many rounds."),
     click.option(
         "--host",
@@ -47,13 +52,10 @@ run_options = together(
         help="Where agents run.",
     ),
     click.option("--address", metavar="URL", help="A Dask scheduler. It implies --host cluster."),
-    click.option(
-        "--budget",
-        metavar="USD",
-        type=click.FloatRange(0, 10**9),
-        callback=_refuse_nan,
-        help="Start no further round once this much is spent.",
-    ),
+)
+run_options = together(
+    hosting_options,
+    budget_option("Start no further round once this much is spent."),
     click.option("--keep-sessions", is_flag=True, help="Leave the tmux sessions to be read."),
     click.option("--fresh", is_flag=True, help="Start a new run, even if one is recorded."),
     click.option(

@@ -1,5 +1,7 @@
 """Clears away what runs have left, once their replies are safe in the record."""
 
+from dao_core.evaluation.journals import holder_of
+
 import re
 import shutil
 from contextlib import suppress
@@ -59,7 +61,7 @@ def clean(workspace: Workspace, only: ProposalRef | None = None) -> Cleaned:
         ids = [open_proposal(workspace, only).name]
     cleaned = Cleaned()
     for folder in ids:
-        journal = unread_journal(workspace, folder)
+        journal = unread_journal(holder_of(workspace, folder), folder)
         try:
             with journal.claim(f"Proposal {folder} is being deliberated"):
                 journal.refresh()

@@ -236,7 +236,6 @@ def _applied(patch: bytes, folder: Path, workspace: Workspace) -> Trees | None:
         repository = Repository.around(folder)
     except UsageError:
         return None
-    patch = patch.removesuffix(b"\n") + b"\n"
     pair = patched_trees(repository, head_tree(repository), patch) or patched_trees(
         repository, work_tree(repository, workspace.dao_dir)[0], patch
     )

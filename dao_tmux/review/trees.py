@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +18,8 @@ _WRITTEN_BY_A_RUN = ("tmux/", "scratch/", ".gitignore\0", ".gitattributes\0")
 _WRITTEN_BY_INIT = ("config.json", CONFIG_SCHEMA_FILE)
 _GENERATED = {("linguist-generated", "set"), ("linguist-generated", "true"), ("diff", "unset")}
 _RECORD_FILE = re.compile(
-    r"record/[^/]+/[^/]+/(events\.jsonl|seal|joined/[0-9a-f]{16}\.jsonl|.+[/-]"
+    r"record/[^/]+/[^/]+/((proposal/[^/]+/)?(events\.jsonl|seal)|cases\.jsonl|"
+    r"joined/[0-9a-f]{16}\.jsonl|.+[/-]"
     r"(prompt\.md|output(-[0-9a-f]{8})?\.md|result\.json(\.pending)?|stderr\.log))"
 )
 _APPLY = ("apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace")
@@ -71,12 +72,27 @@ def work_tree(repository: Repository, dao_dir: Path) -> tuple[str, list[str]]:
 
 def patched_trees(repository: Repository, tree: str, patch: bytes) -> tuple[str, str] | None:
     """The trees before and after a patch that `tree` either lacks or holds already."""
-    for reverse in ((), ("--reverse",)):
-        with scratch_index(repository, tree) as index, suppress(GitFailed):
-            repository.ask(*_APPLY, *reverse, index=index, stdin=patch)
-            other = _write_tree(repository, index)
-            return (other, tree) if reverse else (tree, other)
+    if after := patched_tree(repository, tree, patch):
+        return tree, after
+    before = patched_tree(repository, tree, patch, reverse=True)
+    return (before, tree) if before else None
+
+
+def patched_tree(
+    repository: Repository, tree: str, patch: bytes, *, reverse: bool = False
+) -> str | None:
+    """None if the patch does not apply."""
+    with scratch_index(repository, tree) as index, suppress(GitFailed):
+        whole = patch.removesuffix(b"\n") + b"\n"
+        repository.ask(*_APPLY, *["--reverse"] * reverse, index=index, stdin=whole)
+        return _write_tree(repository, index)
     return None
+
+
+def without_folders(repository: Repository, tree: str, folders: Iterable[Path]) -> str:
+    inside = [f":(literal){path}" for path in map(repository.inside, folders) if path]
+    names = repository.listing("ls-tree", "-r", "--name-only", tree, "--", *inside) if inside else []
+    return _without(repository, tree, names)
 
 
 def without_record(repository: Repository, tree: str, dao_dir: Path) -> str:
@@ -88,7 +104,12 @@ def without_record(repository: Repository, tree: str, dao_dir: Path) -> str:
         return tree
     entries = repository.listing("ls-tree", "-r", tree, "--", f":(literal){own}/record")
     plain = (entry.partition("\t")[2] for entry in entries if entry.startswith("100644 "))
-    if not (names := [n for n in plain if _RECORD_FILE.fullmatch(n.removeprefix(f"{own}/"))]):
+    names = [name for name in plain if _RECORD_FILE.fullmatch(name.removeprefix(f"{own}/"))]
+    return _without(repository, tree, names)
+
+
+def _without(repository: Repository, tree: str, names: Sequence[str]) -> str:
+    if not names:
         return tree
     with scratch_index(repository, tree) as index:
         remove = ("update-index", "--force-remove", "-z", "--stdin")

@@ -68,7 +68,8 @@ class Follower:
     def refresh(self) -> None:
         claimed = self._read()
         # A coordinator that is killed writes no event, and nor does a pane that dies.
-        due = self.view.panes_of and time.monotonic() - self._built_at > _PANES_CHECK_S
+        is_polled = self.view.panes_of or self.view.follows_other_logs
+        due = is_polled and time.monotonic() - self._built_at > _PANES_CHECK_S
         if due or self._built_from != (self.journal.log.head, claimed):
             self._build(claimed)
 

@@ -107,7 +107,7 @@ class ReviewView:
                 ending=None if name in run.proofs_in_flight else label,
                 note=name,
                 live_folder=journal.workspace.turns_dir / journal.name / f"proof.{name}",
-                key=turn_key(run.terms.seed, attempt, start.files["prompt.md"]),
+                key=turn_key(run.terms.key_seed, attempt, start.files["prompt.md"]),
                 duration_ms=end.duration_ms if end else None,
                 is_check=True,
             )

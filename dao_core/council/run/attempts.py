@@ -49,7 +49,7 @@ class SeatTurn(RecordedTurn):
             journal=journal,
             run=run.number,
             name=attempt_name(self._round, seat, self._attempt),
-            seed=run.terms.seed,
+            seed=run.terms.key_seed,
             launch=replace(launch, env=launch.env | identity),
             label=f"p{journal.name}-{seat}",
             live_folder=journal.workspace.turns_dir / journal.name / seat,

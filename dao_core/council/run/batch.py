@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from dao_core.council.reports.listing import Summary, list_proposals
 from dao_core.council.rules.judging import preload_reader
@@ -23,6 +24,8 @@ from dao_core.settings.schema import Config
 from dao_core.turns.host import Host
 from dao_core.turns.pool import Pool
 from dao_core.workspace import StrPath, Workspace
+
+T = TypeVar("T")
 
 _MOST_OPEN = 128
 """Each holds a lock, and so a file descriptor."""
@@ -60,43 +63,68 @@ def deliberate_all(
         raise UsageError(*problems)
 
     pool, stop = Pool(adapter, config.deliberation.max_concurrent), stop or threading.Event()
-    room = min(config.deliberation.max_concurrent, _MOST_OPEN)
     ids = deque(waiting)
-    in_progress: dict[ExitStack, tuple[ProposalJournal, Run]] = {}
 
-    def begin(proposal: Summary, claim: ExitStack) -> None:
-        try:
-            journal = open_proposal(workspace, proposal.name)
-            refuse_base_review(journal.state.proposal)
-            journal.on_event = partial(on_event, proposal.id) if on_event else None
-            run = claim.enter_context(
-                deliberating(pool, journal, config, fresh=fresh, stopped=stop.is_set)
-            )
-            in_progress[claim] = journal, run
-        except UsageError as refusal:
-            batch.skipped.append(f"#{proposal.ref}: {refusal}")
+    def begin(claim: ExitStack, open_runs: int) -> tuple[ProposalJournal, Run] | None:
+        while ids:
+            proposal = ids.popleft()
+            try:
+                journal = open_proposal(workspace, proposal.name)
+                refuse_base_review(journal.state.proposal)
+                journal.on_event = partial(on_event, proposal.id) if on_event else None
+                held = deliberating(pool, journal, config, fresh=fresh, stopped=stop.is_set)
+                return journal, claim.enter_context(held)
+            except UsageError as refusal:
+                batch.skipped.append(f"#{proposal.ref}: {refusal}")
+        return None
 
-    def report_the_finished() -> None:
-        for claim, (journal, run) in list(in_progress.items()):
-            if run.finished:
-                del in_progress[claim]
-                claim.close()
-                batch.results.append(result_of(journal, run))
-                if on_result:
-                    on_result(batch.results[-1])
+    def report(journal: ProposalJournal, run: Run) -> None:
+        batch.results.append(result_of(journal, run))
+        if on_result:
+            on_result(batch.results[-1])
 
-    with ExitStack() as claims:
-        with pool:
-            while (ids or in_progress) and not stop.is_set():
-                if ids and len(in_progress) < room:  # Enough are open to fill the slots, no more.
-                    begin(ids.popleft(), claims.enter_context(ExitStack()))
-                else:
-                    pool.step(meanwhile=preload_reader)
-                report_the_finished()
-        report_the_finished()  # A last turn may have ended by itself while the others were stopped.
-    if ids or in_progress:
+    room = config.deliberation.max_concurrent
+    if side_by_side(pool, stop, begin, report, room=room) or ids:
         raise Interrupted(
             "Interrupted. Finished turns are kept and the others were ended. "
             "To go on, run `dao deliberate --all` with the same options (but no --fresh)."
         )
     return batch
+
+
+def side_by_side(
+    pool: Pool,
+    stop: threading.Event,
+    begin: Callable[[ExitStack, int], tuple[T, Run] | None],
+    finished: Callable[[T, Run], None],
+    *,
+    room: int,
+) -> int:
+    """Keeps up to `room` runs open, and returns how many of them `stop` has cut short.
+
+    `begin` is given a stack for what the run holds, and the number of open runs. It returns None
+    if no run is to begin now.
+    """
+    in_progress: dict[ExitStack, tuple[T, Run]] = {}
+
+    def report_the_finished() -> None:
+        for claim, (subject, run) in list(in_progress.items()):
+            if run.finished:
+                del in_progress[claim]
+                claim.close()
+                finished(subject, run)
+
+    with ExitStack() as claims:
+        with pool:
+            while not stop.is_set():
+                with ExitStack() as claim:
+                    has_room = len(in_progress) < min(room, _MOST_OPEN)
+                    if begun := has_room and begin(claim, len(in_progress)):
+                        in_progress[claims.enter_context(claim.pop_all())] = begun
+                if not in_progress:
+                    break
+                if not begun:
+                    pool.step(meanwhile=preload_reader)
+                report_the_finished()
+        report_the_finished()  # A last turn may have ended by itself while the others were stopped.
+    return len(in_progress)

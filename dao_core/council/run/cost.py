@@ -31,7 +31,13 @@ class Cost(Model):
 
 
 def cost_of(
-    workspace: Workspace, config: Config, host: Host, proposal: Proposal, *, fresh: bool
+    workspace: Workspace,
+    config: Config,
+    host: Host,
+    proposal: Proposal,
+    *,
+    fresh: bool,
+    seed: str | None = None,
 ) -> Cost:
     """Checks are free, and repairs and retries cannot be foreseen, so neither is counted."""
     if proposal.name:
@@ -41,7 +47,7 @@ def cost_of(
         journal.state.created = proposal
     history, config = journal.state, as_for(proposal, config)
     launches = placed(journal, config, host, launches_on(host, config))
-    plan = plan_run(journal, config, host, launches, fresh=fresh)
+    plan = plan_run(journal, config, host, launches, fresh=fresh, seed=seed)
     run = plan.kept or Run(0, plan.terms(), proposal, history.people, history.objections())
     if plan.action == "resume":
         run.reopen()

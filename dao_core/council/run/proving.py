@@ -51,7 +51,7 @@ class ProofTurn(RecordedTurn):
             journal=journal,
             run=run.number,
             name=f"proofs/{trial}/attempt-{self._attempt}",
-            seed=run.terms.seed,
+            seed=run.terms.key_seed,
             launch=replace(launch, timeout_ms=start.timeout_ms) if start else launch,
             label=f"p{journal.name}-proof-{trial}",
             live_folder=journal.workspace.turns_dir / journal.name / f"proof.{trial}",

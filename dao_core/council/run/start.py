@@ -86,6 +86,14 @@ def deliberate(
     return result_of(journal, run)
 
 
+class HeadStart(NamedTuple):
+    """For a run that repeats some turns of another, and need not pay for them."""
+
+    seed: str
+    """The other run's, so that the prompts and their stamps are the same."""
+    copy_turns: Callable[[Run], None]
+
+
 @contextmanager
 def deliberating(
     pool: Pool,
@@ -95,6 +103,7 @@ def deliberating(
     fresh: bool = False,
     then: Callable[[], None] = lambda: None,
     stopped: Callable[[], bool] = lambda: False,
+    head_start: HeadStart | None = None,
 ) -> Iterator[Run]:
     """Holds the proposal and submits its turns, to a pool that other runs may share.
 
@@ -112,9 +121,12 @@ def deliberating(
             keep_trees(journal, host, keep=True)
             return warnings + placement_warnings(journal, host, launches)
 
-        run = _choose_run(journal, config, host, launches, prepare, fresh=fresh)
+        seed = head_start.seed if head_start else None
+        run = _choose_run(journal, config, host, launches, prepare, fresh=fresh, seed=seed)
         try:
             if not run.finished:
+                if head_start:
+                    head_start.copy_turns(run)
                 procedure = FindingsReview if run.terms.review else Deliberation
                 procedure(journal, run, launches, pool, config, then, stopped).begin()
             yield run
@@ -148,6 +160,7 @@ def plan_run(
     launches: Mapping[str, Launch],
     *,
     fresh: bool,
+    seed: str | None = None,
 ) -> Plan:
     """It changes nothing in the record, so a dry run can ask too."""
     history = journal.state
@@ -179,7 +192,8 @@ def plan_run(
         return RunStarted(
             council=council,
             rules=rules,
-            seed=secrets.token_hex(16),
+            seed=seed or secrets.token_hex(16),
+            key_salt=secrets.token_hex(16) if seed else "",
             options=proposal.options,
             precedents=precedents_of(journal.workspace, proposal, config),
             unseen=proposal.review.unseen if proposal.review else (),
@@ -205,12 +219,13 @@ def _choose_run(
     prepare: Callable[[], list[str]],
     *,
     fresh: bool,
+    seed: str | None,
 ) -> Run:
     """`prepare` makes the checkouts, and is called only if some turn may have to run."""
     history = journal.state
     if last := history.last_run:
         publish_result(journal, last)
-    plan = plan_run(journal, config, host, launches, fresh=fresh)
+    plan = plan_run(journal, config, host, launches, fresh=fresh, seed=seed)
     if plan.kept and plan.action == "replay":
         return plan.kept  # A replay needs no agent, so none has to be installed.
     tree = review.tree if (review := history.proposal.review) else None

@@ -108,6 +108,12 @@ class RunStarted(Terms, Payload):
     version: str
     review: ReviewTerms | None = Field(default=None, exclude_if=is_empty)
     """Set where findings decide."""
+    key_salt: str = Field(default="", exclude_if=is_empty)
+    """Set where other runs have the same seed, so that no host takes their turns for its own."""
+
+    @property
+    def key_seed(self) -> str:
+        return self.seed + self.key_salt
 
     def narrate(self, event: Event) -> str:
         size = f"{counted(len(self.council), 'seat')}, up to {counted(self.rules.rounds, 'round')}"
@@ -169,6 +175,8 @@ class TurnStarted(Staged, Payload):
     timeout_ms: int
     items: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     """Where findings decide: the keys of the pieces to read, or the ids of the findings."""
+    taken_from: str | None = Field(default=None, exclude_if=is_empty)
+    """The evaluation that had asked this very thing. Its reply is copied, and nobody is paid."""
     files: dict[str, str]
 
     @property

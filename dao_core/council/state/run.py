@@ -187,4 +187,4 @@ LATE_FILES = (f"run-*/{RESULT_FILE}", REPLIES, ANSWERS, _PROOF_OUTPUTS)
 
 
 def key_of(run: Run, start: TurnStarted) -> str:
-    return turn_key(run.terms.seed, start.name, start.files["prompt.md"])
+    return turn_key(run.terms.key_seed, start.name, start.files["prompt.md"])

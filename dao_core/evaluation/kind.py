@@ -1,0 +1,67 @@
+"""Evaluations as a kind of run."""
+
+import shlex
+from dao_core.workspace import LOG
+
+from collections.abc import Iterator
+
+from dao_core.council.state.folders import proposal_folders
+from dao_core.errors import OnFault
+from dao_core.evaluation.events import EVENTS, KIND
+from dao_core.evaluation.journals import EvaluationJournal, evaluation_ids, is_short_for, reviews_of
+from dao_core.evaluation.scoring import recompute
+from dao_core.evaluation.state import EvaluationState
+from dao_core.evaluation.view import evaluation_view, mark_of, progress_of, title_of
+from dao_core.record.kind import Kind, RunSummary
+from dao_core.record.verify import Verification
+from dao_core.view.model import LivePanes, Row
+from dao_core.workspace import Workspace
+
+
+class EvaluationVerification(Verification):
+    id: str
+    replies: int
+    verdicts: int
+
+
+class Evaluations(Kind[EvaluationState]):
+    name, noun, json_key = KIND, "evaluation", "evaluations"
+    events = EVENTS
+    late_files = (f"proposal/*/{LOG}",)
+    recompute = staticmethod(recompute)
+    view = staticmethod(evaluation_view)
+
+    def new_state(self, name: str) -> EvaluationState:
+        return EvaluationState(name)
+
+    def names(self, workspace: Workspace) -> list[str]:
+        return evaluation_ids(workspace)
+
+    def is_short_for(self, id: str, name: str) -> bool:
+        return is_short_for(id, name)
+
+    def describe(self, found: Verification, state: EvaluationState) -> Verification:
+        return EvaluationVerification(**dict(found))
+
+    def summary(self, journal: EvaluationJournal) -> RunSummary:
+        state = journal.state
+        status = state.status(running=journal.is_claimed())
+        return RunSummary(
+            kind=self.name,
+            id=journal.name,
+            title=title_of(state),
+            state=status,
+            detail=progress_of(state),
+            next=None if status in ("running", "finished") else f"dao eval run {shlex.quote(state.terms.source)}",
+        )
+
+    def rows(
+        self, workspace: Workspace, search: str, on_fault: OnFault, live_panes: LivePanes
+    ) -> Iterator[Row]:
+        """From the summaries, since a view reads every review."""
+        for run in map(self.summary, self.journals(workspace, on_fault)):
+            if all(word in f"{run.id} {run.title}".casefold() for word in search.casefold().split()):
+                yield Row(run.id, run.title, mark_of(run.state), [run.detail])
+
+
+EVALUATIONS = Evaluations()

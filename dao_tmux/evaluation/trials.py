@@ -1,0 +1,60 @@
+"""Turns cases into reviews that show a seat the change, and nothing of its answer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from dao_core.errors import UsageError
+from dao_core.evaluation.cases import Case
+from dao_core.evaluation.plan import Trial
+from dao_core.settings.problems import first_few
+from dao_core.settings.schema import Config
+from dao_core.workspace import Workspace
+from dao_tmux.review.change import Change, Trees
+from dao_tmux.review.repository import Repository
+from dao_tmux.review.request import Request
+from dao_tmux.review.trees import patched_tree, without_folders
+
+
+def trials_of(workspace: Workspace, config: Config, cases: Sequence[Case], file: str) -> list[Trial]:
+    """Raises `UsageError` with the faults of every case, before any seat is paid."""
+    repository, trials, problems = Repository.around(workspace.root), [], []
+    for case in cases:
+        try:
+            trials.append(_trial_of(workspace, config, repository, case))
+        except UsageError as error:
+            problems += (f'{file}: case "{case.id}": {problem}' for problem in error.problems)
+    if problems:
+        raise UsageError(*first_few(problems))
+    return trials
+
+
+def _trial_of(workspace: Workspace, config: Config, repository: Repository, case: Case) -> Trial:
+    # A committed file of cases, or the record of an evaluation, would hold the answers.
+    answers = [workspace.dao_dir / name for name in ("eval", "record")]
+    old, new = (without_folders(repository, tree, answers) for tree in _trees_of(repository, case))
+    draft = Change(workspace, Trees(repository, old, new)).draft(Request(), config)
+    if not (draft and draft.review):
+        raise UsageError("its diff changes nothing that a seat is shown. Remove the case.")
+    for place in (place for defect in case.defects for place in defect.places):
+        if not repository.blob_at(new, place.file):
+            raise UsageError(
+                f'no seat could report a defect in "{place.file}", since the change leaves no such '
+                "file. Give the path from the top of the repository."
+            )
+    review = draft.review.model_copy(update={"hides_history": True})
+    return Trial(case, draft.model_copy(update={"review": review}))
+
+
+def _trees_of(repository: Repository, case: Case) -> tuple[str, str]:
+    patch = case.diff.encode(errors="surrogateescape")
+    if old := "\0" not in case.base and repository.tree_of(case.base):
+        if new := patched_tree(repository, old, patch):
+            return old, new
+        raise UsageError("its diff does not apply to its base. Make it with `git diff BASE`.")
+    new = repository.tree_of(case.leads_to) if case.leads_to and "\0" not in case.leads_to else None
+    if new and (old := patched_tree(repository, new, patch, reverse=True)):
+        return old, new
+    raise UsageError(
+        f'git knows no commit "{case.base}". Fetch it; in a shallow clone, run '
+        "`git fetch --unshallow`."
+    )
