@@ -1,12 +1,11 @@
 """The one registry of the kinds of run, and how an id finds its run."""
 
-from dao_core.evaluation.kind import EVALUATIONS
-
 from collections.abc import Sequence
 from typing import Any
 
 from dao_core.council.kind import PROPOSALS
 from dao_core.errors import UsageError, suggest
+from dao_core.evaluation.kind import EVALUATIONS
 from dao_core.lanes.kind import LANES
 
 # The package takes `Event` from here, since wording one needs the events of every kind.

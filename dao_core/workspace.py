@@ -68,6 +68,11 @@ class Workspace:
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 
+    def as_recorded(self, path: Path) -> str:
+        """Within another run it is relative to that run's folder, so that it holds in a copy."""
+        top = self.dao_dir / "record" / self.within if self.within else self.root
+        return path.relative_to(top).as_posix()
+
     def tell_git(self, *, commit_record: bool) -> None:
         """Keep our lines in `.gitignore` and `.gitattributes` current. Other lines stay."""
         if commit_record:

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
         start_deliberation,
         wait_for_deliberation,
     )
-    from dao_tmux.evaluation.making.api import make_cases
     from dao_tmux.evaluation.api import cancel_evaluation, run_evaluation
+    from dao_tmux.evaluation.making.api import make_cases
     from dao_tmux.hosts.factory import (
         create_cluster_host_adapter,
         create_process_host_adapter,

@@ -1,9 +1,8 @@
 """Finds evaluations in the record, and the reviews that they hold."""
 
-from collections.abc import Iterator
-
 import re
 import secrets
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 

@@ -1,21 +1,19 @@
 """Evaluations as a kind of run."""
 
 import shlex
-from dao_core.workspace import LOG
-
 from collections.abc import Iterator
 
-from dao_core.council.state.folders import proposal_folders
 from dao_core.errors import OnFault
 from dao_core.evaluation.events import EVENTS, KIND
-from dao_core.evaluation.journals import EvaluationJournal, evaluation_ids, is_short_for, reviews_of
+from dao_core.evaluation.journals import EvaluationJournal, evaluation_ids, is_short_for
+from dao_core.evaluation.report.evaluation import status_of
 from dao_core.evaluation.scoring import recompute
 from dao_core.evaluation.state import EvaluationState
 from dao_core.evaluation.view import evaluation_view, mark_of, progress_of, title_of
 from dao_core.record.kind import Kind, RunSummary
 from dao_core.record.verify import Verification
 from dao_core.view.model import LivePanes, Row
-from dao_core.workspace import Workspace
+from dao_core.workspace import LOG, Workspace
 
 
 class EvaluationVerification(Verification):
@@ -45,14 +43,16 @@ class Evaluations(Kind[EvaluationState]):
 
     def summary(self, journal: EvaluationJournal) -> RunSummary:
         state = journal.state
-        status = state.status(running=journal.is_claimed())
+        status = status_of(state, running=journal.is_claimed())
         return RunSummary(
             kind=self.name,
             id=journal.name,
             title=title_of(state),
             state=status,
             detail=progress_of(state),
-            next=None if status in ("running", "finished") else f"dao eval run {shlex.quote(state.terms.source)}",
+            next=None
+            if status in ("running", "finished")
+            else f"dao eval run {shlex.quote(state.terms.source)}",
         )
 
     def rows(
@@ -60,7 +60,9 @@ class Evaluations(Kind[EvaluationState]):
     ) -> Iterator[Row]:
         """From the summaries, since a view reads every review."""
         for run in map(self.summary, self.journals(workspace, on_fault)):
-            if all(word in f"{run.id} {run.title}".casefold() for word in search.casefold().split()):
+            if all(
+                word in f"{run.id} {run.title}".casefold() for word in search.casefold().split()
+            ):
                 yield Row(run.id, run.title, mark_of(run.state), [run.detail])
 
 

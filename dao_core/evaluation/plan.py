@@ -1,7 +1,5 @@
 """Works out which evaluation a request means, what it still has to ask, and what that will cost."""
 
-from dao_core.messages.whitelist import EVERYONE
-
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,6 +22,7 @@ from dao_core.evaluation.journals import (
     unread_review,
 )
 from dao_core.evaluation.reuse import EarlierReview, EarlierReviews
+from dao_core.messages.whitelist import EVERYONE
 from dao_core.model import Model, digest, sha256
 from dao_core.settings.schema import Config, ReviewConfig
 from dao_core.settings.seats import enabled_agents, review_council
@@ -192,7 +191,10 @@ class Plan:
         )
 
     def _is_same(self, other: EvaluationStarted) -> bool:
-        return (other.council_key, other.cases_key) == (self.terms.council_key, self.terms.cases_key)
+        return (other.council_key, other.cases_key) == (
+            self.terms.council_key,
+            self.terms.cases_key,
+        )
 
     def _step(self, trial: Trial, earlier: EarlierReviews) -> Step:
         seed = digest(self.terms.salt, trial.change_key)[:32]
@@ -216,7 +218,10 @@ class Plan:
             and source.has_answered(seat, self.launches[seat], own_cost.turns[0].prompt)
         }
         paying = {seat: own_cost for seat, own_cost in cost.seats.items() if seat not in blind}
-        turns, bound = [t for c in paying.values() for t in c.turns], lower_bound(paying, self.launches)
+        turns, bound = (
+            [t for c in paying.values() for t in c.turns],
+            lower_bound(paying, self.launches),
+        )
         return Step(
             trial,
             seed,

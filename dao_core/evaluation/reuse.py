@@ -7,14 +7,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from dao_core.council.kind import PROPOSALS
-from dao_core.council.run.start import abandon
 from dao_core.council.state.journals import ProposalJournal
 from dao_core.council.state.run import Attempt, Run
-from dao_core.errors import DaoError, RecordError, file_errors_as
+from dao_core.errors import RecordError, file_errors_as
 from dao_core.evaluation.journals import EvaluationJournal, unread_review
 from dao_core.model import sha256
 from dao_core.record.journal import PROMPT, REPLY
-from dao_core.turns.host import Host
 from dao_core.turns.launch import Launch
 
 
@@ -72,7 +70,9 @@ def copy_blind_turns(source: EarlierReview, seat: str, target: ProposalJournal, 
         _copy_attempt(source, attempt, target, run)
 
 
-def _copy_attempt(source: EarlierReview, attempt: Attempt, target: ProposalJournal, run: Run) -> None:
+def _copy_attempt(
+    source: EarlierReview, attempt: Attempt, target: ProposalJournal, run: Run
+) -> None:
     assert attempt.end, "only a seat that has answered is copied"
     payer = attempt.start.taken_from or source.evaluation.name
     start = attempt.start.model_copy(update={"taken_from": payer})

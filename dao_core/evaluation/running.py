@@ -1,8 +1,5 @@
 """Takes the cases of an evaluation through one pool, and scores each as its review ends."""
 
-from dao_core.council.run.deliberation import publish_result
-from dao_core.council.run.placement import keep_trees
-
 import math
 import shutil
 import threading
@@ -11,6 +8,8 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 
 from dao_core.council.run.batch import side_by_side
+from dao_core.council.run.deliberation import publish_result
+from dao_core.council.run.placement import keep_trees
 from dao_core.council.run.start import HeadStart, deliberating
 from dao_core.council.state.events import ProposalCreated
 from dao_core.council.state.journals import ProposalJournal, begin, new_uid
@@ -93,7 +92,9 @@ class Evaluator:
         state = self._journal.state
         if self._budget_usd is None or step.whole or step.trial.case.id in state.begun:
             return True
-        paid = [e.paid.spent_usd or 0 for c, e in state.scored.items() if not state.begun[c].copied_from]
+        paid = [
+            e.paid.spent_usd or 0 for c, e in state.scored.items() if not state.begun[c].copied_from
+        ]
         if open_cases and not paid:
             return False
         each = max(step.least_usd, sum(paid) / len(paid) if paid else 0)

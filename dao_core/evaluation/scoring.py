@@ -3,22 +3,20 @@
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from dao_core.model import sha256
-from dao_core.evaluation.journals import EvaluationJournal
 
 from dao_core.council.kind import PROPOSALS
 from dao_core.council.state.journals import ProposalJournal
 from dao_core.errors import RecordError, UsageError
 from dao_core.evaluation.cases import Case, parse_cases
 from dao_core.evaluation.events import CASES, CaseBegun, CaseScored
-from dao_core.evaluation.journals import unread_review
+from dao_core.evaluation.journals import EvaluationJournal, unread_review
 from dao_core.evaluation.scores import score_case
 from dao_core.evaluation.state import EvaluationState
+from dao_core.model import sha256
 from dao_core.record.events import Event
 from dao_core.record.verify import Verifier
 from dao_core.text import decode
 from dao_core.turns.usage import total
-from dao_core.workspace import LOG
 
 
 def scored_event(case: Case, key: str, begun: CaseBegun, review: ProposalJournal) -> CaseScored:

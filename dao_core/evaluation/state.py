@@ -1,6 +1,7 @@
 """What the events of an evaluation add up to."""
 
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from dao_core.evaluation.events import (
     EVENTS,
@@ -12,13 +13,13 @@ from dao_core.evaluation.events import (
     EvaluationStopped,
 )
 from dao_core.evaluation.scores import CaseScore
-from dao_core.record.events import Event
+from dao_core.record.events import Event, EventTable
 from dao_core.turns.usage import Usage, total
 
 
 @dataclass
 class EvaluationState:
-    events = EVENTS
+    events: ClassVar[EventTable] = EVENTS
 
     id: str
     started: EvaluationStarted | None = None

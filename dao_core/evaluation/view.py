@@ -1,24 +1,20 @@
 """An evaluation, as the views draw it: its report, its seats at work, and each case's turns."""
 
-from dao_core.evaluation.scoring import recorded_cases
-
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from dao_core.council.reports.view import proposal_view
 from dao_core.council.state.findings import findings_of
-from dao_core.errors import DaoError
-from dao_core.evaluation.cases import Case, parse_cases
-from dao_core.evaluation.events import CASES, outcome_of
+from dao_core.evaluation.events import outcome_of
 from dao_core.evaluation.journals import EvaluationJournal, unread_evaluation, unread_review
 from dao_core.evaluation.report.evaluation import evaluation_of
 from dao_core.evaluation.report.sections import report_sections
 from dao_core.evaluation.scores import CaseScore
+from dao_core.evaluation.scoring import recorded_cases
 from dao_core.evaluation.state import EvaluationState
 from dao_core.limits import MAX_CASES
 from dao_core.review.findings import Finding
-from dao_core.text import counted, decode, shorten
+from dao_core.text import counted, shorten
 from dao_core.view.blocks import Turns, TurnView
 from dao_core.view.model import OUTPUT, Seat, Section, View, ViewRequest
 from dao_core.view.text import Mark, Text, Tone, code
@@ -93,13 +89,20 @@ def _case_block(journal: EvaluationJournal, id: str, reviewed: _Reviewed) -> Tur
     scored, case = journal.state.scored.get(id), recorded_cases(journal).get(id)
     facts: dict[str, Text] = {"About": case.note} if case and case.note else {}
     if case:
-        places = (f"{place.file}:{place.line}" for defect in case.defects for place in defect.places)
+        places = (
+            f"{place.file}:{place.line}" for defect in case.defects for place in defect.places
+        )
         facts["Known defects"] = ", ".join(places) or "none: it is presumed clean"
     for finding in reviewed.findings:
         said = f"{finding.status}, {finding.severity}, from {', '.join(finding.agents) or 'dao'}"
-        facts[f"Finding {finding.id}"] = [code(finding.place or "no place"), f" ({said}) {finding.text}"]
+        facts[f"Finding {finding.id}"] = [
+            code(finding.place or "no place"),
+            f" ({said}) {finding.text}",
+        ]
     mark = _mark_of_score(scored.score) if scored else Mark("waiting", "not scored yet")
-    return Turns(reviewed.turns, f"Case {id}", counted(len(reviewed.turns), "turn"), mark, facts, True)
+    return Turns(
+        reviewed.turns, f"Case {id}", counted(len(reviewed.turns), "turn"), mark, facts, True
+    )
 
 
 def _mark_of_score(score: CaseScore) -> Mark:

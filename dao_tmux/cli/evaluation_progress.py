@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dao_core.council.state.events import ProofStarted, TurnEnded, TurnStarted
-from dao_core.evaluation.events import CaseBegun, CaseScored, EvaluationStarted
+from dao_core.evaluation.events import CaseScored
 from dao_core.evaluation.plan import Estimate
 from dao_core.evaluation.running import OnCaseEvent
 from dao_core.record.events import Event

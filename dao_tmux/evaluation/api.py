@@ -1,23 +1,18 @@
 """The calls that run an evaluation, which the command line and other programs share."""
 
-from itertools import chain
-from dao_tmux.hosts.cleanup import end_leftovers
-from dao_tmux.system.background import stop_holder
-from dao_core.turns.nesting import refuse_inside_turn
-from dao_core.evaluation.events import EvaluationStopped
-from dao_core.evaluation.journals import open_reviews
-
 import math
 import os
 import threading
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from dao_core.council.run.api import require_ready_council
 from dao_core.council.run.start import launch_problems
 from dao_core.errors import UsageError
 from dao_core.evaluation.cases import CASES_FILE, parse_cases
-from dao_core.evaluation.journals import open_evaluation
+from dao_core.evaluation.events import EvaluationStopped
+from dao_core.evaluation.journals import open_evaluation, open_reviews
 from dao_core.evaluation.plan import Estimate, Plan, as_evaluated
 from dao_core.evaluation.report.evaluation import Evaluation, evaluation_of
 from dao_core.evaluation.running import Evaluator, OnCaseEvent
@@ -27,9 +22,12 @@ from dao_core.settings.files import read_user_file
 from dao_core.settings.loading import load_config
 from dao_core.settings.schema import Config
 from dao_core.turns.host import CheckoutHost, CommandHost, Host
+from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import StrPath, Workspace, shown
 from dao_tmux.evaluation.trials import trials_of
+from dao_tmux.hosts.cleanup import end_leftovers
 from dao_tmux.hosts.factory import council_host
+from dao_tmux.system.background import stop_holder
 
 
 def run_evaluation(
@@ -55,7 +53,9 @@ def run_evaluation(
     workspace = Workspace.find(work_dir)
     # Two at once would each pay for the turns that they have in common.
     with claimed(workspace.scratch_dir / "locks" / "evaluating", "An evaluation is being run"):
-        plan = plan_evaluation(file, adapter, config, work_dir, fresh=fresh, retry_failed=retry_failed)
+        plan = plan_evaluation(
+            file, adapter, config, work_dir, fresh=fresh, retry_failed=retry_failed
+        )
         require_ready_council(workspace, plan.config)
         if not plan.journal.state.finished:
             with plan.journal.claim(f"{plan.journal.name} is being worked on"):

@@ -1,7 +1,6 @@
 """Turns cases into reviews that show a seat the change, and nothing of its answer."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from dao_core.errors import UsageError
 from dao_core.evaluation.cases import Case
@@ -15,9 +14,12 @@ from dao_tmux.review.request import Request
 from dao_tmux.review.trees import patched_tree, without_folders
 
 
-def trials_of(workspace: Workspace, config: Config, cases: Sequence[Case], file: str) -> list[Trial]:
+def trials_of(
+    workspace: Workspace, config: Config, cases: Sequence[Case], file: str
+) -> list[Trial]:
     """Raises `UsageError` with the faults of every case, before any seat is paid."""
-    repository, trials, problems = Repository.around(workspace.root), [], []
+    repository, trials = Repository.around(workspace.root), []
+    problems: list[str] = []
     for case in cases:
         try:
             trials.append(_trial_of(workspace, config, repository, case))

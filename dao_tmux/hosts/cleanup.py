@@ -1,7 +1,5 @@
 """Clears away what runs have left, once their replies are safe in the record."""
 
-from dao_core.evaluation.journals import holder_of
-
 import re
 import shutil
 from contextlib import suppress
@@ -14,6 +12,7 @@ from dao_core.council.run.start import abandon
 from dao_core.council.state.folders import FOLDER
 from dao_core.council.state.journals import ProposalJournal, open_proposal, unread_journal
 from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
+from dao_core.evaluation.journals import holder_of
 from dao_core.settings.loading import sound_config
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.process import ProcessHost

@@ -91,7 +91,9 @@ def patched_tree(
 
 def without_folders(repository: Repository, tree: str, folders: Iterable[Path]) -> str:
     inside = [f":(literal){path}" for path in map(repository.inside, folders) if path]
-    names = repository.listing("ls-tree", "-r", "--name-only", tree, "--", *inside) if inside else []
+    names = (
+        repository.listing("ls-tree", "-r", "--name-only", tree, "--", *inside) if inside else []
+    )
     return _without(repository, tree, names)
 
 

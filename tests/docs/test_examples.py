@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from dao_core import get_proposal, list_proposals
+from dao_core import get_evaluation, get_proposal, list_proposals
 from dao_core.reply.reader import read_reply
 from dao_tmux import get_lanes
 from tests.docs.reader import PAGES, SUBSTITUTIONS, Reader, blocks_of
@@ -132,6 +132,17 @@ def configuration(reader, project):
     assert reader.configure().deliberation.rounds == 3
     weights = project.deliberate()["weights"]
     assert weights["critic"] == 5 and "delivery" not in weights
+
+
+@walk("eval.md")
+def measuring(reader, project):
+    project.configure(seats=dict.fromkeys("ab", SEAT))
+    for line, message in (("n + 1  # BUG", "Add a total"), ("n", "Fix the wrong total")):
+        project.write("shop.py", f"def total(n):\n    return {line}\n")
+        project.commit(message)
+    reader.shell()
+    assert get_evaluation(work_dir=project.root).council.caught == 1
+    assert "<svg" in project.read("eval.html")
 
 
 @walk("decisions.md")

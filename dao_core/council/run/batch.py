@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from dao_core.council.reports.listing import Summary, list_proposals
+from dao_core.council.reports.listing import list_proposals
 from dao_core.council.rules.judging import preload_reader
 from dao_core.council.run.api import require_ready_council
 from dao_core.council.run.start import deliberating, launch_problems

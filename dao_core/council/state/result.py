@@ -115,7 +115,7 @@ def result_of(journal: ProposalJournal, run: Run, read_diff: DiffReader = change
     terms, last = run.terms, run.rounds[-1]
     if not (last.closed and last.closed.stop_reason):
         raise ValueError("the run has not ended")
-    record = journal.workspace.relative(journal.folder)
+    record = journal.workspace.as_recorded(journal.folder)
     rounds = tuple(_round(run, round, record) for round in run.rounds)
     first: Answers = run.rounds[0].answers()
     answers: Answers = last.answers()

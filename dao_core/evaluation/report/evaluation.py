@@ -104,7 +104,7 @@ def evaluation_of(state: EvaluationState, *, running: bool) -> Evaluation:
     leading = sorted(seats, key=lambda seat: -seat.caught)[:MOST_SEATS_PAIRED]
     return Evaluation(
         id=state.id,
-        status=_status(state, running=running),
+        status=status_of(state, running=running),
         stopped=state.stopped,
         started_at=state.started_at,
         source=terms.source,
@@ -128,7 +128,7 @@ def seat_results(seat: str, cases: Sequence[CaseScore]) -> list[Scored]:
     return [Scored(case.defects, case.seats[seat]) for case in cases]
 
 
-def _status(state: EvaluationState, *, running: bool) -> Status:
+def status_of(state: EvaluationState, *, running: bool) -> Status:
     if state.finished:
         return "finished"
     if state.stopped is not None:

@@ -18,6 +18,7 @@ SAMPLES = {
     "proposal": ("format-1-council", "1"),
     "lanes": ("format-1-lanes", "20261225-175001-13ec"),
     "swarm": ("format-1-swarm", "team"),
+    "eval": ("format-1-eval", "EVALID"),
     "count": (None, "poem"),
 }
 
@@ -160,17 +161,17 @@ def test_the_commands_take_every_kind_and_go_on_past_a_damaged_log(project, comm
     runs = [record(project, kind) for kind in SAMPLES]
     verified = json.loads(command("verify", "--json").stdout)
     counts = {key: len(found) for key, found in verified.items() if key != "ok"}
-    assert counts == {"proposals": 2, "lanes": 1, "swarms": 1, "counts": 1}
+    assert counts == {"proposals": 2, "lanes": 1, "swarms": 1, "evaluations": 1, "counts": 1}
     assert command("verify", "poem").stdout.startswith("word count poem: ok, 2 turns and 2 verd")
     assert command("verify", "13ec").stdout.startswith("lane run 20261225-175001-13ec: ok")
     assert "poem  line-2 has 5 words" in command("audit").stdout
     assert {e["kind"] for e in json.loads(command("audit", "--json").stdout)} == {"proposal"}
     assert command("status", "poem").stdout == "word count poem  counted  A short poem  8 words\n"
-    assert "no lane run or swarm or word count" in command("audit", "9", status=2).stderr
+    assert "no lane run or swarm or evaluation or word count" in command("audit", "9", status=2).stderr
 
     with (runs[1].folder / "events.jsonl").open("a") as log:
         log.write("not an event\n")
     ran = command("status", "--json", status=4)
-    assert [run["id"] for run in json.loads(ran.stdout)["runs"]] == ["team", "poem"]
+    assert [run["id"] for run in json.loads(ran.stdout)["runs"]] == ["team", "EVALID", "poem"]
     assert "13ec/events.jsonl: line 44 is not an event" in ran.stderr
     assert command("verify", status=1).stdout.count("FAILED") == 1

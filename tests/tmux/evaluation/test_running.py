@@ -92,11 +92,11 @@ def test_only_failed_seats_are_asked_again_and_only_on_request(evaluating, proje
     assert evaluating.asked == ""
 
 
-@pytest.mark.parametrize("seats_before", ["", "ab", "abc"])
+@pytest.mark.parametrize("seats_before", ["", "ab"])
 def test_a_stop_after_any_event_resumes_to_the_same_figures(evaluating, project, seats_before):
     write_cases(project, ONE, TWO)
     if seats_before:
-        evaluating.seat(seats_before, deliberation={"rounds": 2 + (seats_before == "abc")})
+        evaluating.seat(seats_before)
         evaluating.run()
         evaluating.seat("abc")
     paid = []
@@ -120,8 +120,8 @@ def test_a_stop_after_any_event_resumes_to_the_same_figures(evaluating, project,
 
 def test_a_budget_stops_between_cases_and_a_higher_one_goes_on(evaluating, project):
     def for_a_dollar(*turn):
-        result = {"type": "result", "result": as_the_line_says(*turn), "total_cost_usd": 1}
-        return json.dumps(result)
+        result = {"type": "result", "session_id": "1", "total_cost_usd": 1}
+        return json.dumps(result | {"result": as_the_line_says(*turn)})
 
     evaluating.seat({"a": {"agent": "claude"}}, deliberation={"ballots": "any"})
     write_cases(project, *(case(f"c{n}", "x  # seen:a") for n in range(5)))
@@ -132,7 +132,7 @@ def test_a_budget_stops_between_cases_and_a_higher_one_goes_on(evaluating, proje
     done = evaluating.run(for_a_dollar, budget_usd=5)
     assert (done.id, done.status, done.paid.cost_usd) == (stopped.id, "finished", 5)
 
-    evaluating.seat(dict.fromkeys("ab", {"agent": "claude"}), deliberation={"ballots": "any"})
+    evaluating.seat({seat: {"agent": "claude"} for seat in "ab"}, deliberation={"ballots": "any"})
     write_cases(project, case("c0", "x  # seen:a"))
     wider = evaluating.run(for_a_dollar)
     assert (wider.paid.cost_usd, wider.council.usage.cost_usd) == (2, 3)

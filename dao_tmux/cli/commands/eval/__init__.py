@@ -7,8 +7,8 @@ from dao_tmux.cli.group import LazyGroup
 
 class _Eval(LazyGroup):
     package = __name__
-    sections = {"Commands": ("make",)}  # noqa: RUF012
-    shared_files = {}  # noqa: RUF012
+    sections = {"Commands": ("make", "run", "cancel")}  # noqa: RUF012
+    shared_files = {"running": ("run", "cancel")}  # noqa: RUF012
 
 
 @click.group("eval", cls=_Eval)

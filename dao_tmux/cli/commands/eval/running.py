@@ -1,22 +1,21 @@
-
-from typing import Any
 from pathlib import Path
-from dao_core.workspace import Workspace
-from dao_core.settings.schema import ReviewConfig
-from dao_tmux.review.request import Request
-from dao_core.review.warnings import listed
-from dao_core.view.text import dollars
+from typing import Any
+
 import click
 
 from dao_core.evaluation.plan import Estimate
+from dao_core.review.warnings import listed
+from dao_core.settings.schema import ReviewConfig
 from dao_core.text import counted
-from dao_core.view.text import cost_text
+from dao_core.view.text import cost_text, dollars
+from dao_core.workspace import Workspace
 from dao_tmux.cli.council_run import EXIT_STATUS, CouncilRun, budget_option, hosting_options
 from dao_tmux.cli.evaluation_progress import evaluation_progress
 from dao_tmux.cli.evaluation_text import evaluation_text
 from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.evaluation.api import cancel_evaluation, obstacles_of, plan_evaluation, run_evaluation
+from dao_tmux.review.request import Request
 from dao_tmux.review.settings import settings_in_file
 
 
@@ -58,7 +57,9 @@ def run_command(
     with council.gathering_problems():
         asked.check(council.config.overridden(review=review))
     council.refuse_bad_settings()
-    config = council.config.overridden(review=review.overridden(fail_on=asked.level, prove=prove or None))
+    config = council.config.overridden(
+        review=review.overridden(fail_on=asked.level, prove=prove or None)
+    )
     if dry_run:
         plan = plan_evaluation(file, None, config, ".", fresh=fresh, retry_failed=retry_failed)
         estimate, problems = plan.estimate(plan.steps()), obstacles_of(plan)
@@ -110,7 +111,9 @@ def _estimate_text(estimate: Estimate, budget: float | None) -> str:
     whole = f"{counted(estimate.cases, 'case')} for {counted(len(estimate.seats), 'seat')}"
     lines = [f"Resuming {estimate.id}: {whole}." if estimate.id else f"Evaluating {whole}."]
     if estimate.turns_reused:
-        lines.append(f"Paid for before, and used again: {counted(estimate.turns_reused, 'blind turn')}.")
+        lines.append(
+            f"Paid for before, and used again: {counted(estimate.turns_reused, 'blind turn')}."
+        )
     if not (estimate.turns or estimate.most_later_turns):
         return "\n".join([*lines, "No seat has to be asked, so it costs nothing."])
     lines.append(
