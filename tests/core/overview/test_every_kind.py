@@ -18,7 +18,7 @@ SAMPLES = {
     "proposal": ("format-1-council", "1"),
     "lanes": ("format-1-lanes", "20261225-175001-13ec"),
     "swarm": ("format-1-swarm", "team"),
-    "eval": ("format-1-eval", "eval-2-b9e4"),
+    "eval": ("format-1-eval", "eval-2-fba1"),
     "count": (None, "poem"),
 }
 
@@ -174,6 +174,6 @@ def test_the_commands_take_every_kind_and_go_on_past_a_damaged_log(project, comm
     with (runs[1].folder / "events.jsonl").open("a") as log:
         log.write("not an event\n")
     ran = command("status", "--json", status=4)
-    assert [run["id"] for run in json.loads(ran.stdout)["runs"]] == ["team", "eval-2-b9e4", "poem"]
+    assert [run["id"] for run in json.loads(ran.stdout)["runs"]] == ["team", "eval-2-fba1", "poem"]
     assert "13ec/events.jsonl: line 44 is not an event" in ran.stderr
     assert command("verify", status=1).stdout.count("FAILED") == 1
