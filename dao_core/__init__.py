@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from dao_core.council.run.manual_steps import amend_proposal, cast_vote, ship_proposal
     from dao_core.council.state.result import Result
     from dao_core.errors import DaoError, Interrupted, UsageError
+    from dao_core.evaluation.reading import compare_evaluations, get_evaluation
     from dao_core.kinds import Event
     from dao_core.overview.runs import get_events, get_status, verify
     from dao_core.overview.schemas import get_schema
@@ -49,6 +50,7 @@ else:
             "council.run.manual_steps": "amend_proposal cast_vote ship_proposal",
             "council.state.result": "Result",
             "errors": "DaoError Interrupted UsageError",
+            "evaluation.reading": "compare_evaluations get_evaluation",
             "kinds": "Event",
             "overview.runs": "get_events get_status verify",
             "overview.schemas": "get_schema",
@@ -74,9 +76,11 @@ __all__ = [
     "ask_seat",
     "cast_vote",
     "check_proposal",
+    "compare_evaluations",
     "create_proposal",
     "deliberate_all",
     "dismiss_finding",
+    "get_evaluation",
     "get_events",
     "get_proposal",
     "get_schema",

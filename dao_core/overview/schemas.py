@@ -8,6 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from dao_core.council.state.result import Result
 from dao_core.errors import UsageError, suggest
+from dao_core.evaluation.report.evaluation import Evaluation
 from dao_core.kinds import kinds
 from dao_core.model import Vote
 from dao_core.record.events import Event
@@ -20,7 +21,7 @@ _SCORES = ("userImpact", "businessImpact", "effort", "securityRisk", "confidence
 
 
 def get_schema(name: str) -> Schema:
-    """`name` is `config`, `result`, `ballot` or `event`. Each schema is self-contained."""
+    """`name` is `config`, `result`, `ballot`, `event` or `evaluation`. Each is self-contained."""
     if not (build := _BUILDERS.get(name.strip().lower())):
         raise UsageError(f'Unknown schema "{name}". {suggest(name, _BUILDERS)}')
     return {"$schema": _DIALECT, **build()}
@@ -96,4 +97,5 @@ _BUILDERS: dict[str, Callable[[], Schema]] = {
     "result": lambda: Result.model_json_schema(mode="serialization"),
     "ballot": _ballot,
     "event": _event,
+    "evaluation": lambda: Evaluation.model_json_schema(mode="serialization"),
 }

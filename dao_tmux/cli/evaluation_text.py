@@ -1,8 +1,10 @@
-"""An evaluation's report, for the terminal."""
+"""An evaluation's report, and a comparison of two, for the terminal."""
 
 from collections.abc import Iterable
 from typing import cast
 
+from dao_core.evaluation.report.comparison import Comparison
+from dao_core.evaluation.report.comparison_sections import comparison_sections
 from dao_core.evaluation.report.evaluation import Evaluation
 from dao_core.evaluation.report.sections import NOTES, report_sections
 from dao_core.text import counted, plain
@@ -20,6 +22,11 @@ def evaluation_text(evaluation: Evaluation) -> str:
         ending += wrapped(one_line(evaluation.stopped, 1000))
     result, *details = report_sections(evaluation)
     return paragraphs([*_lines(result.blocks, ""), *ending], *map(_section, details))
+
+
+def comparison_text(comparison: Comparison) -> str:
+    result, *details = comparison_sections(comparison)
+    return paragraphs(_lines(result.blocks, ""), *map(_section, details))
 
 
 def _section(section: Section) -> list[str]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from dao_core.evaluation.report.charts import overlap_chart, price_chart, rates_chart
 from dao_core.evaluation.report.councils import Council, Councils
 from dao_core.evaluation.report.evaluation import Evaluation, SeatFigures, StepFigures
 from dao_core.evaluation.report.figures import Figures, Tally, tokens_of
+from dao_core.evaluation.report.statistics import FEWEST_TO_TELL
 from dao_core.evaluation.report.wording import (
     cost_per_case,
     names_text,
@@ -78,18 +80,25 @@ def summary_of(evaluation: Evaluation) -> Iterator[str]:
             f"In {council.unanswered_cases} of {counted(len(evaluation.cases), 'case')} too few "
             "seats answered. Those are in no rate: they are neither misses nor all-clears."
         )
+    failing = [seat for seat in evaluation.seats if seat.unanswered_cases]
+    if counts := [f"{s.agent_id} in {counted(s.unanswered_cases, 'case')}" for s in failing]:
+        yield f"No answer came from {names_text(counts, ', ')}."
     if len(evaluation.cases) < evaluation.planned_cases:
         yield f"Only {len(evaluation.cases)} of {evaluation.planned_cases} cases are scored."
     if councils.suggested and len(evaluation.seats) > 1:
         yield _suggestion(councils.suggested, councils)
+    if sum(bool(case.defects) for case in evaluation.cases) < FEWEST_TO_TELL:
+        yield (
+            "The cases are too few to tell which of two seats or councils catches more. That "
+            f"takes at least {FEWEST_TO_TELL} with defects, and usually dozens."
+        )
 
 
 def notes(*sentences: str, lead: bool = False) -> Template:
     return Template(NOTES, {"notes": [each for each in sentences if each], "lead": lead})
 
 
-def figure_cells(figures: Figures) -> list[Text]:
-    failed = figures.unanswered_cases
+def figure_cells(figures: Figures, failed: int) -> list[Text]:
     unanswered = Mark("absent", counted(failed, "case")) if failed else "0"
     return [*_rate_cells(figures), unanswered, cost_per_case(figures), time_per_case(figures)]
 
@@ -108,8 +117,8 @@ def _suggestion(suggested: Council, councils: Councils) -> str:
     return (
         f"{opening} Before examining it caught {suggested.caught}, and the best "
         f"({names_text(best.seats)}) caught {best.caught}, with {suggested.false_alarms} and "
-        f"{best.false_alarms} false alarms. With {counted(test.cases, 'case')} there are too few "
-        f"to tell the two apart.{needed}"
+        f"{best.false_alarms} false alarms. The cases ({test.cases}) are too few to tell the "
+        f"two apart.{needed}"
     )
 
 
@@ -119,11 +128,16 @@ def _seat_name(seat: SeatFigures) -> Text:
 
 
 def _seats(evaluation: Evaluation) -> list[Block]:
+    council = evaluation.council
     rows = [
-        [Span("strong", "The council"), *figure_cells(evaluation.council)],
-        *([_seat_name(seat), *figure_cells(seat)] for seat in evaluation.seats),
+        [Span("strong", "The council"), *figure_cells(council, council.unanswered_cases)],
+        *(
+            [_seat_name(seat), *figure_cells(seat, seat.unanswered_cases)]
+            for seat in evaluation.seats
+        ),
     ]
     return [
+        rates_chart(evaluation),
         Table([Column("Who"), *FIGURE_COLUMNS], rows),
         notes(
             "In brackets are 95% confidence intervals. A seat counts for what it reported blind, "
@@ -133,24 +147,22 @@ def _seats(evaluation: Evaluation) -> list[Block]:
     ]
 
 
+def _council_row(number: int, council: Council, councils: Councils) -> list[Text]:
+    name = f"{number}. {names_text(council.seats)}"
+    verdict = paired_text(council.against_best, "better in more cases", "worse")
+    return [
+        [name, " ", Mark("good", "suggested")] if council == councils.suggested else name,
+        price_text(council.price, councils.price_unit),
+        *_rate_cells(council),
+        "the best" if council == councils.best[-1] else verdict,
+    ]
+
+
 def _councils(evaluation: Evaluation) -> list[Block]:
     councils = evaluation.councils
-    if len(evaluation.seats) < 2 or not councils.best or not evaluation.defects:
+    if len(evaluation.seats) < 2 or not councils.best or not councils.best[0].catch_rate:
         return []
-    rows = [
-        [
-            [
-                names_text(each.seats),
-                *[" ", Mark("good", "suggested")] * (each == councils.suggested),
-            ],
-            price_text(each.price, councils.price_unit),
-            *_rate_cells(each),
-            "the best"
-            if each == councils.best[-1]
-            else paired_text(each.against_best, "better in more cases", "worse"),
-        ]
-        for each in councils.best
-    ]
+    rows = [_council_row(n, each, councils) for n, each in enumerate(councils.best, 1)]
     headings = [Column("Seats"), Column("Price", numeric=True), *RATE_COLUMNS]
     searched = (
         "Every council was tried"
@@ -158,13 +170,16 @@ def _councils(evaluation: Evaluation) -> list[Block]:
         else f"A search tried {councils.tried:,} councils, which is not all,"
     )
     left_out = names_text(councils.left_out, ", ")
+    advisers = names_text([seat.agent_id for seat in evaluation.seats if not seat.votes], ", ")
     return [
+        price_chart(councils),
         Table([*headings, Column("Against the best")], rows),
         notes(
             "This is what the seats reported between them, before examining. One false alarm "
             f"cancels one catch. {_PRICED_IN[councils.price_unit]} {searched} on the "
             f"{counted(councils.cases, 'case')} that all these seats answered.",
             left_out and f"Left out for answering too few cases: {left_out}.",
+            advisers and f"Weighted 0, and so unable to confirm a finding as seated: {advisers}.",
             "The best of many on the same cases looks better than it is. Try it on other cases."
             if councils.suggested
             else "None is suggested: none caught more defects than it raised false alarms.",
@@ -203,19 +218,19 @@ def _steps(evaluation: Evaluation) -> list[Block]:
         f"{duration(later.duration_ms)} of the seats' time",
     ]
     headings = [Column("Step"), *RATE_COLUMNS, Column("Change in catches"), Column("In alarms")]
+    rounds = f"The later rounds took {', '.join(filter(None, spent))}."
     return [
         Table(headings, [_step_row(step) for step in steps]),
         notes(
-            f"The later rounds took {', '.join(filter(None, spent))}."
-            if later.turns
-            else "No seat took a turn after the blind round.",
+            "Gains and losses are against the step above.",
+            rounds if later.turns else "No seat took a turn after the blind round.",
             f"Proving took {counted(proofs, 'run')}." if proofs else "No proof was run.",
         ),
     ]
 
 
 def _overlap(evaluation: Evaluation) -> list[Block]:
-    if not evaluation.pairs:
+    if not (evaluation.pairs and evaluation.defects):
         return []
     rows: list[Sequence[Text]] = [
         [
@@ -226,13 +241,15 @@ def _overlap(evaluation: Evaluation) -> list[Block]:
         ]
         for pair in evaluation.pairs
     ]
-    headings = ("Seats", "First only / both / second only", "Catches more", "Fewer false alarms")
+    headings = ("Seats", "First / both / second", "Catches more", "Fewer false alarms")
     finders = sorted((seat for seat in evaluation.seats if seat.alone), key=lambda s: -s.alone)
     alone = names_text([f"{seat.agent_id} {seat.alone}" for seat in finders], ", ")
     paired = len({name for pair in evaluation.pairs for name in (pair.first, pair.second)})
     return [
+        overlap_chart(evaluation),
         Table([Column(heading) for heading in headings], rows),
         notes(
+            "The counts are of what only the first found, both found, and only the second.",
             f"Defects that one seat alone found: {alone or 'none'}.",
             f"These are the {paired} seats that caught most." * (paired < len(evaluation.seats)),
             "Each pair is tested on its own, so among many, one may differ by chance."

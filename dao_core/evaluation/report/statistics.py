@@ -9,7 +9,7 @@ from dao_core.model import Model
 
 ALPHA = 0.05
 POWER = 0.8
-FEWEST_FOR_A_MEAN = 5
+FEWEST_FOR_A_MEAN = 8
 FEWEST_TO_TELL = 6
 """With fewer cases that differ, not even a clean sweep is rarer than `ALPHA`."""
 

@@ -58,5 +58,7 @@ def paired_text(test: Paired, first: str, second: str) -> str:
         chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
         return f"{first if test.better > test.worse else second} ({chance})"
     if test.cases_needed:
-        return f"too few to tell: {counted(test.cases, 'case')} of about {test.cases_needed:,}"
-    return f"level on {counted(test.cases, 'case')}" if test.cases else "no case to tell by"
+        return f"too few cases to tell ({test.cases}, about {test.cases_needed:,} needed)"
+    if not test.cases:
+        return "no case to tell by"
+    return f"no difference seen in {counted(test.cases, 'case')}"

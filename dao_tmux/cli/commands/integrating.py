@@ -21,7 +21,8 @@ def mcp_command() -> None:
 
 @click.command("schema")
 @click.argument(
-    "name", type=click.Choice(["config", "result", "ballot", "event"], case_sensitive=False)
+    "name",
+    type=click.Choice(["config", "result", "ballot", "event", "evaluation"], case_sensitive=False),
 )
 @click.option("--json", is_flag=True, expose_value=False, help="Print JSON, as it does anyway.")
 def schema_command(name: str) -> None:

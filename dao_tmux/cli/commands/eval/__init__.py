@@ -7,7 +7,7 @@ from dao_tmux.cli.group import LazyGroup
 
 class _Eval(LazyGroup):
     package = __name__
-    sections = {"Commands": ("make", "run", "cancel")}  # noqa: RUF012
+    sections = {"Commands": ("make", "run", "show", "compare", "cancel")}  # noqa: RUF012
     shared_files = {"running": ("run", "cancel")}  # noqa: RUF012
 
 
