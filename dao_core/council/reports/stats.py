@@ -1,14 +1,15 @@
-"""How each seat has behaved, and what the rounds after the first have changed and cost."""
+"""What each seat has found and cost, and what the rounds after the first have changed and cost."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from dao_core.council.reports.finding_stats import Fates, SeatKey, fates_by_seat
 from dao_core.council.rules.answer import Answer
 from dao_core.council.rules.counting import count_round
 from dao_core.council.rules.tally import Count
 from dao_core.council.state.folders import proposal_folders
-from dao_core.council.state.journals import unread_journal
+from dao_core.council.state.journals import ProposalJournal, unread_journal
 from dao_core.council.state.run import Run
 from dao_core.council.state.warnings import is_checklist
 from dao_core.errors import OnFault, RecordError, raise_fault
@@ -28,10 +29,14 @@ class SeatStats(Model):
     verdicts: int
     """The seat took a side in this many decided runs."""
     agreed: int
+    """In this many of those, its side was the verdict. That does not say who was right."""
     votes_changed: int
     """In this many runs its last vote or ranking was not its blind one."""
     duration_ms: int
     usage: Usage
+    findings: Fates = Fates()
+    found_alone: Fates = Fates()
+    """Those of its findings that no other seat reported, though another read the change."""
 
 
 class DebateStats(Model):
@@ -61,21 +66,25 @@ class _Sums:
     usages: list[Usage] = field(default_factory=list)
 
 
-_Seats = dict[tuple[str, bool], _Sums]
+_Seats = dict[SeatKey, _Sums]
 
 
 def get_stats(*, work_dir: StrPath = ".", on_fault: OnFault = raise_fault) -> Stats:
     """Superseded and interrupted runs count too, since they were paid for."""
     seats: _Seats = defaultdict(_Sums)
     debate = _Sums()
-    for run in _runs(Workspace.find(work_dir), on_fault):
-        _add_turns(run, seats, debate)
-        if run.finished:
-            debate.counts.update(runs=1, checklist=int(run.finished.checklist))
-            if not run.terms.review:  # Its votes decide nothing.
-                _add_votes(run, seats, debate)
+    reviews: list[ProposalJournal] = []
+    for journal in _journals(Workspace.find(work_dir), on_fault):
+        for run in journal.state.runs.values():
+            _add_run(run, seats, debate)
+        if journal.state.runs and journal.state.proposal.review:
+            reviews.append(journal)
+    found, alone = fates_by_seat(reviews)
     return Stats(
-        seats=tuple(_seat_stats(*key, sums) for key, sums in seats.items()),
+        seats=tuple(
+            _seat_stats(seat, sums, found.get(seat, Fates()), alone.get(seat, Fates()))
+            for seat, sums in seats.items()
+        ),
         debate=DebateStats(
             runs=debate.counts["runs"],
             checklist_runs=debate.counts["checklist"],
@@ -89,7 +98,7 @@ def get_stats(*, work_dir: StrPath = ".", on_fault: OnFault = raise_fault) -> St
     )
 
 
-def _runs(workspace: Workspace, on_fault: OnFault) -> Iterator[Run]:
+def _journals(workspace: Workspace, on_fault: OnFault) -> Iterator[ProposalJournal]:
     for folder in proposal_folders(workspace):
         journal = unread_journal(workspace, folder)
         try:
@@ -97,14 +106,22 @@ def _runs(workspace: Workspace, on_fault: OnFault) -> Iterator[Run]:
         except RecordError as error:
             on_fault(error)
         else:
-            yield from journal.state.runs.values()
+            yield journal
+
+
+def _add_run(run: Run, seats: _Seats, debate: _Sums) -> None:
+    _add_turns(run, seats, debate)
+    if run.finished:
+        debate.counts.update(runs=1, checklist=int(run.finished.checklist))
+        if not run.terms.review:  # Its votes decide nothing.
+            _add_votes(run, seats, debate)
 
 
 def _add_turns(run: Run, seats: _Seats, debate: _Sums) -> None:
     for attempt in run.attempts():
         if not (end := attempt.end):
             continue
-        seat = seats[end.agent_id, is_checklist(attempt)]
+        seat = seats[SeatKey(end.agent_id, is_checklist(attempt))]
         for sums in (seat, debate) if end.round > 1 and not end.stage else (seat,):
             sums.counts["ms"] += end.duration_ms
             sums.usages.append(end.usage)
@@ -120,7 +137,7 @@ def _add_votes(run: Run, seats: _Seats, debate: _Sums) -> None:
         blind, debated = (_outcome(count_round(run.terms, each)) for each in (first, last))
         debate.counts.update(debated=1, changed=int(blind != debated))
     for seat, answer in last.items():
-        counts = seats[seat, is_checklist(run.rounds[-1].attempts[seat][-1])].counts
+        counts = seats[SeatKey(seat, is_checklist(run.rounds[-1].attempts[seat][-1]))].counts
         if final.verdict != "undecided" and answer.vote in ("for", "against"):
             counts.update(verdicts=1, agreed=int(_agrees(answer, final)))
         if answer.vote and (before := first[seat]).vote:
@@ -139,10 +156,10 @@ def _agrees(answer: Answer, count: Count) -> bool:
     return (answer.vote == "for") == (verdict == "approved")
 
 
-def _seat_stats(seat: str, checklist: bool, sums: _Sums) -> SeatStats:
+def _seat_stats(seat: SeatKey, sums: _Sums, findings: Fates, found_alone: Fates) -> SeatStats:
     return SeatStats(
-        agent_id=seat,
-        checklist=checklist,
+        agent_id=seat.agent_id,
+        checklist=seat.checklist,
         turns=len(sums.usages),
         failures=sums.failures.total(),
         failures_by_kind=dict(sums.failures),
@@ -151,4 +168,6 @@ def _seat_stats(seat: str, checklist: bool, sums: _Sums) -> SeatStats:
         votes_changed=sums.counts["changed"],
         duration_ms=sums.counts["ms"],
         usage=total(sums.usages),
+        findings=findings,
+        found_alone=found_alone,
     )

@@ -4,17 +4,15 @@ import click
 
 from dao_core.council.reports.adr import render_adr, write_adr
 from dao_core.council.reports.proposal_view import get_proposal
-from dao_core.council.reports.stats import DebateStats, SeatStats, get_stats
+from dao_core.council.reports.stats import get_stats
 from dao_core.council.rules.names import ProposalRef, number_of
-from dao_core.text import counted, plain
-from dao_core.turns.usage import Usage
+from dao_core.text import plain
 from dao_core.workspace import Workspace, shown
 from dao_tmux.cli.listing import faults_last
 from dao_tmux.cli.options import given_or_latest, id_argument
-from dao_tmux.cli.output import columns, json_option, note, one_line, print_json
+from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.proposal_text import proposal_text
-
-_HEADINGS = ["seat", "turns", "failures", "agreed", "votes changed", "time", "cost"]
+from dao_tmux.cli.stats_text import stats_text
 
 
 @click.command("show")
@@ -56,39 +54,12 @@ def adr_command(proposal_id: ProposalRef, output: str | None, as_json: bool) -> 
 @click.command("stats")
 @json_option
 def stats_command(as_json: bool) -> None:
-    """Show how each seat behaves, and what debate changes and costs."""
+    """Show how each seat's findings held up, and what seats and debate cost."""
     with faults_last() as on_fault:
         stats = get_stats(on_fault=on_fault)
         if as_json:
             print_json(stats.to_dict())
         elif stats.seats:
-            table = columns([_HEADINGS, *map(_seat_row, stats.seats)])
-            click.echo("\n".join([*table, "", *_debate(stats.debate)]))
+            click.echo(stats_text(stats))
         else:
             note('No seat has had a turn yet. Try: dao deliberate "Your proposal"')
-
-
-def _seat_row(seat: SeatStats) -> list[str]:
-    return [
-        one_line(seat.agent_id) + " (checklist)" * seat.checklist,
-        str(seat.turns),
-        str(seat.failures),
-        f"{seat.agreed} of {seat.verdicts}",
-        str(seat.votes_changed),
-        f"{seat.duration_ms / 1000:.1f} s",
-        _cost(seat.usage),
-    ]
-
-
-def _debate(debate: DebateStats) -> list[str]:
-    checklist = f" ({debate.checklist_runs} with a checklist)" if debate.checklist_runs else ""
-    return [
-        f"{counted(debate.runs, 'run')} ended{checklist}, {debate.debated} after a debate. "
-        f"Debate changed the blind verdict in {debate.changed_verdict} of {debate.debated}.",
-        f"The rounds after the first took {counted(debate.turns, 'turn')} and "
-        f"{debate.duration_ms / 1000:.1f} s of the seats' time. Cost: {_cost(debate.usage)}.",
-    ]
-
-
-def _cost(usage: Usage) -> str:
-    return usage.cost_text or "not reported"
