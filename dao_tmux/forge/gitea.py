@@ -9,6 +9,7 @@ from dao_core.review.diff import changed_files
 from dao_tmux.forge.api import Api
 from dao_tmux.forge.markers import Posted, marker_in
 from dao_tmux.forge.protocol import Comment, Diff, ForgeError, LineComment
+from dao_tmux.forge.pull_as_issue import PullAsIssue
 from dao_tmux.review.address import Address
 
 _RIGHTS = (
@@ -17,20 +18,15 @@ _RIGHTS = (
 )
 
 
-class Gitea:
+class Gitea(PullAsIssue):
     suggestion_fence: str | None = None
 
     def __init__(self, address: Address, token: str) -> None:
         *prefix, owner, name = address.names
-        self.api = Api(address.origin, token, _RIGHTS)
         self._root = "/".join(["", *prefix, "api/v1"])
-        self._repo = f"{self._root}/repos/{owner}/{name}"
-        self._pull = f"{self._repo}/pulls/{address.number}"
-        self._issue = f"{self._repo}/issues/{address.number}"
+        repo = f"{self._root}/repos/{owner}/{name}"
+        super().__init__(Api(address.origin, token, _RIGHTS), repo, address.number)
         self._drafts: dict[int, list[Comment]] = {}
-
-    def head(self) -> str:
-        return str(self.api.call("GET", self._pull)["head"]["sha"])
 
     def diff(self) -> Diff:
         head, text = self.head(), self.api.request("GET", f"{self._pull}.diff").content
@@ -59,9 +55,6 @@ class Gitea:
         if self._may_have_teams():
             raise ForgeError("Gitea tells that only to an administrator of the repository.")
         return any(user["login"] == author for user in self.api.pages(f"{self._repo}/assignees"))
-
-    def add_summary(self, body: str) -> None:
-        self.api.call("POST", f"{self._issue}/comments", {"body": body})
 
     def add_line_comments(self, head: str, comments: Sequence[LineComment]) -> None:
         self._discard_drafts()

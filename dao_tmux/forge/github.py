@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from dao_tmux.forge.api import MAX_PAGES, Api
 from dao_tmux.forge.protocol import Comment, Diff, ForgeError, LineComment, file_of
+from dao_tmux.forge.pull_as_issue import PullAsIssue
 from dao_tmux.review.address import Address
 
 _RIGHTS = (
@@ -35,18 +36,14 @@ def api_locations(origin: str) -> tuple[str, str, str]:
     return origin, "/api/v3", "/api/graphql"
 
 
-class GitHub:
+class GitHub(PullAsIssue):
     suggestion_fence: str | None = "suggestion"
 
     def __init__(self, address: Address, token: str) -> None:
         origin, self._root, self._graphql_path = api_locations(address.origin)
-        self.api, self._address = Api(origin, token, _RIGHTS), address
-        self._repo = f"{self._root}/repos/{'/'.join(address.names)}"
-        self._pull = f"{self._repo}/pulls/{address.number}"
-        self._issue = f"{self._repo}/issues/{address.number}"
-
-    def head(self) -> str:
-        return str(self.api.call("GET", self._pull)["head"]["sha"])
+        repo = f"{self._root}/repos/{'/'.join(address.names)}"
+        super().__init__(Api(origin, token, _RIGHTS), repo, address.number)
+        self._address = address
 
     def diff(self) -> Diff:
         head = self.head()
@@ -66,9 +63,6 @@ class GitHub:
     def can_write(self, author: str) -> bool:
         answer = self.api.call("GET", f"{self._repo}/collaborators/{quote(author)}/permission")
         return answer["permission"] in ("admin", "write")
-
-    def add_summary(self, body: str) -> None:
-        self.api.call("POST", f"{self._issue}/comments", {"body": body})
 
     def add_line_comments(self, head: str, comments: Sequence[LineComment]) -> None:
         for start in range(0, len(comments), _COMMENTS_IN_A_REVIEW):
