@@ -1,18 +1,21 @@
 """Takes in a pull request's dismissals, and carries out the plan of what to post."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from dao_core.council.reports.evidence import stands
 from dao_core.council.reports.proposal_view import finished_review
-from dao_core.council.rules.names import ProposalRef
+from dao_core.council.rules.names import ProposalRef, number_of
 from dao_core.council.rules.proposal import Draft, Review
 from dao_core.council.run.dismissing import dismiss_finding
-from dao_core.council.state.pushes import Pushes, ReviewIndex, is_among, read_push
+from dao_core.council.state.journals import ProposalJournal, open_proposal
+from dao_core.council.state.pushes import Pushes, ReviewIndex, chain_order, is_among, read_push
 from dao_core.council.state.result import Result, result_of
-from dao_core.errors import UsageError
+from dao_core.errors import RecordError, UsageError
 from dao_core.text import counted
 from dao_core.turns.redaction import redactor
 from dao_core.workspace import Workspace
@@ -52,24 +55,30 @@ class PullRequest:
         """
         earlier = _last_review(draft, root)
         try:
-            if earlier:
-                board = Board(earlier[0].diff, Diff("", ()), self._forge.comments(), None)
-                self._take_dismissals(board, *earlier, root)
-            else:
-                self._forge.head()
+            with self._must_exist():
+                if earlier:
+                    board = Board(earlier[0].diff, Diff("", ()), self._forge.comments(), None)
+                    self._take_dismissals(board, *earlier, root)
+                else:
+                    self._forge.head()
         except ForgeError as error:
-            if error.status == 404:
-                raise UsageError(f"There is no pull request at {self.url}. {error}") from None
             self._note(f"The review goes ahead, but posting it may fail. {error}")
 
     def post(self, proposal_id: ProposalRef, root: Path) -> None:
         review, result = finished_review(proposal_id, root)
         forge = self._forge
         try:
-            comments = forge.comments()
+            with self._must_exist():
+                comments = forge.comments()
             board = Board(review.diff, forge.diff(), comments, forge.suggestion_fence)
             if board.is_superseded:
                 self._note("Nothing is posted: the pull request has the review of a later push.")
+                return
+            if board.summary and (later := self._replaced_by(proposal_id, board, root)):
+                self._note(
+                    f"Nothing is posted: review {later} is later than this one. "
+                    f"`dao post {later} {self.url}` posts that one."
+                )
                 return
             lapsed = self._take_dismissals(board, review, result, root)
             plan = plan_of(redacted(finished_review(proposal_id, root)[1], _redact), board, lapsed)
@@ -83,6 +92,23 @@ class PullRequest:
             self._note(DIFFERS)
         new, edited = counted(len(plan.line_comments), "new comment"), len(plan.edits)
         self._note(f"{self.url} has the summary, {new} at lines, and {edited} edited.")
+
+    @contextmanager
+    def _must_exist(self) -> Iterator[None]:
+        try:
+            yield
+        except ForgeError as error:
+            if error.status == 404:
+                raise UsageError(f"There is no pull request at {self.url}. {error}") from None
+            raise
+
+    def _replaced_by(self, proposal_id: ProposalRef, board: Board, root: Path) -> str | None:
+        """A later review, unless this one is of the pull request's diff and that one is not."""
+        journal = open_proposal(Workspace.find(root), proposal_id)
+        for name, review in _later_reviews(journal, self.url):
+            if not board.is_current or replace(board, reviewed_diff=review.diff).is_current:
+                return name
+        return None
 
     def _take_dismissals(
         self, board: Board, review: Review, result: Result, root: Path
@@ -166,3 +192,26 @@ def _last_review(draft: Draft, root: Path) -> tuple[Review, Result] | None:
     latest = Pushes(read_push(workspace, folder) for folder in folders).latest
     review = latest and latest.journal.state.proposal.review
     return (review, result_of(*latest)) if latest and review and latest.run.finished else None
+
+
+def _later_reviews(journal: ProposalJournal, url: str) -> Iterator[tuple[str, Review]]:
+    """The ended reviews of its change, or of the pull request, that came after it. Newest first."""
+    index, own = ReviewIndex(journal.workspace), journal.state.proposal.review
+    assert own
+    folders = index.folders_of(lambda change: change in (own.change, url))
+    for folder in sorted(folders, key=number_of, reverse=True):
+        if folder == journal.name or is_among(folder, own.carried):
+            continue
+        with suppress(RecordError):  # A review that cannot be read cannot be posted either.
+            other = read_push(journal.workspace, folder)
+            run = other.state.current_run
+            if run and run.finished and run.proposal.review and _is_later(other, journal):
+                yield folder, run.proposal.review
+
+
+def _is_later(one: ProposalJournal, other: ProposalJournal) -> bool:
+    """Only reviews of one change that findings decide continue each other. Others go by number."""
+    first, second = (Pushes([journal]).latest for journal in (one, other))
+    if first and second and first.change == second.change:
+        return chain_order(first) > chain_order(second)
+    return number_of(one.name) > number_of(other.name)

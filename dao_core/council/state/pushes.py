@@ -36,6 +36,11 @@ class Push(NamedTuple):
         assert self.run.terms.review
         return self.run.terms.review.depth
 
+    @property
+    def change(self) -> str | None:
+        assert self.run.terms.review
+        return self.run.terms.review.change
+
     def as_continued(self) -> Continued:
         proposal = self.journal.state.proposal
         return Continued(

@@ -173,6 +173,30 @@ def test_a_review_that_a_push_overtook_marks_no_line_and_replaces_no_later_revie
     assert gitlab.forge.writes == writes
 
 
+def test_an_old_review_replaces_no_later_summary_and_needs_a_pull_request(github):
+    project, forge = github.project, github.forge
+    github.push({5: DIVISION})
+    project.dao("review", "--base", "main", status=1)
+    github.review("--fail-on", "critical", status=1)
+    before = repr(forge.notes)
+    assert "review 2 is later" in github.post(1, status=1).stderr
+    github.push({30: INJECTION})  # Neither review is of the pull request's diff any more.
+    assert "review 2 is later" in github.post(1, status=1).stderr
+    assert repr(forge.notes) == before
+
+    # A later review of what is not pushed keeps nothing from being posted.
+    named = ("review", "--base", "main", "--change", forge.url)
+    project.dao(*named, status=1)
+    project.write("unpushed.py", "x = 1\n")
+    project.commit()
+    project.dao(*named, status=1)
+    github.post(3, status=1)
+    assert "shell injection" in github.posted()[0].body
+
+    missing = project.dao("post", 3, forge.url + "0", env=github.env, status=2)
+    assert "There is no pull request at" in missing.stderr
+
+
 def test_a_dismissal_does_not_outlive_the_line_that_it_was_about(gitlab):
     gitlab.push({30: INJECTION})
     gitlab.review(status=1)
