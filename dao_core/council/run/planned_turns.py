@@ -68,9 +68,9 @@ def _of_review(
     run, now = review.run, review.run.rounds[-1].number
     rounds = range(now, ANSWER + 1 if run.terms.rules.rounds > 1 else EXAMINE) if is_due else ()
     turns: dict[str, list[PlannedTurn]] = {s.id: [] for s in run.terms.council if not s.check}
-    tasks = ReviewTasks(review, launches)
+    tasks = {round: ReviewTasks(review, launches, round) for round in rounds}
     for round in (round for round in rounds if round <= max(now, EXAMINE)):
-        for seat, asked in tasks.of_round(round).items():
+        for seat, asked in tasks[round].by_seat().items():
             turns[seat] += (_turn(review, round, *t) for t in _unanswered(run, round, seat, asked))
     more_turns = more_bytes = 0
     has_examiner = len(turns) > 1 or review.terms.earlier.findings
@@ -78,7 +78,7 @@ def _of_review(
         for round, seat in ((r, seat) for r in rounds if r > now for seat in review.panel.seats):
             known = [turn.bytes for turn in turns[seat] if turn.round == round]
             more_turns += not known
-            more_bytes += tasks.longest_prompt(seat, round) * (len(known) or 1) - sum(known)
+            more_bytes += tasks[round].longest_prompt(seat) * (len(known) or 1) - sum(known)
     unread = review.due(FIND) if is_due else {}
     seats = {
         seat: SeatCost(turns=tuple(own), already_read=_already_read(review, unread.get(seat, ())))

@@ -22,7 +22,7 @@ class FindingsReview(Deliberation):
             if review.has_failed_check():
                 self._close_round()
                 return
-            tasks = ReviewTasks(review, self._launches).of_round(number)
+            tasks = ReviewTasks(review, self._launches, number).by_seat()
             self._ask(tasks, run_proofs if number == FIND else self._close_round, stale=stale)
 
         def run_proofs() -> None:

@@ -21,57 +21,66 @@ _DIFF_HEADING_BYTES = 100
 
 
 class ReviewTasks:
-    def __init__(self, review: ReviewState, launches: Mapping[str, Launch]) -> None:
-        self._review, self._launches = review, launches
+    """The turns of one round, as the review stands when they are first asked for."""
+
+    def __init__(self, review: ReviewState, launches: Mapping[str, Launch], round: int) -> None:
+        self._review, self._launches, self._round = review, launches, round
         self._shared_find = cache(self._find_text)
 
-    def of_round(self, round: int) -> dict[str, list[Task]]:
+    def by_seat(self) -> dict[str, list[Task]]:
         """For each seat that is asked, its turns, which it takes one after another."""
-        review, due = self._review, self._review.due(round)
-        # The same room for every seat, so that all get the same parts.
-        overhead = max((self._overhead(seat, round) for seat in due), default=0)
-        self._room = self._most_bytes(overhead) - overhead
-        if round == FIND:
-            self._texts = {key: piece.text for key, piece in review.pieces.items()}
-        else:
-            asked = {id for ids in due.values() for id in ids}
-            self._findings = {f.id: f for f in review.ledger(round - 1).findings if f.id in asked}
-            excerpts = Excerpts(review.places)
-            self._texts = {
-                id: self._finding_text(finding, excerpts, round)
-                for id, finding in self._findings.items()
-            }
         return {
             seat: [
-                Task(tuple(items), partial(self._prompt, seat, round, tuple(items)))
-                for items in self._parts(round, due[seat])
+                Task(tuple(items), partial(self._prompt, seat, tuple(items)))
+                for items in self._parts(due)
             ]
-            for seat in due
+            for seat, due in self._due.items()
         }
 
-    def longest_prompt(self, seat: str, round: int) -> int:
+    def longest_prompt(self, seat: str) -> int:
         """In bytes, whatever is found."""
-        return self._most_bytes(self._overhead(seat, round))
+        return self._most_bytes(self._overhead(seat))
+
+    @cached_property
+    def _due(self) -> dict[str, list[str]]:
+        return self._review.due(self._round)
+
+    @cached_property
+    def _room(self) -> int:
+        """It is the same for every seat, so that all get the same parts."""
+        overhead = max(map(self._overhead, self._due), default=0)
+        return self._most_bytes(overhead) - overhead
+
+    @cached_property
+    def _findings(self) -> dict[str, TrackedFinding]:
+        asked = {id for ids in self._due.values() for id in ids}
+        return {f.id: f for f in self._review.ledger(self._round - 1).findings if f.id in asked}
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        """What a prompt shows of each piece, or of each finding."""
+        if self._round == FIND:
+            return {key: piece.text for key, piece in self._review.pieces.items()}
+        excerpts = Excerpts(self._review.places)
+        return {id: self._finding_text(each, excerpts) for id, each in self._findings.items()}
 
     def _most_bytes(self, overhead: int) -> int:
         """Long rules pass the limit rather than leave the change no room."""
         limit = self._review.terms.max_prompt_bytes
         return max(limit, overhead + limit // 2)
 
-    def _overhead(self, seat: str, round: int) -> int:
-        return size(self._prompt(seat, round, (), 1, None))
+    def _overhead(self, seat: str) -> int:
+        return size(self._prompt(seat, (), 1, None))
 
-    def _parts(self, round: int, items: Sequence[str]) -> list[list[str]]:
+    def _parts(self, items: Sequence[str]) -> list[list[str]]:
         """A finding with no place brings the diff along, which may take half of the room."""
-        needs_diff = round > FIND and any(not self._findings[id].file for id in items)
+        needs_diff = self._round > FIND and any(not self._findings[id].file for id in items)
         sizes = (size(self._texts[item]) + 2 for item in items)
         return packed(items, sizes, self._room // 2 if needs_diff else self._room)
 
-    def _prompt(
-        self, seat: str, round: int, items: tuple[str, ...], attempt: int, repair: str | None
-    ) -> str:
+    def _prompt(self, seat: str, items: tuple[str, ...], attempt: int, repair: str | None) -> str:
         """With no items, it holds all that any prompt of the round may have beside them."""
-        review, terms = self._review, self._review.run.terms
+        review, terms, round = self._review, self._review.run.terms, self._round
         form = terms.form(seat, round, attempt)
         if round == FIND:
             shared, how = self._shared_find(items), review_prompt.findings_form(form, review.terms)
@@ -99,13 +108,14 @@ class ReviewTasks:
         others = [*dict.fromkeys(p.file for p in review.pieces.values() if p.file not in shown)]
         return review_prompt.find_prompt(review.run.proposal, review.terms, pieces, others)
 
-    def _finding_text(self, finding: TrackedFinding, excerpts: Excerpts, round: int) -> str:
+    def _finding_text(self, finding: TrackedFinding, excerpts: Excerpts) -> str:
         """A finding that was confirmed in a file which the push left alone needs few lines."""
         is_untouched = finding.was_confirmed and finding.file in self._untouched_files
         reach = NARROW if is_untouched else WIDE
         reach = reach._replace(bytes=min(reach.bytes, self._room // 3))
         code = excerpts.around(finding.file, finding.line, reach) if finding.file else ""
-        return review_prompt.finding_text(finding, code, self._room // 2, is_own=round == ANSWER)
+        is_own = self._round == ANSWER
+        return review_prompt.finding_text(finding, code, self._room // 2, is_own=is_own)
 
     @cached_property
     def _untouched_files(self) -> set[str]:

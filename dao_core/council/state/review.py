@@ -14,7 +14,7 @@ from dao_core.council.state.events import TurnEnded
 from dao_core.council.state.run import Run
 from dao_core.limits import MAX_PROOFS
 from dao_core.model import Vote, digest
-from dao_core.review.findings import Finding, Opinion, Proof, ReportedFinding, is_at_least, rank
+from dao_core.review.findings import Finding, Opinion, ReportedFinding, is_at_least, rank
 from dao_core.review.gate import Gate, gate, has_quorum
 from dao_core.review.ledger import (
     Ledger,
@@ -39,6 +39,8 @@ from dao_core.text import shorten
 FIND, EXAMINE, ANSWER = 1, 2, 3
 """The rounds: seats report blind, examine each other's findings, and answer a refutation."""
 _REASONING_CHARS = 1000
+_PROOFS_OFF = "Proofs are off: --prove runs them."
+_TOO_MANY_PROOFS = f"A review runs {MAX_PROOFS} proofs at most, those of the worst findings."
 
 
 class ReviewScope:
@@ -122,9 +124,7 @@ class ReviewState(ReviewScope):
 
     def ledger(self, rounds: int = ANSWER) -> Ledger:
         """With what the first `rounds` rounds have brought, so far."""
-        ledger = with_proofs(
-            self._after_finding(), self._proofs(), self.panel, self._why_unproven()
-        )
+        ledger = self._after_proving()
         for round in self.run.rounds[1:rounds]:
             due = self._findings_due(ledger, round.number)
             findings = {finding.id: finding for finding in ledger.findings}
@@ -246,21 +246,17 @@ class ReviewState(ReviewScope):
             findings.append(ReportedFinding(file=None, line=None, severity=level, text=text))
         return findings
 
-    def _proofs(self) -> dict[str, Proof]:
-        results = self.trial_results()
-        return {
+    def _after_proving(self) -> Ledger:
+        if not self.terms.prove:
+            return with_proofs(self._after_finding(), {}, self.panel, _PROOFS_OFF)
+        offered, results = self.proofs_offered(), self.trial_results()
+        proofs = {
             report.proof_key or "": proof_of(report.proof or "", trials)
-            for report in self.proofs_due()
+            for report in offered[:MAX_PROOFS]
             if "change" in (trials := trials_of(report, results))
         }
-
-    def _why_unproven(self) -> str:
-        if not self.terms.prove:
-            return "Proofs are off: --prove runs them."
-        is_past_limit = len(self.proofs_offered()) > MAX_PROOFS
-        return self.run.why_unproven or is_past_limit * (
-            f"A review runs {MAX_PROOFS} proofs at most, those of the worst findings."
-        )
+        why_not = self.run.why_unproven or (_TOO_MANY_PROOFS if offered[MAX_PROOFS:] else "")
+        return with_proofs(self._after_finding(), proofs, self.panel, why_not)
 
     def _findings_due(self, ledger: Ledger, round: int) -> dict[str, list[str]]:
         due: dict[str, list[str]] = {}
