@@ -13,11 +13,9 @@ _LISTING_LINES = 30
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
 
 
-def findings_text(
-    findings: Sequence[Finding], *, after_push: bool = False, unfold: bool = False
-) -> str:
+def findings_text(findings: Sequence[Finding], *, unfold: bool = False) -> str:
     """Those that block come first. Without `unfold`, one that has ended takes a single line."""
-    groups = groups_of(findings, after_push=after_push)
+    groups = groups_of(findings)
     return paragraphs(*(_group(group, unfold) for group in groups))
 
 

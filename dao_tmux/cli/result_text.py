@@ -56,7 +56,7 @@ def _review_text(result: Result, root: Path) -> str:
     return paragraphs(
         _headline(result),
         *(listing_lines(check, indent="") for check in failed_checks(result)),
-        [findings_text(result.findings, after_push=bool(result.continues))],
+        [findings_text(result.findings)],
         [] if all(map(stands, result.findings)) else _sentences([_where_to_unfold(result, root)]),
         ["Seats", *_sentences(proceedings_of(result), "  ")],
         _footer(result, root),

@@ -76,8 +76,14 @@ class Group(NamedTuple):
         return f"{self.heading} ({len(self.accounts)})"
 
 
-def groups_of(findings: Sequence[Finding], *, after_push: bool = False) -> list[Group]:
+def spans_pushes(findings: Sequence[Finding]) -> bool:
+    """Whether new findings must be told from earlier ones. Reviewing a diff again is no push."""
+    return any(finding.since == "earlier" for finding in findings)
+
+
+def groups_of(findings: Sequence[Finding]) -> list[Group]:
     """What blocks, what stands without blocking, and what has ended. No group is empty."""
+    after_push = spans_pushes(findings)
     accounts = [account_of(finding, after_push=after_push) for finding in findings]
     standing = [each for each in accounts if stands(each.finding)]
     has_status = any(finding.status for finding in findings)

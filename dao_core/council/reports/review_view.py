@@ -115,7 +115,7 @@ class ReviewView:
     def findings_section(self) -> Section:
         review, result = self._review, self._result
         values = {
-            "groups": groups_of(self._findings, after_push=bool(review.terms.continues)),
+            "groups": groups_of(self._findings),
             "checks": failed_checks(result) if result else [],
             "diff": review.change.diff,
             "is_final": bool(result),

@@ -46,8 +46,7 @@ def _text(review: ReviewFindings) -> str:
     heading = [f"{state}  proposal {review.proposal_id}: {one_line(review.title)}"]
     heading += [f"Change: {one_line(review.change)}"] if review.change else []
     heading += [one_line(note, 2000) for note in review.notes]
-    after_push = any(finding.since == "earlier" for finding in review.findings)
-    listed = findings_text(review.findings, after_push=after_push, unfold=True)
+    listed = findings_text(review.findings, unfold=True)
     footer = [f"Next: {review.next}"] if review.next else []
     if review.ended:
         footer.insert(0, f"Not shown: {counted(review.ended, 'finding')} that ended. Add --all.")

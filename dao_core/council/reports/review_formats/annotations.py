@@ -22,7 +22,7 @@ def as_annotations(result: Result | None) -> str:
         return _annotation("notice", NOTHING_TO_REVIEW)
     level = "notice" if result.verdict == "approved" else "error"
     verdict = _annotation(level, "\n".join([summary_of(result), *notes_of(result)]))
-    groups = groups_of(result.findings, after_push=bool(result.continues))
+    groups = groups_of(result.findings)
     lines = [_annotation("error", f"{c.caption}:\n{c.text}") for c in failed_checks(result)]
     lines += [_finding(each) for group in groups if not group.folded for each in group.accounts]
     lines += [_annotation("warning", warning) for warning in result.warnings]

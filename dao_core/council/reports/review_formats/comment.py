@@ -59,7 +59,7 @@ def groups_markdown(groups: Sequence[Group]) -> str:
 
 def _findings(result: Result, room: int) -> Iterator[str]:
     """As many as fit in half of the room get a line. The rest of it tells the worst in full."""
-    groups = groups_of(result.findings, after_push=bool(result.continues))
+    groups = groups_of(result.findings)
     accounts = [account for group in groups for account in group.accounts]
     entries = [_in_brief(account) for account in accounts]
     entries = entries[: _how_many_fit(entries, room // 2)]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from dao_core.council.reports.evidence import Account, account_of, stands
+from dao_core.council.reports.evidence import Account, account_of, spans_pushes, stands
 from dao_core.council.reports.review_formats.alerts import (
     first_changed_lines,
     identity_of,
@@ -55,7 +55,8 @@ def _run(result: Result, diff: str) -> dict[str, Any]:
         ],
     }
     first_lines = first_changed_lines(diff)
-    accounts = (account_of(f, after_push=bool(result.continues)) for f in alerts[:_MAX_RESULTS])
+    after_push = spans_pushes(result.findings)
+    accounts = (account_of(f, after_push=after_push) for f in alerts[:_MAX_RESULTS])
     return {
         "results": [_result(account, first_lines) for account in accounts],
         "invocations": [invocation],

@@ -1,11 +1,13 @@
 """Which record the next push goes on from, and what happens when that record is not sound."""
 
 import json
+import re
 from hashlib import sha256
 
 import pytest
 
 from dao_core import create_proposal, deliberate_all, dismiss_finding, get_status, verify
+from dao_core.council.reports.review_formats.comment import as_markdown
 from dao_core.council.state import pushes
 from dao_core.errors import DamagedLog
 from tests.support import reviewing as support
@@ -48,6 +50,19 @@ def test_the_chain_orders_pushes_whatever_the_clock_said(unverified, project):
     unverified.push(BOTH, LONGER)
     third = unverified.push(CONFIRM, LONGER + diff_of(more=["y = 1"]))
     assert (third.continues, third.verdict) == (2, "rejected")
+
+
+def test_findings_are_new_in_a_push_only_if_there_was_one(unverified):
+    def tags(result):
+        return re.findall("new in this push|from an earlier push", as_markdown(result))
+
+    unverified.push(BOTH)
+    again = unverified.push(BOTH, prove=True)
+    assert (bool(again.continues), len(again.findings), tags(again)) == (True, 1, [])
+    other = (reports("[high] other.py:1 The counter starts at one"), answers("confirmed"))
+    for prove in (False, True):
+        pushed = unverified.push(dict.fromkeys("abc", other), LONGER, prove=prove)
+        assert tags(pushed) == ["from an earlier push", "new in this push"]
 
 
 def test_only_the_logs_of_the_change_are_read(unverified, project, monkeypatch):
