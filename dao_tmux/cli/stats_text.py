@@ -25,9 +25,7 @@ def _findings(seats: Sequence[SeatStats]) -> list[list[str]]:
     fates: Sequence[str] = _STATUSES
     if any(seat.findings.unjudged for seat in seats):
         fates = (*fates, "unjudged")
-        notes.append(
-            "Where votes decide a review, its findings are unjudged."
-        )
+        notes.append("Where votes decide a review, its findings are unjudged.")
     rows = [
         [
             _name(seat),
@@ -62,8 +60,11 @@ def _turn_row(seat: SeatStats) -> list[str]:
 
 def _debate(debate: DebateStats) -> list[str]:
     checklist = f" ({debate.checklist_runs} with a checklist)" if debate.checklist_runs else ""
+    ended = f"{counted(debate.runs, 'run')} ended{checklist}"
+    if not debate.turns:  # Examining findings is no debate.
+        return [f"{ended}."]
     return [
-        f"{counted(debate.runs, 'run')} ended{checklist}, {debate.debated} after a debate. "
+        f"{ended}, {debate.debated} after a debate. "
         f"Debate changed the blind verdict in {debate.changed_verdict} of {debate.debated}.",
         f"The rounds after the first took {counted(debate.turns, 'turn')} and "
         f"{debate.duration_ms / 1000:.1f} s of the seats' time. Cost: {_cost(debate.usage)}.",
