@@ -17,7 +17,7 @@ Role = Literal["source", "test", "prose", "other"]
 
 _TEST = re.compile(
     r"""(?i: (?:^|[/_.-]) (?:tests?|specs?|conftest|testdata|fixtures|regress|e2e) [/_.-] )
-    | [a-z] (?:Tests?|Spec) [./]""",
+    | \w (?:Tests?|Spec) [./]""",
     re.VERBOSE,
 )
 _PROSE = re.compile(
