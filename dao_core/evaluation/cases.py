@@ -91,7 +91,10 @@ def parse_cases(text: str, file: str) -> list[Case]:
             cases.append(Case.model_validate(parse_settings(line, where), by_name=False))
         except UsageError as error:
             problems += (
-                each.replace(" at line 1, column", " at column") for each in error.problems
+                each.replace(" at line 1, column", " at column").replace(
+                    f"{where}: line 1:", f"{where}:"
+                )
+                for each in error.problems
             )
         except ValidationError as error:
             problems += (each.within(file=where) for each in problems_of(Case, error.errors()))

@@ -14,8 +14,8 @@ from dao_core.text import shorten
 
 MOST_LINES_OF_A_FIX = 20
 MOST_PLACES_OF_A_FIX = 4
-_BATCH = 32
-"""How many commits' files are asked of git at a time."""
+_BATCH = 100
+"""How many commits' files are asked of git at a time, at most."""
 
 ReadTexts = Callable[[Iterable[Commit]], Mapping[str, str]]
 """Gives the text of each blob of these commits' source files, if it is text."""
@@ -51,7 +51,7 @@ def defect_choices(fixes: Sequence[Fix], count: int, read: ReadTexts) -> list[Ch
     chosen: dict[str, Choice] = {}
     seen: set[str] = set()
     waiting = iter(fixes)
-    while len(chosen) < count and (batch := list(islice(waiting, _BATCH))):
+    while len(chosen) < count and (batch := list(islice(waiting, min(2 * count, _BATCH)))):
         texts = read(commit for fix in batch for commit in fix if commit)
         for fix in batch:
             if len(chosen) < count and (back := _taken_back(fix.commit, texts)):
@@ -72,7 +72,7 @@ def clean_choices(clean: Iterable[Commit], like: Sequence[Choice], read: ReadTex
         sizes.pop(choice.commit, None)
     waiting = list(like)
     while waiting and sizes:
-        pairs = []
+        pairs: list[tuple[Choice, Commit]] = []
         while waiting and sizes and len(pairs) < _BATCH:
             changes = (model := waiting.pop(0)).changes
             size = _size(sum(len(c.added) for c in changes), sum(len(c.removed) for c in changes))

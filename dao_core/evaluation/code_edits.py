@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 from dao_core.evaluation.languages import RUNS_ON, without_comments
 
+_NO_CODE = f" \t\r\f{RUNS_ON}"
 _LAYOUT = str.maketrans("'", '"', " \t\r\f")
 
 
@@ -19,11 +22,10 @@ class Source:
 
     def __init__(self, path: str, text: str) -> None:
         self.lines = text.split("\n")
-        bare = without_comments(path, text).split("\n")
-        self._run_on = {row for row, line in enumerate(bare) if RUNS_ON in line}
-        bare = [line.rstrip(f" \t\r\f{RUNS_ON}") for line in bare]
-        self.rows = [row for row, line in enumerate(bare) if line]
-        self.code = [line for line in bare if line]
+        self._uncommented = without_comments(path, text).split("\n")
+        bare = [line.rstrip(_NO_CODE) for line in self._uncommented]
+        self.rows = list(compress(count(), bare))
+        self.code = list(filter(None, bare))
 
     def gap_before(self, position: int) -> range:
         start = self.rows[position - 1] + 1 if position else 0
@@ -38,7 +40,7 @@ class Source:
     def shares_a_comment(self, positions: range) -> bool:
         """Whether a comment runs across the start or the end of one of these lines."""
         rows = (self.rows[position] for position in positions)
-        return any(row in self._run_on or row - 1 in self._run_on for row in rows)
+        return any(RUNS_ON in self._uncommented[row] + self._uncommented[row - 1] for row in rows)
 
 
 class Edit(NamedTuple):
@@ -127,7 +129,7 @@ def _edits(old: list[str], new: list[str]) -> Iterator[Edit]:
 
 
 def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    differing = compress(count(), map(ne, old, new))
     return next(differing, min(len(old), len(new)))
 
 

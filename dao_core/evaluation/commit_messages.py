@@ -30,6 +30,10 @@ _HOUSEKEEPING = _any_of(
 _OTHER_WORK = _any_of(
     r"^(?:add(?:s|ed)?(?!\s(?:a\s)?missing)|feat|implement\w*|support|allow|refactor\w*)"
 )
+_ALONG_WITH_IT = re.compile(
+    r"(?:[,;(]|\band|\bwith) \s* (?:add|update|(?:an?\s+)?(?:\w+\s+)?tests?\b).*",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def is_bug_fix(subject: str) -> bool:
@@ -45,4 +49,5 @@ def may_be_a_fix(message: str) -> bool:
 
 
 def is_housekeeping(subject: str) -> bool:
-    return bool(_HOUSEKEEPING.search(subject))
+    """In "Fix the total and add a test", the test is not what the commit is about."""
+    return bool(_HOUSEKEEPING.search(_ALONG_WITH_IT.sub("", subject)))

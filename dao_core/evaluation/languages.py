@@ -11,7 +11,6 @@ from typing import Literal
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class, get_all_lexers
-from pygments.token import Comment, String
 
 Role = Literal["source", "test", "prose", "other"]
 
@@ -92,24 +91,24 @@ def _comments_and_strings(suffix: str) -> re.Pattern[str]:
     assert language, "only source files are read"
     lexer = language(startinline=True)  # Without it, PHP is taken for the page around it.
 
-    def reads_as(kind: object, sample: str) -> bool:
-        tokens = [token for token, text in lexer.get_tokens(sample) if "word" in text]
-        return all(t in kind and t not in Comment.Preproc for t in tokens)  # type: ignore[operator]
+    def reads_as(kind: str, sample: str) -> bool:
+        tokens = [str(token) for token, text in lexer.get_tokens(sample) if "word" in text]
+        return all(kind in token and "Preproc" not in token for token in tokens)
 
     forms = [
         f"{re.escape(start)}.*?{re.escape(end)}"
         for start, end in _BLOCK_COMMENTS
-        if reads_as(Comment, f"{start}\nword\n{end}\n")
+        if reads_as("Comment", f"{start}\nword\n{end}\n")
     ]
     # A mark that follows other text directly, as in the shell's `$#`, starts no comment.
     forms += (
         rf"{re.escape(mark)}(?<![^\s;,)}}]{re.escape(mark)})[^\r\n]*"
         for mark in _LINE_COMMENTS
-        if reads_as(Comment, f"{mark} word\n")
+        if reads_as("Comment", f"{mark} word\n")
     )
     forms += (
         f"{quote}.*?{quote[-3:]}"
         for quote in (*_DOCSTRING_QUOTES, "`")
-        if reads_as(String, f"x = {quote}\nword\n{quote[-3:]}\n")
+        if reads_as("String", f"x = {quote}\nword\n{quote[-3:]}\n")
     )
     return re.compile("|".join([*forms, _SHORT_STRING]), re.DOTALL)

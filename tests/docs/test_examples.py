@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from dao_core import get_evaluation, get_proposal, list_proposals
+from dao_core.evaluation.cases import parse_cases
 from dao_core.reply.reader import read_reply
 from dao_tmux import get_lanes
 from tests.docs.reader import PAGES, SUBSTITUTIONS, Reader, blocks_of
@@ -103,6 +104,19 @@ def api_agent(reader, project):
     planned = project.dao("deliberate", "A", "--dry-run", status=0).stdout
     assert "dao-api --model openai:gpt-6.2-sol --effort high" in planned
     assert "dao-api --model openai-compatible:qwen3:8b" in planned
+
+
+@walk("eval-cases.md")
+def eval_cases(reader, project):
+    project.configure("claude")
+    project.write("total.py", "def total(prices):\n    return sum(prices[1:])\n")
+    project.commit()
+    project.write("total.py", "def total(prices):\n    return sum(prices)\n")
+    project.commit("Fix the total")
+    assert "1 with a defect, as a fix taken back" in reader.shell()
+    [case] = parse_cases(reader.take("json"), "the page")
+    project.git("apply", input=case.diff)
+    assert "[1:]" in project.read("total.py").splitlines()[case.defects[0].line - 1]
 
 
 @walk("architecture.md")

@@ -8,7 +8,7 @@ from dao_core.evaluation.languages import role_of
 
 FIXES = """Fix off-by-one in total | fix(parser): handle an empty file | Fixed a crash on exit
 | Bugfix: wrong sign | Don't leak the buffer | Avoid a KeyError for no name | Fix TypeError in sum
-| Add missing check, fixes #3 | Fix merging of intervals"""
+| Add missing check, fixes #3 | Fix merging of intervals | Fix the total, with a test"""
 NO_FIXES = """Fix typo | docs: fix link | Fix mypy findings | fix flaky test | Fix CI | Fix eslint
 | Revert "Fix the total" | Merge branch 'fix' | Bump x to fix a crash | fix(deps): update y
 | Add a prefix | Added tuples. This fixes #239 | Fix bad merge | Speed up the total"""

@@ -81,7 +81,11 @@ def test_a_history_becomes_cases_that_give_nothing_away(shop, make_project):
     clone.git("config", "core.attributesFile", clone.write("../attributes", "*.py -diff\n"))
     assert clone.json("eval", "make", "-o", "my.jsonl") == {
         "file": str(clone.root / "my.jsonl"),
-        **{"commits": 10, "cases": 4, "blamed": 1, "reverted": 1, "clean": 2},
+        "commits": 10,
+        "cases": 4,
+        "blamed": 1,
+        "reverted": 1,
+        "clean": 2,
     }
     assert clone.read("my.jsonl") == shop.read(FILE)
     assert {case.origin for case in made(shop, count=1)} == {"blamed", "clean"}
