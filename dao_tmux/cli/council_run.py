@@ -103,7 +103,7 @@ class CouncilRun:
                 ),
             )
             self._has_config = True
-        self._tree: str | None = None
+        self._on_tree = False
         self.host = council_host(self.workspace.root, self.config)
 
     @cached_property
@@ -116,7 +116,7 @@ class CouncilRun:
 
     def _launch_problems(self) -> list[str]:
         """Asked only where it matters: a recorded result needs no host."""
-        return launch_problems(self.workspace, self.config, self.host, self._tree)
+        return launch_problems(self.workspace, self.config, self.host, on_tree=self._on_tree)
 
     @contextmanager
     def gathering_problems(self) -> Iterator[None]:
@@ -142,7 +142,7 @@ class CouncilRun:
         """A review may have seats of its own, and only those need to be installed."""
         if isinstance(subject, Draft):
             self.config = as_for(subject, self.config)
-            self._tree = subject.review.tree if subject.review else None
+            self._on_tree = bool(subject.review and subject.review.tree)
         self.refuse_bad_settings()
         assert subject is not None, "only a problem leaves no subject"
         if not isinstance(subject, Draft):

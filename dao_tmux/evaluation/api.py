@@ -115,4 +115,4 @@ def obstacles_of(plan: Plan) -> list[str]:
     """What would keep the seats from starting."""
     if isinstance(plan.host, CommandHost) and not isinstance(plan.host, CheckoutHost):
         return ["This host prepares no checkouts, so its seats would see the history. Use another."]
-    return launch_problems(plan.journal.workspace, plan.config, plan.host)
+    return launch_problems(plan.journal.workspace, plan.config, plan.host, on_tree=True)

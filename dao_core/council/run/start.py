@@ -58,17 +58,17 @@ def launches_on(host: Host, config: Config) -> dict[str, Launch]:
 
 
 def launch_problems(
-    workspace: Workspace, config: Config, host: Host, tree: str | None = None
+    workspace: Workspace, config: Config, host: Host, *, on_tree: bool = False
 ) -> list[str]:
-    """`tree` is that of a review, whose turns find the project's files in their checkouts."""
+    """Turns that run `on_tree`, as a review's do, find the project's files in their checkouts."""
     file = config_name(workspace, config)
     if not isinstance(host, CommandHost):
         if config.deliberation.sandbox == "required":
             return [f'{file}: deliberation.sandbox is "required", and this host has no sandbox.']
         return []
     launches = launches_on(host, config)
-    if tree and isinstance(host, CheckoutHost):
-        launches = in_checkouts(launches, config.checkout_of(tree, owner=""))
+    if on_tree and isinstance(host, CheckoutHost):
+        launches = in_checkouts(launches, config.checkout_of("HEAD", owner=""))
     return host.problems({f"{file}: {each.setting}": each.spec() for each in launches.values()})
 
 
@@ -228,8 +228,8 @@ def _choose_run(
     plan = plan_run(journal, config, host, launches, fresh=fresh, seed=seed)
     if plan.kept and plan.action == "replay":
         return plan.kept  # A replay needs no agent, so none has to be installed.
-    tree = review.tree if (review := history.proposal.review) else None
-    if problems := launch_problems(journal.workspace, config, host, tree):
+    on_tree = bool(tree_review(journal, host))
+    if problems := launch_problems(journal.workspace, config, host, on_tree=on_tree):
         raise UsageError(*problems)
     if last and plan.action == "resume":
         prepare()
