@@ -62,6 +62,12 @@ def contents_for(
     with suppress(GitFailed):  # It fails if there is none.
         if names:
             ignored = git(top, "check-ignore", "-z", "--stdin", stdin=names).split("\0")[:-1]
+    checks = [turn for turn in runners if turn.checkout and turn.checkout.purpose == "check"]
+    if needed := sorted({*ignored} & {*named_files(wanted, checks)}):
+        raise UsageError(
+            f"A check names {', '.join(needed)}, which git ignores and no worker is sent, so it "
+            "would fail whatever the change. Commit that, or use --host tmux or --host process."
+        )
     warnings = [
         f"{name} is not sent to the workers: git ignores it, so it may hold keys."
         for name in sorted(ignored)

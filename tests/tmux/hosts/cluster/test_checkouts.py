@@ -105,7 +105,9 @@ def test_trees_reach_only_the_workers_that_need_them_and_no_history_does(
     looks = "cat app.txt lib/lib.txt; git log --all --format=%s; git cat-file --batch-all-objects"
 
     with create_cluster_host_adapter(project.root) as host:
-        keyed = turn("keyed", "cat keys.sh", other, resources=GPU)
+        with pytest.raises(UsageError, match=r"A check names keys\.sh, which git ignores"):
+            host.prepare_checkouts([turn("checked", "sh keys.sh", other)], bool)
+        keyed = turn("keyed", "cat keys.sh", replace(other, purpose="command"), resources=GPU)
         assert host.prepare_checkouts([keyed], bool) == [
             "keys.sh is not sent to the workers: git ignores it, so it may hold keys."
         ]
