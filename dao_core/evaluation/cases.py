@@ -60,7 +60,7 @@ class Defect(Place):
 class Case(_Written):
     """A change, and what is known to be wrong with it. Seats see only `base` and `diff`."""
 
-    id: str = Field(min_length=1, max_length=64)
+    id: str = Field(min_length=1, max_length=64, coerce_numbers_to_str=True)
     base: str = Field(min_length=1)
     """The commit that `diff` applies to."""
     diff: str = Field(min_length=1)

@@ -125,10 +125,19 @@ class Plan:
         self.launches = launches_on(host, self.config)
         self.cases_file = cases_text(trial.case for trial in trials).encode()
         earlier = [] if fresh else sound_evaluations(workspace)
-        salt = earlier[0].state.terms.salt if earlier else secrets.token_hex(16)
-        self.terms = self._terms(source, salt)
+        # Each `--fresh` brings a new salt, and only evaluations with one salt share replies.
+        salts = {each.state.terms.salt for each in earlier}
+        terms = {salt: self._terms(source, salt) for salt in salts}
+
+        def likeness(journal: EvaluationJournal) -> tuple[bool, bool]:
+            own, other = terms[journal.state.terms.salt], journal.state.terms
+            return own.council_key == other.council_key, own.cases_key == other.cases_key
+
+        nearest = max(earlier, key=likeness, default=None)
+        salt = nearest.state.terms.salt if nearest else secrets.token_hex(16)
+        self.terms = terms.get(salt) or self._terms(source, salt)
         kin = [each for each in earlier if each.state.terms.salt == salt]
-        same = next((each for each in kin if self._is_same(each.state.terms)), None)
+        same = nearest if nearest and all(likeness(nearest)) else None
         if same and retry_failed and any(s.has_failed_turn for s in same.state.scored.values()):
             same = None
         self.journal: EvaluationJournal = same or unread_evaluation(
@@ -166,7 +175,7 @@ class Plan:
         commands = (launch.fingerprint(salt) for launch in self.launches.values())
         asked = review.model_dump_json(include={"fail_on", "prove", "max_prompt_bytes"})
         council_key = digest(*(e.model_dump_json() for e in (*roles, rules)), *commands, asked)
-        cases = (part for t in self.trials for part in (t.case.id, t.key, t.change_key))
+        cases = (digest(t.case.id, t.case.origin or "", t.key, t.change_key) for t in self.trials)
         return EvaluationStarted(
             source=source,
             cases=len(self.trials),
@@ -188,12 +197,6 @@ class Plan:
             cases_key=digest(*cases)[:32],
             version=__version__,
             files={CASES: sha256(self.cases_file)},
-        )
-
-    def _is_same(self, other: EvaluationStarted) -> bool:
-        return (other.council_key, other.cases_key) == (
-            self.terms.council_key,
-            self.terms.cases_key,
         )
 
     def _step(self, trial: Trial, earlier: EarlierReviews) -> Step:

@@ -12,7 +12,7 @@ from dao_core.council.run.start import launch_problems
 from dao_core.errors import UsageError
 from dao_core.evaluation.cases import CASES_FILE, parse_cases
 from dao_core.evaluation.events import EvaluationStopped
-from dao_core.evaluation.journals import open_evaluation, open_reviews
+from dao_core.evaluation.journals import open_evaluation, open_reviews, sound_evaluations
 from dao_core.evaluation.plan import Estimate, Plan, as_evaluated
 from dao_core.evaluation.report.evaluation import Evaluation, evaluation_of
 from dao_core.evaluation.running import Evaluator, OnCaseEvent
@@ -59,7 +59,8 @@ def run_evaluation(
         require_ready_council(workspace, plan.config)
         if not plan.journal.state.finished:
             with plan.journal.claim(f"{plan.journal.name} is being worked on"):
-                for review in chain.from_iterable(map(open_reviews, plan.others)):
+                others = (e for e in sound_evaluations(workspace) if e.name != plan.journal.name)
+                for review in chain.from_iterable(map(open_reviews, others)):
                     end_leftovers(review, "another evaluation replaces it")
                 steps = plan.steps()
                 if not all(step.whole for step in steps) and (problems := obstacles_of(plan)):
@@ -104,7 +105,7 @@ def plan_evaluation(
         workspace,
         config,
         host or council_host(workspace.root, config),
-        trials_of(workspace, config, cases, shown(path)),
+        trials_of(workspace, config, cases, path),
         source=os.path.relpath(path, workspace.root),
         fresh=fresh,
         retry_failed=retry_failed,

@@ -5,6 +5,8 @@ import threading
 import pytest
 
 import dao_core as dao
+from dao_tmux.evaluation.api import plan_evaluation
+from dao_tmux.review.repository import Repository
 from tests.support.evaluating import Evaluating, as_the_line_says, case, write_cases
 
 ONE, TWO = case("one", "x = 1  # seen:a seen:b"), case("two", "x = 2", is_defect=False)
@@ -76,6 +78,29 @@ def test_nothing_is_paid_for_twice(evaluating, project):
     assert problems(project) == []
 
 
+def test_a_fresh_run_of_another_council_loses_no_reply_of_the_first(evaluating, project):
+    write_cases(project, TWO)
+    first = evaluating.run()
+    evaluating.seat("d")
+    evaluating.run(fresh=True)
+    evaluating.seat("abc")
+    assert (evaluating.run(), evaluating.asked) == (first, "")
+    write_cases(project, TWO | {"origin": "clean"})
+    assert (evaluating.run().cases[0].origin, evaluating.asked) == ("clean", "")
+
+
+def test_a_committed_file_of_cases_is_in_no_checkout_wherever_it_is(evaluating, project):
+    project.write("bench/mine.jsonl", json.dumps(ONE | {"id": 7}))
+    project.commit()
+    plan = plan_evaluation(
+        "bench/mine.jsonl", None, None, project.root, fresh=False, retry_failed=False
+    )
+    [trial] = plan.trials
+    files = Repository.around(project.root).listing("ls-tree", "-r", trial.draft.review.tree)
+    assert [name for name in ("one.py", "mine.jsonl") if name in str(files)] == ["one.py"]
+    assert trial.case.id == "7"
+
+
 def test_only_failed_seats_are_asked_again_and_only_on_request(evaluating, project):
     write_cases(project, ONE, TWO)
 
@@ -144,6 +169,7 @@ def test_a_budget_stops_between_cases_and_a_higher_one_goes_on(evaluating, proje
         ({"base": "0" * 40}, "git knows no commit"),
         ({"diff": "--- a/gone.py\n+++ b/gone.py\n@@ -1 +1 @@\n-a\n+b\n"}, "does not apply"),
         ({"defects": [{"file": "src/one.py", "line": 1}]}, "the change leaves no such file"),
+        ({"defects": [{"file": "one.py", "line": 14}]}, "the change leaves it 10 lines"),
         ({"diff": TWO["diff"], "defects": []}, "are the same change"),
     ],
 )
