@@ -25,6 +25,8 @@ class EvaluationStarted(Payload):
 
     source: str
     """The file that the cases came from, relative to the folder that holds `.dao/`."""
+    options: tuple[str, ...] = ()
+    """Those of `dao eval run` that chose the council, and that it takes to go on."""
     cases: int
     seats: tuple[SeatTerms, ...]
     fail_on: str

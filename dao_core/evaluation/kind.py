@@ -52,7 +52,7 @@ class Evaluations(Kind[EvaluationState]):
             detail=progress_of(state),
             next=None
             if status in ("running", "finished")
-            else f"dao eval run {shlex.quote(state.terms.source)}",
+            else shlex.join(["dao", "eval", "run", state.terms.source, *state.terms.options]),
         )
 
     def rows(

@@ -10,6 +10,7 @@ from dao_core.council.run.budget import lower_bound
 from dao_core.council.run.cost import cost_of
 from dao_core.council.run.start import launches_on
 from dao_core.council.seating import as_for, rules_of, seats_of
+from dao_core.council.state.review import FIND
 from dao_core.errors import UsageError
 from dao_core.evaluation.cases import Case, cases_text
 from dao_core.evaluation.events import CASES, EvaluationStarted, SeatTerms
@@ -82,7 +83,7 @@ class Estimate(Model):
     turns_reused: int
     bytes: int
     least_estimated_usd: float | None
-    """For the prompts of the blind round alone, before any reply."""
+    """For the prompts that are known already, before any reply."""
     unpriced: tuple[str, ...]
     """The seats that this amount leaves out."""
     most_later_turns: int
@@ -117,6 +118,7 @@ class Plan:
         trials: Sequence[Trial],
         *,
         source: str,
+        options: Sequence[str],
         fresh: bool,
         retry_failed: bool,
     ) -> None:
@@ -127,7 +129,7 @@ class Plan:
         earlier = [] if fresh else sound_evaluations(workspace)
         # Each `--fresh` brings a new salt, and only evaluations with one salt share replies.
         salts = {each.state.terms.salt for each in earlier}
-        terms = {salt: self._terms(source, salt) for salt in salts}
+        terms = {salt: self._terms(source, options, salt) for salt in salts}
 
         def likeness(journal: EvaluationJournal) -> tuple[bool, bool]:
             own, other = terms[journal.state.terms.salt], journal.state.terms
@@ -135,7 +137,7 @@ class Plan:
 
         nearest = max(earlier, key=likeness, default=None)
         salt = nearest.state.terms.salt if nearest else secrets.token_hex(16)
-        self.terms = terms.get(salt) or self._terms(source, salt)
+        self.terms = terms.get(salt) or self._terms(source, options, salt)
         kin = [each for each in earlier if each.state.terms.salt == salt]
         same = nearest if nearest and all(likeness(nearest)) else None
         if same and retry_failed and any(s.has_failed_turn for s in same.state.scored.values()):
@@ -166,7 +168,7 @@ class Plan:
             most_later_turns=sum(step.later_turns for step in steps),
         )
 
-    def _terms(self, source: str, salt: str) -> EvaluationStarted:
+    def _terms(self, source: str, options: Sequence[str], salt: str) -> EvaluationStarted:
         config, review = self.config, self.config.review
         assert review
         council, rules = seats_of(config), rules_of(config, self.trials[0].draft.type)
@@ -178,6 +180,7 @@ class Plan:
         cases = (digest(t.case.id, t.case.origin or "", t.key, t.change_key) for t in self.trials)
         return EvaluationStarted(
             source=source,
+            options=tuple(options),
             cases=len(self.trials),
             seats=tuple(
                 SeatTerms(
@@ -221,10 +224,9 @@ class Plan:
             and source.has_answered(seat, self.launches[seat], own_cost.turns[0].prompt)
         }
         paying = {seat: own_cost for seat, own_cost in cost.seats.items() if seat not in blind}
-        turns, bound = (
-            [t for c in paying.values() for t in c.turns],
-            lower_bound(paying, self.launches),
-        )
+        due = [turn for own_cost in paying.values() for turn in own_cost.turns]
+        turns = [turn for turn in due if turn.round == FIND]
+        bound = lower_bound(paying, self.launches)
         return Step(
             trial,
             seed,
@@ -233,7 +235,7 @@ class Plan:
             bytes=sum(turn.bytes for turn in turns),
             least_usd=bound.usd,
             unpriced=bound.unpriced,
-            later_turns=cost.later.turns,
+            later_turns=cost.later.turns + len(due) - len(turns),
         )
 
 

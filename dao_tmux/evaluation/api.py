@@ -3,7 +3,7 @@
 import math
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -38,6 +38,7 @@ def run_evaluation(
     fresh: bool = False,
     retry_failed: bool = False,
     config: Config | None = None,
+    options: Sequence[str] = (),
     work_dir: StrPath = ".",
     on_estimate: Callable[[Estimate], object] = lambda estimate: None,
     on_event: OnCaseEvent = lambda case, event: None,
@@ -47,6 +48,7 @@ def run_evaluation(
 
     `file` is relative to `work_dir`. `on_estimate` hears what it will cost before any seat is
     asked. Setting `stop` from any thread ends the running turns and raises `Interrupted`.
+    `options` are the words of `dao eval run` that give `config`, for `dao status` to show.
     """
     if budget_usd is not None and not 0 <= budget_usd < math.inf:
         raise UsageError(f"{budget_usd} is not a budget. Give dollars, such as 2.50.")
@@ -54,7 +56,7 @@ def run_evaluation(
     # Two at once would each pay for the turns that they have in common.
     with claimed(workspace.scratch_dir / "locks" / "evaluating", "An evaluation is being run"):
         plan = plan_evaluation(
-            file, adapter, config, work_dir, fresh=fresh, retry_failed=retry_failed
+            file, adapter, config, work_dir, fresh=fresh, retry_failed=retry_failed, options=options
         )
         require_ready_council(workspace, plan.config)
         if not plan.journal.state.finished:
@@ -92,6 +94,7 @@ def plan_evaluation(
     *,
     fresh: bool,
     retry_failed: bool,
+    options: Sequence[str] = (),
 ) -> Plan:
     workspace = Workspace.find(work_dir)
     config = as_evaluated(config or load_config(workspace.dao_dir))
@@ -107,6 +110,7 @@ def plan_evaluation(
         host or council_host(workspace.root, config),
         trials_of(workspace, config, cases, path),
         source=os.path.relpath(path, workspace.root),
+        options=options,
         fresh=fresh,
         retry_failed=retry_failed,
     )

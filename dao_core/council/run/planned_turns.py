@@ -74,7 +74,8 @@ def _of_review(
             turns[seat] += (_turn(review, round, *t) for t in _unanswered(run, round, seat, asked))
     more_turns = more_bytes = 0
     has_examiner = len(turns) > 1 or review.terms.earlier.findings
-    if has_examiner and (any(turns.values()) or review.terms.prove or now > FIND):
+    may_find = any(turns.values()) or any(map(run.rounds[-1].in_flight, run.rounds[-1].attempts))
+    if has_examiner and (may_find or review.terms.prove or now > FIND):
         for round, seat in ((r, seat) for r in rounds if r > now for seat in review.panel.seats):
             known = [turn.bytes for turn in turns[seat] if turn.round == round]
             more_turns += not known

@@ -41,16 +41,19 @@ def test_a_killed_evaluation_is_watched_adopted_and_cancelled(project):
 
     hold = project.home / "hold-b"
     hold.touch()
-    running = project.spawn("eval", "run")
+    run = ("eval", "run", "--fail-on", "medium")
+    running = project.spawn(*run)
     wait_until(lambda: asked() == ["a1", "a1", "b1", "b1"])
     assert "is being run" in project.dao("eval", "run", status=2).stderr
     assert "Left alone" in project.dao("clean", status=0).stderr
     wait_until(lambda: project.dao("logs", "eval-1").stdout.count("It was read.") == 2)
     running.kill()
     running.wait()
-    assert "dao eval run .dao/eval/cases.jsonl" in project.dao("status").stdout
+    assert "dao eval run .dao/eval/cases.jsonl --fail-on medium" in project.dao("status").stdout
     hold.unlink()
-    assert project.json("eval", "run", status=0)["council"]["caught"] == 1
+    resumed = project.dao(*run, "--json", status=0)
+    assert "0 blind turns, with 0 bytes of prompts, and at most 8 more" in resumed.stderr
+    assert json.loads(resumed.stdout)["council"]["caught"] == 1
     assert asked() == ["a1", "a1", "b1", "b1"]
     page = project.dao("report", "eval-1", "--format", "html", status=0).stdout
     assert "Case one" in page and "The name reaches a shell unquoted" in page

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,7 @@ def run_command(
             fresh=fresh,
             retry_failed=retry_failed,
             config=config,
+            options=_council_options(config_file, fail_on, prove=prove),
             on_estimate=announce,
             on_event=show,
             stop=stop,
@@ -107,8 +109,18 @@ def cancel_command(id: str | None) -> None:
         click.echo(f"{evaluation.id} is stopped. `dao eval run` goes on with it.")
 
 
+def _council_options(config_file: str | None, fail_on: str | None, *, prove: bool) -> list[str]:
+    """Without these, the same file of cases would start the evaluation of another council."""
+    options = (
+        ["--config", os.path.relpath(config_file, Workspace.find().root)] if config_file else []
+    )
+    return [*options, *(["--fail-on", fail_on] if fail_on else []), *["--prove"] * prove]
+
+
 def _estimate_text(estimate: Estimate, budget: float | None) -> str:
     whole = f"{counted(estimate.cases, 'case')} for {counted(len(estimate.seats), 'seat')}"
+    if estimate.cases_scored == estimate.cases:
+        return f"{estimate.id} has scored {whole}. Its report costs nothing."
     lines = [f"Resuming {estimate.id}: {whole}." if estimate.id else f"Evaluating {whole}."]
     if estimate.turns_reused:
         lines.append(
