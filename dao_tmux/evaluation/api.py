@@ -53,12 +53,13 @@ def run_evaluation(
     if budget_usd is not None and not 0 <= budget_usd < math.inf:
         raise UsageError(f"{budget_usd} is not a budget. Give dollars, such as 2.50.")
     workspace = Workspace.find(work_dir)
+    config = _council_of(workspace, config)
+    require_ready_council(workspace, config)  # It has git ignore the lock, too.
     # Two at once would each pay for the turns that they have in common.
     with claimed(workspace.scratch_dir / "locks" / "evaluating", "An evaluation is being run"):
         plan = plan_evaluation(
             file, adapter, config, work_dir, fresh=fresh, retry_failed=retry_failed, options=options
         )
-        require_ready_council(workspace, plan.config)
         if not plan.journal.state.finished:
             with plan.journal.claim(f"{plan.journal.name} is being worked on"):
                 others = (e for e in sound_evaluations(workspace) if e.name != plan.journal.name)
@@ -97,9 +98,7 @@ def plan_evaluation(
     options: Sequence[str] = (),
 ) -> Plan:
     workspace = Workspace.find(work_dir)
-    config = as_evaluated(config or load_config(workspace.dao_dir))
-    if not any(agent.weight != 0 for agent in config.agents or ()):
-        raise UsageError("No seat can read a change: only checks have a vote. Seat a model.")
+    config = _council_of(workspace, config)
     path = workspace.dao_dir / CASES_FILE if file is None else Path(work_dir, file).resolve()
     if file is None and not path.exists():
         raise UsageError(f"There is no {shown(path)} yet. `dao eval make` writes it.")
@@ -114,6 +113,13 @@ def plan_evaluation(
         fresh=fresh,
         retry_failed=retry_failed,
     )
+
+
+def _council_of(workspace: Workspace, config: Config | None) -> Config:
+    config = as_evaluated(config or load_config(workspace.dao_dir))
+    if not any(agent.weight != 0 for agent in config.agents or ()):
+        raise UsageError("No seat can read a change: only checks have a vote. Seat a model.")
+    return config
 
 
 def obstacles_of(plan: Plan) -> list[str]:

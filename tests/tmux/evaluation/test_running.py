@@ -179,6 +179,7 @@ def test_a_bad_case_is_named_before_anyone_is_paid(evaluating, project, changes,
         evaluating.run()
     assert evaluating.asked == ""
     assert not (project.root / ".dao/record/eval").exists()
+    assert "scratch" not in project.git("status", "--porcelain", "--untracked-files=all")
 
 
 def test_a_base_that_git_lacks_is_made_again_from_where_it_leads(evaluating, project):
