@@ -18,16 +18,6 @@ from tests.support.table import Table  # noqa: E402
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# Every test in these files starts many processes, so they count as slow.
-SLOW_FILES = (
-    "tmux/lanes/test_recovery.py",
-    "tmux/lanes/test_runs.py",
-    "tmux/review/test_trees.py",
-    "tmux/swarm/test_moved_swarm.py",
-    "tmux/swarm/test_tools.py",
-    "tmux/views/terminal/test_lanes.py",
-    "tmux/views/terminal/test_swarm.py",
-)
 # `sh` forks the whole worker for each call to git. On Linux, huge pages make that much cheaper.
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", "PYTHONMALLOC": "malloc"}
 
@@ -56,8 +46,7 @@ def pytest_collection_finish():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("agents") and not item.config.getoption("--agents"):
         pytest.skip("needs the real agent CLIs: run `bash tests/run.sh --agents`")
-    is_slow = item.get_closest_marker("slow") or item.path.as_posix().endswith(SLOW_FILES)
-    if is_slow and not item.config.getoption("--slow"):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
         pytest.skip("left out to keep the suite short: run `bash tests/run.sh --slow`")
 
 

@@ -54,4 +54,4 @@ ruff format --check .
 mypy
 lint-imports
 wait
-pytest -n 4 "$@"
+pytest -n 4 --dist worksteal "$@"

@@ -1,7 +1,8 @@
 """Runs `dao` as a fork of a Python that has already loaded it, since loading is most of its cost.
 
 Each command is still a process of its own, with its own environment, folder, pipes and exit
-status. This file is both the client and, run as a script, the server.
+status. The forks of one server share a hash seed, and `/proc` shows the server's command line
+and environment for them. This file is both the client and, run as a script, the server.
 """
 
 import atexit
@@ -20,7 +21,7 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
-# A command that needs an extra loads it by itself: each megabyte here slows every fork.
+# A command loads the rest by itself, since each megabyte here slows every fork.
 PRELOADED = r"dao_core|dao_tmux\.(cli|council|doctor|hosts(?!\.cluster)|lanes|review|swarm|system)"
 START_UP_ENVIRONMENT = {"LANG": "C.UTF-8"}
 READ_AT_START_UP = ("LANG", "LC_", "PYTHON", "TZ", "DAO_TURN")
