@@ -47,7 +47,12 @@ case " $* " in *" --agents "*)
 esac
 
 python -m tests.support.forges.fetched || say "Some tests of posting will skip." &
-{ python -m compileall dao_core dao_tmux && pytest --collect-only; } >/dev/null 2>&1 &
+{
+    # A seat in the sandbox cannot save bytecode, so what seats load is compiled here too.
+    python -m compileall dao_core dao_tmux
+    python -c 'import acp, dao_tmux.agents.api.conversation, anthropic, openai'
+    pytest --collect-only
+} >/dev/null 2>&1 &
 
 ruff check .
 ruff format --check .
