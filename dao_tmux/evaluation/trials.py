@@ -66,7 +66,10 @@ def _trees_of(repository: Repository, case: Case) -> tuple[str, str]:
     if old := "\0" not in case.base and repository.tree_of(case.base):
         if new := patched_tree(repository, old, patch):
             return old, new
-        raise UsageError("its diff does not apply to its base. Make it with `git diff BASE`.")
+        cause = ", perhaps because its lines end with CRLF" * case.diff.endswith("\r\n")
+        raise UsageError(
+            f"its diff does not apply to its base{cause}. Make it with `git diff BASE`."
+        )
     new = repository.tree_of(case.leads_to) if case.leads_to and "\0" not in case.leads_to else None
     if new and (old := patched_tree(repository, new, patch, reverse=True)):
         return old, new
