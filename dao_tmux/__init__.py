@@ -26,9 +26,11 @@ if TYPE_CHECKING:
         get_lanes,
         list_lanes,
         recover_lanes,
+        retry_lane,
         run_lanes,
         validate_lanes,
     )
+    from dao_tmux.lanes.building import build
     from dao_tmux.review.api import propose_review
     from dao_tmux.review.settings import base_config
 else:
@@ -41,7 +43,8 @@ else:
             "hosts.factory": "create_cluster_host_adapter create_process_host_adapter "
             "create_tmux_host_adapter",
             "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes recover_lanes "
-            "run_lanes validate_lanes",
+            "retry_lane run_lanes validate_lanes",
+            "lanes.building": "build",
             "review.settings": "base_config",
             "review.api": "propose_review",
         },
@@ -49,6 +52,7 @@ else:
 
 __all__ = [
     "base_config",
+    "build",
     "cancel_deliberation",
     "cancel_evaluation",
     "cancel_lanes",
@@ -61,6 +65,7 @@ __all__ = [
     "make_cases",
     "propose_review",
     "recover_lanes",
+    "retry_lane",
     "run_evaluation",
     "run_lanes",
     "start_deliberation",

@@ -12,13 +12,10 @@ from typing import Literal
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class, get_all_lexers
 
+from dao_core.review.paths import is_test
+
 Role = Literal["source", "test", "prose", "other"]
 
-_TEST = re.compile(
-    r"""(?i: (?:^|[/_.-]) (?:tests?|specs?|conftest|testdata|fixtures|regress|e2e) [/_.-] )
-    | \w (?:Tests?|Spec) [./]""",
-    re.VERBOSE,
-)
 _PROSE = re.compile(
     r"""(?:^|/) (?:docs?|documentation|examples?|man|changelog\.d|\.changeset) /
     | (?:^|/) [^./]+ $ | \. (?:md|rst|txt|adoc|\d) $""",
@@ -39,7 +36,7 @@ RUNS_ON = "\0"
 
 @cache
 def role_of(path: str) -> Role:
-    if _TEST.search(path):
+    if is_test(path):
         return "test"
     if _PROSE.search(path):
         return "prose"

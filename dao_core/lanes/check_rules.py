@@ -1,4 +1,4 @@
-"""A kill check must be code that is committed, and that no worker can rewrite."""
+"""A check that was written for a lane must be committed code that no worker can rewrite."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from posixpath import basename
 from typing import Protocol
 
+from dao_core.lanes.guards import is_test_runner
 from dao_core.lanes.request import KillCheck
 from dao_core.lanes.scopes import Scopes
 
@@ -14,7 +15,7 @@ _SHELL_OR_WRAPPER = re.compile(
     r"|exec|command|xargs|sudo|doas|su|runuser|nohup|nice|ionice|g?timeout|time|setsid|stdbuf"
     r"|chroot|flock|watch|script|ssh|parallel|taskset|unshare|find|[gmn]?awk"
 )
-_SCRIPT = "Put it in a committed script, and name that."
+_SCRIPT = "Name a committed script, or leave expected_output out."
 
 
 class Tree(Protocol):
@@ -26,6 +27,9 @@ class Tree(Protocol):
     def way_to(self, name: str) -> list[str] | None: ...
 
     def can_run(self, program: str) -> bool: ...
+
+    def may_supply(self, program: str) -> bool:
+        """Whether a prepared checkout may have this program, though git does not."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,20 @@ class _Refused(Exception):
 
 
 def check_problems(check: KillCheck, scopes: Scopes, tree: Tree | None) -> Iterator[str]:
-    if re.search(r"[\r\n]", check.expected_output):
-        yield "expects more than one line. Give one, without its line break."
     program = check.argv[0]
     if tree and "/" not in program and not tree.can_run(program):
-        hint = f'write "./{program}"' if program in tree.modes else "give each word on its own"
+        hint = (
+            f'write "./{program}"'
+            if program in tree.modes
+            else "give its path, or each word on its own"
+        )
         yield f'runs "{program}", which is not on PATH. Install it, or {hint}.'
+    if check.expected_output is None:
+        if tree and "/" in program and not (tree.way_to(program) or tree.may_supply(program)):
+            yield f'runs "{program}", which is neither committed in HEAD nor installed here.'
+        return
+    if re.search(r"[\r\n]", check.expected_output):
+        yield "expects more than one line. Give one, without its line break."
     try:
         guarded = _code_of(check.argv, tree)
     except _Refused as refusal:
@@ -83,7 +95,7 @@ def _code_of(argv: Sequence[str], tree: Tree | None) -> list[str]:
     name = _name_of(program)
     if _SHELL_OR_WRAPPER.fullmatch(name):
         raise _Refused(f'uses "{basename(program)}", a shell or a wrapper. {_SCRIPT}')
-    if "/" in program and not program.startswith("/"):
+    if "/" in program and not program.startswith("/") and not (tree and tree.may_supply(program)):
         way = _committed(program, tree)
         if tree and tree.modes[way[-1]] != "100755":
             raise _Refused(f'runs "{program}", which is not executable in HEAD. Commit it so.')
@@ -134,7 +146,7 @@ def _run_by_tool(tool: str, arguments: Sequence[str], tree: Tree | None) -> list
             return way
         if (name := _name_of(word)) in _INTERPRETERS or _SHELL_OR_WRAPPER.fullmatch(name):
             return _code_of(arguments[index:], tree)
-    if tree:
+    if tree and not is_test_runner(tool):
         raise _Refused(f'runs "{tool}", and names no file that is committed in HEAD. {_SCRIPT}')
     return []
 

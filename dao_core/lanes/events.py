@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from dao_core.lanes.request import Request
-from dao_core.model import Model, Verdict
+from dao_core.model import Model, Verdict, is_empty
 from dao_core.record.events import Event, EventTable, Payload
 from dao_core.text import counted
 from dao_core.turns import events as turns
@@ -12,7 +14,10 @@ from dao_core.turns.events import TurnEnded as TurnEnded
 KIND = "lanes"
 
 Ending = Literal["green", "red", "skipped", "cancelled"]
-Role = Literal["worker", "check"]
+Role = Literal["worker", "check", "base-tests", "proof"]
+"""`base-tests` is the check again, with the tests as the lane found them."""
+BASE_STEP = "base"
+"""The step in which a check runs on the commit that a lane starts from."""
 
 
 class RunStarted(Payload):
@@ -30,6 +35,8 @@ class RunStarted(Payload):
     counsel: str
     """The council's reasons and objections, for the workers."""
     version: str
+    needs_change: bool = False
+    """Releases before 0.3 called a lane green that had changed nothing."""
 
     def narrate(self, event: Event) -> str:
         lanes = counted(len(self.request.targets), "lane")
@@ -58,10 +65,29 @@ class WaveStarted(Payload):
         return f"wave of {len(self.lanes)}: {', '.join(self.lanes)}"
 
 
+class LaneBased(Payload):
+    """A lane that depends on others starts from their work, and not from the run's base."""
+
+    event_type = "lane.based"
+    narration = "{lane}: starts from the work of the lanes that it depends on"
+
+    lane: str
+    commit: str
+
+
+class LaneReopened(Payload):
+    event_type = "lane.reopened"
+    narration = "{lane}: to be tried again"
+
+    lane: str
+    note: str
+    """What the person tells the worker."""
+
+
 class StepRole(Model):
     lane: str
     step: str
-    """`attempt-1`, `sweep`, `rework` or `integration`."""
+    """Such as `base`, `attempt-1`, `sweep`, `rework`, `retry-1-attempt-1` or `integration`."""
     role: Role
 
 
@@ -86,6 +112,17 @@ class Judgement(Payload):
     """What the check itself changed."""
     check: str | None = None
     """The turn that ran the check."""
+    guarded: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
+    """The changed files that define the check."""
+    tests: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
+    """The tests that were put back as the base has them, for a second run of the check."""
+    base_tests: str | None = Field(default=None, exclude_if=is_empty)
+    """The turn of that run."""
+
+    @property
+    def turns(self) -> list[str]:
+        """Those on which it rests."""
+        return [name for name in (self.check, self.base_tests) if name]
 
     def narrate(self, event: Event) -> str:
         said = "passed" if self.green else f"did not pass: {self.reason}"
@@ -129,6 +166,8 @@ class Integration(Model):
     checks_pass: bool | None
     """This is None where the checks were not run."""
     reason: str
+    commit: str | None = Field(default=None, exclude_if=is_empty)
+    """It holds what was checked together."""
 
 
 class RunFinished(Payload):
@@ -146,6 +185,8 @@ EVENTS = EventTable(
     RunStopped,
     RunFinished,
     WaveStarted,
+    LaneBased,
+    LaneReopened,
     TurnStarted,
     TurnEnded,
     Judgement,

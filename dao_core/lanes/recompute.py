@@ -1,8 +1,12 @@
 """Works out a lane run's judgements again from its checks' output. Git is not asked."""
 
-from dao_core.lanes.acceptance import check_faults, scope_faults
+from collections.abc import Sequence
+from functools import partial
+
+from dao_core.lanes.acceptance import check_faults, faults_of
 from dao_core.lanes.events import Integration, Judgement, LaneEnded, RunFinished
-from dao_core.lanes.state import Lane, LaneRun, LaneTurn
+from dao_core.lanes.state import LaneRun
+from dao_core.lanes.turns import output_of
 from dao_core.record.events import Event
 from dao_core.record.verify import Verifier
 
@@ -25,15 +29,15 @@ def recompute(verifier: Verifier[LaneRun], event: Event) -> None:
 
 def _judgement_follows(verifier: Verifier[LaneRun], judged: Judgement) -> bool:
     run = verifier.journal.state
-    lane, turn = run.lanes[judged.lane], run.turns.get(judged.check or "")
-    if not (judged.commit and turn):
+    lane, turns = run.lanes[judged.lane], [run.turns.get(name) for name in judged.turns]
+    if not (judged.commit and all(turns)):
         return not judged.green
     outside = tuple(path for path in judged.changed if not lane.target.owns(path))
-    in_scope = not scope_faults(outside, judged.escaping)
-    green = in_scope and _passed(verifier, lane, turn, judged.dirtied)
-    # A step that changed nothing stands on the check of an earlier one.
-    checked = lane.judgements.get(turn.start.step)
-    same_commit = checked is not None and checked.commit == judged.commit
+    green = not faults_of(run, judged, partial(output_of, verifier.journal))
+    # A step that changed nothing stands on the checks of an earlier one.
+    starts = [turn.start for turn in turns if turn]
+    checked = (lane.judgements.get(start.step) for start in starts if start.lane == judged.lane)
+    same_commit = [each and each.commit for each in checked] == [judged.commit] * len(turns)
     return same_commit and (outside, green) == (judged.outside, judged.green)
 
 
@@ -50,21 +54,21 @@ def _ending_follows(run: LaneRun, ended: LaneEnded) -> bool:
 def _integration_follows(verifier: Verifier[LaneRun], integration: Integration) -> bool:
     if not integration.checks_pass or len(integration.lanes) == 1:
         return True
-    return all(
-        (lane := verifier.journal.state.lanes.get(name))
-        and (turns := lane.turns_of("integration", "check"))
-        and _passed(verifier, lane, turns[-1], ())
-        for name in integration.lanes
-    )
+    return checks_passed(verifier, integration.lanes, "integration")
 
 
-def _passed(
-    verifier: Verifier[LaneRun], lane: Lane, turn: LaneTurn, dirtied: tuple[str, ...]
-) -> bool:
-    is_its_check = (turn.start.lane, turn.start.role) == (lane.target.id, "check")
-    if not (is_its_check and turn.end and turn.end.exit_status == 0):
+def checks_passed(verifier: Verifier[LaneRun], names: Sequence[str], step: str) -> bool:
+    """Whether each lane's check passed in that step. Lanes with the same check share one run."""
+    run = verifier.journal.state
+    if not run.lanes.keys() >= {*names}:
         return False
-    path = verifier.journal.path(f"{turn.name}/output.md")
-    return path.is_file() and not check_faults(
-        lane.target.kill_check, turn.end, path.read_bytes(), dirtied
-    )
+    latest = {
+        check.model_dump_json(): not check_faults(
+            check, turn.end, output_of(verifier.journal, turn.name)
+        )
+        for turn in run.turns.values()
+        if (turn.start.step, turn.start.role) == (step, "check")
+        if turn.end and (check := run.lanes[turn.start.lane].target.kill_check)
+    }
+    checks = filter(None, (run.lanes[name].target.kill_check for name in names))
+    return all(latest.get(check.model_dump_json()) for check in checks)

@@ -5,6 +5,7 @@ from collections import Counter
 
 from dao_core.lanes.status import LaneProgress, RunProgress
 from dao_core.markdown import as_text
+from dao_core.text import plain
 from dao_core.turns.usage import Usage
 
 
@@ -20,6 +21,33 @@ def cost_of(usage: Usage) -> str:
     return ", ".join(figures) or "not reported"
 
 
+def base_notes(run: RunProgress) -> list[str]:
+    """What the project's own check did before any work."""
+    said = {
+        True: "failed on the base",
+        False: "passed on the base too, so it shows only that nothing broke",
+    }
+    found = {(lane.check, lane.failed_on_base): None for lane in run.lanes}
+    return [
+        f"`{plain(check)}` {said[failed]}."
+        for check, failed in found
+        if check and failed is not None
+    ]
+
+
+def next_steps(run: RunProgress) -> list[str]:
+    if run.status != "finished":
+        return [] if run.status == "running" else [f"To go on: dao lanes recover {run.run_id}"]
+    steps = [f"To read the work: dao lanes diff {run.run_id}"] * any(
+        lane.changed for lane in run.lanes
+    )
+    if run.integration and run.integration.checks_pass:
+        steps.append(f"To bring it in: dao lanes merge {run.run_id}")
+    if red := next((lane.id for lane in run.lanes if lane.status == "red"), None):
+        steps.append(f'To try again: dao lanes retry {red} --run {run.run_id} --note "…"')
+    return steps
+
+
 def report_of(run: RunProgress) -> str:
     facts = [
         f"Objective: {as_text(run.objective)}",
@@ -27,6 +55,7 @@ def report_of(run: RunProgress) -> str:
         f"Base: {as_text(run.base)}",
         f"Runtime: {as_text(' '.join(filter(None, (run.runtime, run.model))))}",
         *([f"Delivers proposal {run.proposal_id}"] if run.proposal_id else []),
+        *map(as_text, base_notes(run)),
         f"Cost of the workers: {cost_of(run.usage)}",
         f"Waves: {', '.join(str(len(wave.lanes)) for wave in run.waves) or 'none'}",
     ]
@@ -54,7 +83,7 @@ def _review_commands(run: RunProgress, lane: LaneProgress) -> list[str]:
         return []
     return [
         f"# {lane.id}: {lane.status}",
-        shlex.join(["git", "diff", run.base[:12], lane.branch]),
+        shlex.join(["git", "diff", lane.base[:12], lane.branch]),
         *(
             f"dao show {name or id}"
             for id, name in zip(lane.reviews, lane.review_names, strict=True)

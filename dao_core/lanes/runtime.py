@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from dao_core.errors import UsageError, suggest
 from dao_core.model import Model
@@ -28,6 +28,11 @@ class Runtime(Model):
     install: str | None
     host: str
     keep_sessions: bool = False
+    of_lanes: dict[str, "Runtime"] = Field(default_factory=dict)
+    """For the targets that name an agent of their own."""
+
+    def of_lane(self, lane: str) -> "Runtime":
+        return self.of_lanes.get(lane, self)
 
     def launch(self, worktree: Path, env: dict[str, str], timeout_ms: int) -> Launch:
         return Launch(

@@ -4,9 +4,12 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from dao_core.lanes.events import (
+    BASE_STEP,
     EVENTS,
     Judgement,
+    LaneBased,
     LaneEnded,
+    LaneReopened,
     Reviewed,
     ReviewStarted,
     Role,
@@ -29,10 +32,16 @@ class LaneTurn:
     start: TurnStarted
     end: TurnEnded | None = None
 
+    @property
+    def was_cut_short(self) -> bool:
+        return bool(self.end and self.end.error and self.end.error.kind in ("cancelled", "lost"))
+
 
 @dataclass
 class Lane:
     target: Target
+    base: str
+    """The commit that it starts from."""
     turns: list[LaneTurn] = field(default_factory=list)
     judgements: dict[str, Judgement] = field(default_factory=dict)
     reviews: dict[str, Reviewed] = field(default_factory=dict)
@@ -40,6 +49,18 @@ class Lane:
     under_review: ReviewStarted | None = None
     """The proposal that the council is deliberating."""
     ended: LaneEnded | None = None
+    retries: list[LaneReopened] = field(default_factory=list)
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether it has a branch with work on it, or may have."""
+        return bool(self.judgements) or any(turn.start.role == "worker" for turn in self.turns)
+
+    @property
+    def last_judged(self) -> Judgement | None:
+        """That of the commit with which it ended, or else the latest."""
+        commit, judged = self.ended and self.ended.commit, [*self.judgements.values()][::-1]
+        return next((each for each in judged if not commit or each.commit == commit), None)
 
     def turns_of(self, step: str, role: Role) -> list[LaneTurn]:
         return [turn for turn in self.turns if (turn.start.step, turn.start.role) == (step, role)]
@@ -69,6 +90,15 @@ class LaneRun:
     def branch(self, lane: str) -> str:
         return f"dao/{self.run_id}/{lane}"
 
+    def base_check_of(self, lane: Lane) -> LaneTurn | None:
+        """The check's run on the commit that the lane starts from. Like lanes share one."""
+        for other in self.lanes.values():
+            if (other.target.kill_check, other.base) == (lane.target.kill_check, lane.base):
+                for turn in other.turns_of(BASE_STEP, "check"):
+                    if turn.end and not turn.was_cut_short:
+                        return turn
+        return None
+
     def apply(self, event: Event) -> None:
         time = event.timestamp
         if self._last_time and not self.stopped and not isinstance(event.payload, RunResumed):
@@ -77,7 +107,9 @@ class LaneRun:
         match event.payload:
             case RunStarted() as started:
                 self.started = started
-                self.lanes = {target.id: Lane(target) for target in started.request.targets}
+                self.lanes = {
+                    target.id: Lane(target, started.base) for target in started.request.targets
+                }
             case RunResumed():
                 self.stopped = None
                 for lane in self.lanes.values():
@@ -89,8 +121,21 @@ class LaneRun:
                 self.finished = finished
             case WaveStarted() as wave:
                 self.waves.append(wave)
+            case LaneReopened() as reopened:
+                self._reopen(reopened)
             case _:
                 self._apply_to_lane(event)
+
+    def _reopen(self, reopened: LaneReopened) -> None:
+        """Lanes that were skipped for want of this one get their turn, and time begins anew."""
+        self.finished, self.stopped, self.used_s = None, None, 0
+        retried = self.lanes[reopened.lane]
+        retried.ended = None
+        retried.retries.append(reopened)
+        for lane in self.lanes.values():
+            waited = reopened.lane in self.terms.request.dependencies_of(lane.target)
+            if waited and not lane.has_begun:
+                lane.ended = None
 
     def _apply_to_lane(self, event: Event) -> None:
         name = event.turn or ""
@@ -100,6 +145,8 @@ class LaneRun:
                 self.lanes[start.lane].turns.append(self.turns[name])
             case TurnEnded() as end:
                 self.turns[name].end = end
+            case LaneBased() as based:
+                self.lanes[based.lane].base = based.commit
             case Judgement() as judgement:
                 self.lanes[judgement.lane].judgements[judgement.step] = judgement
             case ReviewStarted() as asked:
@@ -109,3 +156,18 @@ class LaneRun:
                 self.lanes[review.lane].under_review = None
             case LaneEnded() as ended:
                 self.lanes[ended.lane].ended = ended
+
+
+def retry_problems(run: LaneRun, lane: Lane) -> list[str]:
+    name, below = lane.target.id, run.terms.request.dependencies_of
+    problems = [
+        f"Lane {other.target.id} was built on the work of {name}. Retry that one."
+        for other in run.lanes.values()
+        if name in below(other.target) and other.has_begun
+    ]
+    for other in (run.lanes[each] for each in lane.target.depends_on):
+        if other.ended and other.ended.status not in ("green", "cancelled"):
+            problems.append(
+                f"Lane {name} depends on {other.target.id}, which is not green. Retry that one."
+            )
+    return problems

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from dao_core.lanes.events import Ending, Integration, WaveStarted
 from dao_core.lanes.journals import LanesJournal
-from dao_core.lanes.state import Lane, LaneRun
+from dao_core.lanes.state import Lane
+from dao_core.lanes.turns import failed_output
 from dao_core.model import Model
 from dao_core.turns.usage import Usage, total
 
@@ -28,6 +29,14 @@ class LaneProgress(Model):
     """The proposals in which the council reviewed it."""
     usage: Usage
     """What its workers cost. Reviews are not counted."""
+    agent: str
+    base: str
+    """The commit that it starts from, which holds the work of the lanes that it depends on."""
+    check: str | None
+    failed_on_base: bool | None
+    """Whether the project's own check failed before any work. None if it was not run there."""
+    check_output: str
+    """The end of what its check printed, if that failed."""
 
 
 class RunProgress(Model):
@@ -55,7 +64,7 @@ def progress_of(journal: LanesJournal) -> RunProgress:
     run, terms = journal.state, journal.state.terms
     if run.finished or run.stopped:
         status = "finished" if run.finished else "cancelled"
-    lanes = tuple(_lane_progress(run, lane, status) for lane in run.lanes.values())
+    lanes = tuple(_lane_progress(journal, lane, status) for lane in run.lanes.values())
     return RunProgress(
         run_id=run.run_id,
         status=status,
@@ -73,21 +82,27 @@ def progress_of(journal: LanesJournal) -> RunProgress:
     )
 
 
-def _lane_progress(run: LaneRun, lane: Lane, run_status: RunStatus) -> LaneProgress:
-    commit = lane.ended.commit if lane.ended else None
-    judged = next((j for j in lane.judgements.values() if commit and j.commit == commit), None)
+def _lane_progress(journal: LanesJournal, lane: Lane, run_status: RunStatus) -> LaneProgress:
+    run, commit = journal.state, lane.ended.commit if lane.ended else None
+    judged, check = lane.last_judged if commit else None, lane.target.kill_check
+    on_base = run.base_check_of(lane)
     steps = {turn.start.step for turn in lane.turns}
     waiting = LaneProgress(
         id=lane.target.id,
         status="waiting",
-        branch=run.branch(lane.target.id) if lane.turns else None,
-        attempts=sum(step.startswith("attempt-") for step in steps),
+        branch=run.branch(lane.target.id) if lane.has_begun else None,
+        attempts=sum("attempt-" in step for step in steps),
         reason="it has not begun",
         commit=commit,
         changed=judged.changed if judged else (),
         reviews=tuple(r.proposal_id for r in lane.reviews.values() if r.proposal_id),
         review_names=tuple(r.proposal_name for r in lane.reviews.values() if r.proposal_id),
         usage=total(turn.end.usage for turn in lane.turns if turn.end),
+        agent=lane.target.agent or run.terms.runtime,
+        base=lane.base,
+        check=check.text if check else None,
+        failed_on_base=on_base.end.exit_status != 0 if on_base and on_base.end else None,
+        check_output=failed_output(journal, judged) if judged else "",
     )
     if lane.ended:
         return waiting.model_copy(update={"status": lane.ended.status, "reason": lane.ended.reason})

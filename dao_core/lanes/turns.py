@@ -5,13 +5,19 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from dao_core.lanes.events import Role, TurnStarted
+from dao_core.lanes.acceptance import check_faults
+from dao_core.lanes.events import Judgement, Role, TurnStarted
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.state import Lane, LaneTurn
+from dao_core.record.events import Payload
+from dao_core.text import decode, plain
 from dao_core.turns.checks import check_launch
 from dao_core.turns.host import Host, Outcome, turn_key
 from dao_core.turns.launch import Launch
+from dao_core.turns.outcome import Ending, TurnError
 from dao_core.turns.recorder import RecordedTurn, end_in_flight
+
+_OUTPUT_BYTES = 4000
 
 
 def key_of(run_id: str, turn: LaneTurn) -> str:
@@ -33,11 +39,17 @@ class StepTurn(RecordedTurn):
     """
 
     def __init__(
-        self, journal: LanesJournal, lane: Lane, step: str, launch: Launch, worktree: Path
+        self,
+        journal: LanesJournal,
+        lane: Lane,
+        step: str,
+        role: Role,
+        launch: Launch,
+        worktree: Path,
     ) -> None:
         run_id, lane_id = journal.state.run_id, lane.target.id
         self._target, self._step = lane.target, step
-        self._role: Role = "check" if launch.is_check else "worker"
+        self._role = role
         earlier = lane.turns_of(step, self._role)
         start = earlier[-1].start if earlier and not earlier[-1].end else None
         super().__init__(
@@ -61,6 +73,13 @@ class StepTurn(RecordedTurn):
             files=files,
         )
 
+    def end_event(self, outcome: Outcome, ending: Ending, files: dict[str, str]) -> Payload:
+        """A check's output is shown once, in its own lines, so its error does not quote it."""
+        if self._role != "worker" and ending.error and ending.error.kind == "exit":
+            error = TurnError(kind="exit", message=f"exited with status {outcome.exit_status}")
+            ending = ending._replace(error=error)
+        return super().end_event(outcome, ending, files)
+
     def redact(self, text: str) -> str:
         """Hides keys and the worktrees' place, but never the line by which a check is judged."""
         hide_keys = super().redact
@@ -68,21 +87,44 @@ class StepTurn(RecordedTurn):
         if checkout := self.launch.checkout:  # It may have been mounted at the user's own path.
             top = os.path.normpath(self.journal.workspace.root / checkout.repository)
             worktree += rf"|{re.escape(top)}(?![\w.-])"
-        expected = re.escape(self._target.kill_check.expected_output)
+        check = self._target.kill_check
+        expected = re.escape(check.expected_output) if check and check.expected_output else "(?!)"
         parts = re.split(rf"^({expected}\r?)$", text, flags=re.MULTILINE)
         parts[::2] = [hide_keys(re.sub(worktree, ".", part)) for part in parts[::2]]
         return "".join(parts)
 
 
-def end_turns(journal: LanesJournal, host: Host, worktrees: Path, *roles: Role) -> None:
+def output_of(journal: LanesJournal, turn: str) -> bytes:
+    path = journal.path(f"{turn}/output.md")
+    return path.read_bytes() if path.is_file() else b""
+
+
+def failed_output(journal: LanesJournal, judged: Judgement) -> str:
+    """The end of what the last check of a red commit printed, in its own lines."""
+    run = journal.state
+    check, turn = (
+        run.lanes[judged.lane].target.kill_check,
+        run.turns.get((judged.turns or [""])[-1]),
+    )
+    if judged.green or not (turn and turn.end):
+        return ""
+    is_unmet = check and check_faults(check, turn.end, output_of(journal, turn.name))
+    if not (turn.end.error or is_unmet):
+        return ""
+    paths = (journal.path(f"{turn.name}/{name}") for name in ("output.md", "stderr.log"))
+    ends = (path.read_bytes()[-_OUTPUT_BYTES:] for path in paths if path.is_file())
+    return plain(decode(b"\n".join(end.rstrip() for end in ends))).strip("\n")
+
+
+def end_turns(journal: LanesJournal, host: Host, worktrees: Path, *, workers: bool) -> None:
     """Ends the turns that a killed coordinator left, and keeps what they had written."""
     turns = []
     for turn in journal.state.turns.values():
-        if not turn.end and (start := turn.start).role in roles:
+        if not turn.end and ((start := turn.start).role != "worker" or workers):
             launch = Launch(timeout_ms=start.timeout_ms, format=start.format)
-            if start.role == "check":
+            if start.role != "worker":
                 launch = check_launch((), start.timeout_ms, {}, stdout_alone=True)
             lane, worktree = journal.state.lanes[start.lane], worktrees / "lanes" / start.lane
-            turns.append(StepTurn(journal, lane, start.step, launch, worktree))
+            turns.append(StepTurn(journal, lane, start.step, start.role, launch, worktree))
     for traceless in end_in_flight(turns, host):
         traceless.finish(Outcome("", exit_status=None, failure="cancelled"))

@@ -1,7 +1,6 @@
 """A lane run, as the views draw it."""
 
-import shlex
-
+from dao_core.lanes.events import BASE_STEP
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.report import summary_of
 from dao_core.lanes.state import Lane, LaneRun, LaneTurn
@@ -126,7 +125,8 @@ def _receipts(progress: LaneProgress, lane: Lane, turns: list[TurnView], folded:
 def _turn(journal: LanesJournal, turn: LaneTurn, live: bool) -> TurnView:
     start, end, lane = turn.start, turn.end, journal.state.lanes[turn.start.lane]
     steps = list(dict.fromkeys(each.start.step for each in lane.turns))
-    check, is_check = lane.target.kill_check, start.role == "check"
+    check, is_check = lane.target.kill_check, start.role != "worker"
+    expected = check.expected_output if check and start.role == "check" else None
     return TurnView(
         seat=start.lane,
         folder=turn.name,
@@ -141,9 +141,9 @@ def _turn(journal: LanesJournal, turn: LaneTurn, live: bool) -> TurnView:
         duration_ms=end.duration_ms if end else None,
         cost_usd=end.usage.cost_usd if end else None,
         estimated_cost_usd=end.usage.estimated_cost_usd if end else None,
-        asked=shlex.join(check.argv) if is_check else None,
+        asked=check.text if check and start.role in ("check", "base-tests") else None,
         is_check=is_check,
-        remarks=[["It must exit 0, and print ", code(check.expected_output)]] if is_check else [],
+        remarks=[["It must exit 0, and print ", code(expected)]] if expected else [],
     )
 
 
@@ -155,6 +155,8 @@ def _judgement(run: LaneRun, turn: LaneTurn, live: bool) -> Mark:
     judged = lane.judgements.get(step)
     if judged and turn is lane.turns_of(step, turn.start.role)[-1]:
         return Mark("good", "passed") if judged.green else Mark("bad", "failed")
+    if step == BASE_STEP and turn.end.exit_status is not None:
+        return Mark("waiting", "failed here" if turn.end.exit_status else "passed here")
     if turn.end.error:
         return Mark("absent", turn.end.error.kind)
     together = run.finished and run.finished.integration

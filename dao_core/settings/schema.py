@@ -1,6 +1,7 @@
 """The shape of `.dao/config.json`. docs/configuration.md and the JSON Schema are made from it."""
 
 import re
+import shlex
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PrivateAttr
@@ -13,6 +14,18 @@ from dao_core.turns.host import CheckoutSpec
 
 def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def command_words(value: Any) -> Any:
+    """A command as people type it. Only one with the shell's own syntax is given to a shell."""
+    if not isinstance(value, str):
+        return value
+    try:
+        words = shlex.split(value)
+    except ValueError:
+        raise ValueError("Close its quotes") from None
+    needs_shell = re.search(r"[|&;<>()$`*?~\n]|^\s*(\w+=|!|(cd|exit|source|\.)\s)", value)
+    return ["sh", "-c", value] if needs_shell and words[:2] != ["sh", "-c"] else words
 
 
 def _without_nul(text: str) -> str:
@@ -56,6 +69,7 @@ SOCKET_NAME = r"^[^/\x00]+$"
 Text = Annotated[str, AfterValidator(_without_nul)]
 Environment = dict[Annotated[str, Field(pattern=ENV_NAME)], Text]
 Argv = Annotated[list[Text], Field(min_length=1)]
+Command = Annotated[Argv, BeforeValidator(command_words)]
 RepositoryPath = Annotated[Text, AfterValidator(_inside_repository)]
 Weight = Annotated[float, Field(ge=0, le=10**9)]
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -160,6 +174,9 @@ class RecordConfig(Settings):
 
 
 class WorkspaceConfig(Settings):
+    check: Command | None = _key(
+        None, 'The project\'s own test command, such as `"npm test"`, for `dao build` and `dao fix`'
+    )
     setup: Argv | None = _key(
         None, 'A program and its arguments, run once in a new checkout, such as `["npm", "ci"]`'
     )

@@ -1,41 +1,26 @@
 """The calls that the command line and other programs share."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 
 from dao_core.council.rules.names import ProposalRef
-from dao_core.council.run.api import prepare_record
-from dao_core.council.state.journals import open_proposal
-from dao_core.errors import OnFault, UsageError, raise_fault
-from dao_core.lanes.events import RunResumed, RunStarted
-from dao_core.lanes.journals import LanesJournal, new_run_id, open_run
+from dao_core.council.rules.proposal import check_text
+from dao_core.errors import OnFault, UsageError, raise_fault, suggest
+from dao_core.lanes.events import LaneReopened
+from dao_core.lanes.journals import open_run
 from dao_core.lanes.kind import LANES
-from dao_core.lanes.runtime import TEAM, choose_runtime
+from dao_core.lanes.runtime import TEAM
+from dao_core.lanes.state import retry_problems
 from dao_core.lanes.status import RunProgress, progress_of
-from dao_core.lanes.waves import width_cap
 from dao_core.record.journal import OnEvent
-from dao_core.settings.seats import catalog_of
 from dao_core.turns.nesting import refuse_inside_turn
-from dao_core.version import __version__
 from dao_core.workspace import StrPath
-from dao_tmux.hosts.factory import local_host_name
 from dao_tmux.lanes.cleanup import Cleaned, cancel_orphaned, clean
-from dao_tmux.lanes.engine import drive
-from dao_tmux.lanes.locations import load_runtime, save_runtime, workspace_of, worktrees_of
-from dao_tmux.lanes.preparation import (
-    checkout_of,
-    config_of,
-    feedback_on_plan,
-    host_of,
-    start_problems,
-    try_checkout,
-)
-from dao_tmux.lanes.validation import Source, Validation, collecting_problems, inspect_request
-from dao_tmux.lanes.worktrees import Worktrees
-from dao_tmux.system.background import start_detached, stop_holder
-from dao_tmux.system.programs import own_program
+from dao_tmux.lanes.locations import workspace_of
+from dao_tmux.lanes.preparation import RunOptions
+from dao_tmux.lanes.starting import claim, go_on, start_run
+from dao_tmux.lanes.validation import Source, Validation, inspect_request
+from dao_tmux.system.background import stop_holder
 
 
 def validate_lanes(request: Source, *, work_dir: StrPath = ".") -> Validation:
@@ -46,7 +31,7 @@ def validate_lanes(request: Source, *, work_dir: StrPath = ".") -> Validation:
 def run_lanes(
     request: Source,
     *,
-    runtime: str = TEAM,
+    runtime: str | None = None,
     model: str | None = None,
     command: Sequence[str] | None = None,
     solo: bool = False,
@@ -65,56 +50,22 @@ def run_lanes(
 
     Setting `stop` from any thread cancels the run, which is then returned as `cancelled`.
     """
-    refuse_inside_turn("start lanes")
-    validation, wanted, tree = inspect_request(request, work_dir)
-    for warning in validation.warnings:
-        on_warning(warning)
-    problems, feedback = list(validation.problems), ""
-    if max_lanes is not None and max_lanes < 1:
-        problems.append(f"--max-lanes {max_lanes} would run nothing. Give 1 or more.")
-    if not tree:
-        raise UsageError(*problems)
-    workspace = workspace_of(work_dir)
-    with collecting_problems(problems):
-        config = config_of(workspace)
-        host, fake = host or local_host_name(config), own_program("dao_tmux.lanes.fake")
-        worker = choose_runtime(catalog_of(config), runtime, model, command, host, fake)
-        worker = worker.model_copy(update={"keep_sessions": keep_sessions})
-        problems += start_problems(workspace, tree.top, config, worker, review=review)
-    if proposal_id is not None:
-        with collecting_problems(problems):
-            feedback = feedback_on_plan(workspace, proposal_id)
-    if problems:
-        raise UsageError(*problems)
-    plan = None if proposal_id is None else open_proposal(workspace, proposal_id).state.proposal
-    terms = RunStarted(
-        request=wanted,
-        base=tree.commit,
-        runtime=worker.name,
-        model=worker.model,
-        team=worker.name == TEAM and not solo,
-        cap=width_cap(wanted.requested_concurrency, max_lanes, os.cpu_count() or 1),
+    options = RunOptions(
+        runtime=runtime,
+        preferred=TEAM,  # The first release had no other default.
+        model=model,
+        command=tuple(command or ()),
+        solo=solo,
+        max_lanes=max_lanes,
         review=review,
-        proposal_id=plan.id if plan else None,
-        proposal_name=plan.name if plan else None,
-        counsel=feedback,
-        version=__version__,
+        host=host,
+        keep_sessions=keep_sessions,
+        detach=detach,
+        on_event=on_event,
+        on_warning=on_warning,
+        stop=stop,
     )
-    run_id, stop = new_run_id(workspace), stop or threading.Event()
-    base = checkout_of(workspace, config, tree.top, tree.commit, run_id)
-    for warning in try_checkout(host_of(workspace, config, worker), terms, base, stop.is_set):
-        on_warning(warning)
-    journal = LANES.journal(workspace, run_id)
-    journal.on_event = on_event
-    save_runtime(worker, Worktrees(tree.top, journal.state.run_id, tree.commit).folder)
-    prepare_record(workspace, config)
-    with _claim(journal):
-        journal.emit(terms)
-        if not detach:
-            drive(journal, config, worker, stop)
-    if detach:
-        _detach(journal)
-    return progress_of(journal)
+    return start_run(request, options, work_dir, proposal_id=proposal_id)
 
 
 def recover_lanes(
@@ -126,23 +77,31 @@ def recover_lanes(
     stop: threading.Event | None = None,
 ) -> RunProgress:
     """Go on with a run that was killed or cancelled. A finished one is only returned."""
-    refuse_inside_turn("start lanes")
+    return go_on(open_run(workspace_of(work_dir), run), on_event, stop, detached=detach)
+
+
+def retry_lane(
+    lane: str,
+    run: str | None = None,
+    *,
+    note: str = "",
+    detach: bool = False,
+    work_dir: StrPath = ".",
+    on_event: OnEvent | None = None,
+    stop: threading.Event | None = None,
+) -> RunProgress:
+    """Try a lane again, from where its branch and worktree are now.
+
+    What a person has changed there is checked first, and needs no worker if it is green.
+    """
     journal = open_run(workspace_of(work_dir), run)
-    if detach and not journal.state.finished:
-        _detach(journal)
-        return progress_of(journal)
-    with _claim(journal):
-        journal.refresh()
-        if not journal.state.finished:
-            workspace, worktrees = journal.workspace, worktrees_of(journal)
-            config, worker = config_of(workspace), load_runtime(worktrees.folder)
-            review = journal.state.terms.review
-            if problems := start_problems(workspace, worktrees.top, config, worker, review=review):
-                raise UsageError(*problems)
-            journal.on_event = on_event
-            journal.emit(RunResumed())
-            drive(journal, config, worker, stop or threading.Event())
-    return progress_of(journal)
+    state = journal.state
+    if lane not in state.lanes:
+        raise UsageError(f'Run {state.run_id} has no lane "{lane}". {suggest(lane, state.lanes)}')
+    if problems := [*check_text("The note", note), *retry_problems(state, state.lanes[lane])]:
+        raise UsageError(*problems)
+    reopened = LaneReopened(lane=lane, note=note.strip())
+    return go_on(journal, on_event, stop, reopened=reopened, detached=detach)
 
 
 def cancel_lanes(run: str | None = None, *, work_dir: StrPath = ".") -> RunProgress:
@@ -150,7 +109,7 @@ def cancel_lanes(run: str | None = None, *, work_dir: StrPath = ".") -> RunProgr
     refuse_inside_turn("cancel a run")
     journal = open_run(workspace_of(work_dir), run)
     stop_holder(journal)
-    with _claim(journal):
+    with claim(journal):
         cancel_orphaned(journal)
     return progress_of(journal)
 
@@ -159,7 +118,7 @@ def clean_lanes(run: str | None = None, *, force: bool = False, work_dir: StrPat
     """Remove a run's worktrees, and never a branch. Only `force` removes uncommitted work."""
     refuse_inside_turn("remove worktrees")
     journal = open_run(workspace_of(work_dir), run)
-    with _claim(journal):
+    with claim(journal):
         cancel_orphaned(journal)
         return clean(journal, force=force)
 
@@ -173,11 +132,3 @@ def list_lanes(*, work_dir: StrPath = ".", on_fault: OnFault = raise_fault) -> l
     """Oldest first. `on_fault` hears of each damaged log. If it returns, the others are listed."""
     journals = LANES.journals(workspace_of(work_dir), on_fault)
     return [progress_of(journal) for journal in journals][::-1]
-
-
-def _claim(journal: LanesJournal) -> AbstractContextManager[object]:
-    return journal.claim(f"Run {journal.state.run_id} is being worked on")
-
-
-def _detach(journal: LanesJournal) -> None:
-    start_detached(journal, ["lanes", "recover", journal.state.run_id], begins_with=(RunResumed,))

@@ -26,7 +26,7 @@ def cancel_orphaned(journal: LanesJournal) -> None:
     journal.refresh()
     if not (journal.state.finished or journal.state.stopped):
         host, worktrees = ProcessHost(journal.workspace.root), worktrees_of(journal)
-        end_turns(journal, host, worktrees.folder, "worker", "check")
+        end_turns(journal, host, worktrees.folder, workers=True)
         abandon_reviews(journal, host)
         worktrees.remove_checkouts()
         cancel(journal)

@@ -3,17 +3,17 @@
 import asyncio
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dao_core.errors import UsageError
-from dao_core.lanes.acceptance import check_faults
+from dao_core.lanes.events import Role
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.request import Target
 from dao_core.lanes.runtime import Runtime
-from dao_core.lanes.state import Lane
+from dao_core.lanes.state import Lane, LaneTurn
 from dao_core.lanes.turns import StepTurn
 from dao_core.settings.schema import Config
 from dao_core.turns.checks import check_launch
@@ -23,13 +23,11 @@ from dao_core.turns.pool import Pool, Retries
 from dao_core.turns.recorder import recorded_job
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.lanes.preparation import checkout_of
+from dao_tmux.lanes.validation import Tree
 from dao_tmux.lanes.worktrees import Worktrees
 from dao_tmux.system.checkouts.prepared import Prepared
 
 _SETUP_POLL_S = 0.02
-
-Checked = tuple[list[str], list[str]]
-"""The faults of a check, and the paths that it changed."""
 
 
 @dataclass
@@ -41,6 +39,14 @@ class LaneContext:
     pool: Pool
     worktrees: Worktrees
     deadline: float
+    base_locks: dict[object, asyncio.Lock] = field(
+        default_factory=lambda: defaultdict(asyncio.Lock)
+    )
+    _trees: dict[str, Tree] = field(default_factory=dict)
+
+    def tree_of(self, commit: str) -> Tree:
+        """Lanes that start from one commit share its listing."""
+        return self._trees.setdefault(commit, Tree(self.worktrees.top, commit))
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
@@ -86,15 +92,17 @@ class LaneContext:
         self.pool.submit(recorded_job(attempt, ended.put_nowait, retries))
         return await ended.get()
 
-    async def check(self, lane: Lane, step: str, checkout: Path, commit: str) -> Checked:
+    async def check(
+        self, lane: Lane, step: str, commit: str, role: Role = "check"
+    ) -> tuple[LaneTurn, list[str]]:
+        """Runs the lane's check on a clean checkout. Also returns the paths that it must not have
+        changed, and did. If the checkout cannot be prepared, it raises `UsageError`."""
         check, env = lane.target.kill_check, self.environment(lane.target, step)
-        seconds = max(0.001, min(check.timeout_seconds, self.seconds_left()))
-        launch = check_launch(check.argv, round(seconds * 1000), env, stdout_alone=True)
-        try:
+        assert check
+        timeout_ms = round(1000 * max(0.001, min(check.timeout_seconds, self.seconds_left())))
+        launch = check_launch(check.argv, timeout_ms, env, stdout_alone=not check.is_projects_own)
+        with self.worktrees.clean_checkout(commit) as checkout:
             launch = await self.prepare(launch, checkout, commit)
-        except UsageError as error:
-            return [f"the check could not be run: {error}"], []
-        outcome = await self.turn(lambda: StepTurn(self.journal, lane, step, launch, checkout))
-        turn, dirtied = lane.turns[-1], self.worktrees.dirtied_paths(checkout, commit)
-        assert turn.end
-        return check_faults(check, turn.end, outcome.output, dirtied), dirtied
+            await self.turn(lambda: StepTurn(self.journal, lane, step, role, launch, checkout))
+            dirtied = self.worktrees.dirtied_paths(checkout, commit)
+        return lane.turns_of(step, role)[-1], [] if check.is_projects_own else dirtied

@@ -63,7 +63,7 @@ def abandon_reviews(run: LanesJournal, host: Host) -> None:
 def _propose(context: LaneContext, lane: Lane, commit: str) -> ProposalJournal:
     run, workspace, target = context.journal.state, context.journal.workspace, lane.target
     repository = Repository.around(context.worktrees.top)
-    trees = Trees.between(repository, run.terms.base, commit)
+    trees = Trees.between(repository, lane.base, commit)
     change = Change(workspace, trees, salt=run.run_id, name=f"lane {target.id} of {run.run_id}")
     text = (
         f"{run.terms.request.objective}\n\nThis lane's aim: {target.aim}\n\n"

@@ -10,6 +10,7 @@ from dao_core.council.state.journals import open_proposal
 from dao_core.lanes.events import (
     Ending,
     Integration,
+    LaneBased,
     LaneEnded,
     RunFinished,
     RunStopped,
@@ -23,6 +24,7 @@ from dao_core.settings.schema import Config
 from dao_core.turns.pool import Pool
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.event_loop import run_with_pool
+from dao_tmux.lanes.judging import faults_together
 from dao_tmux.lanes.lane import LaneWork
 from dao_tmux.lanes.locations import worktrees_of
 from dao_tmux.lanes.preparation import host_of
@@ -49,11 +51,11 @@ def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threadi
         return stop.is_set() or time.monotonic() > deadline + _OVERDUE_S
 
     # A check's checkout may be gone, and it costs nothing to run it again.
-    end_turns(journal, host, worktrees.folder, "check")
+    end_turns(journal, host, worktrees.folder, workers=False)
     try:
         run_with_pool(_whole_run(context), pool, journal, halt)
     finally:
-        end_turns(journal, host, worktrees.folder, "worker", "check")
+        end_turns(journal, host, worktrees.folder, workers=True)
         worktrees.remove_checkouts()
     if run.finished:
         return
@@ -72,7 +74,7 @@ def cancel(journal: LanesJournal) -> None:
 def _end_the_rest(journal: LanesJournal, begun: Ending, waiting: Ending, reason: str) -> None:
     for name, lane in journal.state.lanes.items():
         if not lane.ended:
-            status = begun if lane.turns else waiting
+            status = begun if lane.has_begun else waiting
             journal.emit(LaneEnded(lane=name, status=status, reason=reason))
 
 
@@ -88,12 +90,33 @@ async def _whole_run(context: LaneContext) -> None:
             ends = [lane.ended.status for lane in lanes if lane.ended]
             ran = len(ends) - ends.count("skipped")
             width = next_width(wave.width, ends.count("green"), ran, run.terms.cap)
-        if not (waiting := [name for name, lane in run.lanes.items() if not lane.ended]):
+        if not (waiting := _ready_lanes(context)):
             break
         context.journal.emit(WaveStarted(width=width, lanes=tuple(waiting[:width])))
     integration = await _integrate(context)
     context.worktrees.remove_checkouts()  # Nothing comes back for them once the run has finished.
     context.journal.emit_sealed(RunFinished(integration=integration))
+
+
+def _ready_lanes(context: LaneContext) -> list[str]:
+    """Those whose dependencies are green. One that depends on a lane which is not, is skipped."""
+    run, emit, ready = context.journal.state, context.journal.emit, []
+    below = run.terms.request.dependencies_of
+    by_depth = sorted(run.lanes.values(), key=lambda lane: len(below(lane.target)))
+    for lane in (lane for lane in by_depth if not lane.ended):
+        name, ends = lane.target.id, [run.lanes[each].ended for each in lane.target.depends_on]
+        if failed := next((end for end in ends if end and end.status != "green"), None):
+            reason = f"it depends on {failed.lane}, which is {failed.status}"
+            emit(LaneEnded(lane=name, status="skipped", reason=reason))
+        elif all(ends):
+            try:
+                if not lane.has_begun and (commits := [e.commit for e in ends if e and e.commit]):
+                    emit(LaneBased(lane=name, commit=context.worktrees.merged(commits)))
+                ready.append(name)
+            except GitFailed as error:
+                reason = f"the lanes that it depends on do not merge: {error}"
+                emit(LaneEnded(lane=name, status="skipped", reason=reason))
+    return ready
 
 
 async def _integrate(context: LaneContext) -> Integration | None:
@@ -103,25 +126,23 @@ async def _integrate(context: LaneContext) -> Integration | None:
     if not green:
         return None
 
-    def outcome(merges: bool, passes: bool | None, reason: str) -> Integration:
+    def outcome(merged: str | None, passes: bool | None, reason: str) -> Integration:
+        lanes, merges = tuple(green), bool(merged)
         return Integration(
-            lanes=tuple(green), merges_cleanly=merges, checks_pass=passes, reason=reason
+            lanes=lanes, merges_cleanly=merges, checks_pass=passes, reason=reason, commit=merged
         )
 
     if len(green) == 1:
-        return outcome(True, True, "there is one green branch, and it passed its check")
-    with worktrees.clean_checkout(run.terms.base) as checkout:
-        try:
-            merged = worktrees.merge(checkout, list(green.values()))
-        except GitFailed as error:
-            return outcome(False, None, f"the green branches do not merge: {error}")
-    faults = []
-    for name in green:
-        if context.seconds_left() <= 0:
-            return outcome(True, None, "they merge cleanly; the deadline left no time for checks")
-        with worktrees.clean_checkout(merged) as checkout:
-            found, _ = await context.check(run.lanes[name], "integration", checkout, merged)
-        faults += [f"{name}: {fault}" for fault in found]
+        [commit] = green.values()
+        return outcome(commit, True, "there is one green branch, and it passed its check")
+    try:
+        merged = worktrees.merged(list(green.values()))
+    except GitFailed as error:
+        return outcome(None, None, f"the green branches do not merge: {error}")
+    lanes = [run.lanes[name] for name in green]
+    faults = await faults_together(context, lanes, "integration", merged)
+    if faults is None:
+        return outcome(merged, None, "they merge cleanly; the deadline left no time for checks")
     if faults:
-        return outcome(True, False, f"they merge cleanly, but together {'; '.join(faults)}")
-    return outcome(True, True, "the green branches merge cleanly, and pass every check together")
+        return outcome(merged, False, f"they merge cleanly, but together {'; '.join(faults)}")
+    return outcome(merged, True, "the green branches merge cleanly, and pass every check together")

@@ -4,21 +4,20 @@ A step that the record holds is not taken again, so recovering is the same code 
 """
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 
+from dao_core.errors import UsageError
 from dao_core.lanes import prompts
-from dao_core.lanes.acceptance import GREEN, scope_faults
 from dao_core.lanes.events import Ending, Judgement, LaneEnded
 from dao_core.lanes.state import Lane, LaneTurn
-from dao_core.lanes.turns import StepTurn
-from dao_core.text import decode, plain
+from dao_core.lanes.turns import StepTurn, failed_output
 from dao_core.turns.pool import Retries
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.council_review import review
+from dao_tmux.lanes.judging import check_base, judge
 from dao_tmux.system.checkouts.setup import SetupFailed
 from dao_tmux.system.git import GitFailed
-
-_EVIDENCE_BYTES = 4000
 
 
 class LaneWork:
@@ -28,10 +27,15 @@ class LaneWork:
         self._target = lane.target
         self._terms = context.journal.state.terms
         self._branch = context.journal.state.branch(lane.target.id)
-        self._steps_taken = 0
+        self._prefix = f"retry-{len(lane.retries)}-" if lane.retries else ""
+        """Sets the steps of a retry apart from those before it."""
+        steps = {turn.start.step for turn in lane.turns if turn.start.role == "worker"}
+        self._steps_taken = sum(not step.startswith(self._prefix) for step in steps)
         self._opened = False
 
     async def run(self) -> None:
+        with suppress(UsageError):  # The lane's first step then says why nothing can be prepared.
+            await check_base(self._context, self._lane)
         built = await self._build()
         if not built:
             return self._end("skipped", "it no longer fitted before the deadline")
@@ -43,10 +47,13 @@ class LaneWork:
         return self._end("green", built.reason + note, built)
 
     async def _build(self) -> Judgement | None:
-        attempts, last = self._terms.request.attempts, None
+        attempts, last = self._terms.request.attempts, await self._as_left()
+        note = self._lane.retries[-1].note if self._lane.retries else ""
+        if last and last.green and not note:
+            return last
         git_link = self._context.worktrees.of_lane(self._target.id) / ".git"
         for number in range(1, attempts + 1):
-            task = prompts.retry_task(last, self._check_output(last)) if last else prompts.BUILD
+            task = prompts.noted_task(self._task_after(last), note)
             judged = await self._step(f"attempt-{number}", task, attempts - number + 1)
             # A worker can mend what git refused to commit, but not a worktree that is none.
             if not judged or judged.green or not (judged.commit or git_link.is_file()):
@@ -54,8 +61,25 @@ class LaneWork:
             last = judged
         return last
 
+    async def _as_left(self) -> Judgement | None:
+        """In a retry, judges the lane's work as it is now, since a person may have mended it."""
+        step, lane = f"{self._prefix}as-left", self._lane
+        if lane.retries and lane.has_begun and step not in lane.judgements:
+            if any(turn.start.step.startswith(f"{self._prefix}attempt") for turn in lane.turns):
+                return None
+            self._open()
+            self._context.journal.emit(await self._judge(step, None, None))
+        return lane.judgements.get(step)
+
+    def _task_after(self, last: Judgement | None) -> str:
+        if not last:
+            return prompts.BUILD
+        if last.green:
+            return prompts.GO_ON
+        return prompts.retry_task(last, failed_output(self._context.journal, last))
+
     async def _sweep(self, built: Judgement) -> tuple[Judgement, str]:
-        if not self._terms.request.bug_sweep:
+        if not self._terms.request.bug_sweep or self._lane.retries:
             return built, ""
         swept = await self._step("sweep", prompts.SWEEP, 1, green=built)
         if not swept:
@@ -94,7 +118,7 @@ class LaneWork:
         self, step: str, task: str, turns_left: int, green: Judgement | None = None
     ) -> Judgement | None:
         """A worker's turn and the judgement of what it left. None if there is no time for it."""
-        context, lane = self._context, self._lane
+        context, lane, step = self._context, self._lane, self._prefix + step
         self._steps_taken += 1
         if step in lane.judgements:
             return lane.judgements[step]
@@ -102,9 +126,7 @@ class LaneWork:
         seconds = request.worker_seconds(self._target, context.seconds_left(), turns_left)
         if not seconds and not lane.turns_of(step, "worker"):
             return None
-        if not self._opened:
-            context.worktrees.open_lane(self._target.id, self._branch, is_new=not lane.turns)
-            self._opened = True
+        self._open()
         try:
             worker = await self._work(step, task, seconds or max(1, context.seconds_left()))
         except SetupFailed as error:
@@ -120,20 +142,19 @@ class LaneWork:
     async def _work(self, step: str, task: str, seconds: float) -> LaneTurn:
         context, target = self._context, self._target
         earlier = self._lane.turns_of(step, "worker")
-        end = earlier[-1].end if earlier else None
-        if end and not (end.error and end.error.kind in ("cancelled", "lost")):
+        if earlier and earlier[-1].end and not earlier[-1].was_cut_short:
             return earlier[-1]
         worktree = context.worktrees.of_lane(target.id)
         prompt = prompts.worker_prompt(self._terms, target, task, self._steps_taken - 1)
         env = context.environment(target, step) | {"DAO_ATTEMPT": str(self._steps_taken)}
-        launch = context.runtime.launch(worktree, env, timeout_ms=0)
-        launch = await context.prepare(launch, worktree, self._terms.base)
+        launch = context.runtime.of_lane(target.id).launch(worktree, env, timeout_ms=0)
+        launch = await context.prepare(launch, worktree, self._lane.base)
         ends_at = time.monotonic() + seconds
 
         def attempt() -> StepTurn:
             timeout_ms = max(1, round(1000 * min(seconds, ends_at - time.monotonic() + 0.5)))
             timed = replace(launch, timeout_ms=timeout_ms)
-            turn = StepTurn(context.journal, self._lane, step, timed, worktree)
+            turn = StepTurn(context.journal, self._lane, step, "worker", timed, worktree)
             turn.prompt = prompt
             return turn
 
@@ -144,44 +165,30 @@ class LaneWork:
             if not (outcome.found_ended and outcome.failure in ("lost", "launch", "cancelled")):
                 return self._lane.turns_of(step, "worker")[-1]
 
-    async def _judge(self, step: str, worker: LaneTurn, green: Judgement | None) -> Judgement:
-        worktrees, target = self._context.worktrees, self._target
+    async def _judge(
+        self, step: str, worker: LaneTurn | None, green: Judgement | None
+    ) -> Judgement:
+        worktrees, name = self._context.worktrees, self._target.id
         try:
-            commit = worktrees.commit_work(target.id, self._branch, f"{target.id}: {step}")
+            commit = worktrees.commit_work(name, self._branch, self._lane.base, f"{name}: {step}")
         except GitFailed as error:
             reason = f"its work could not be committed: {error}".replace(str(worktrees.folder), "…")
-            return Judgement(lane=target.id, step=step, commit=None, green=False, reason=reason)
+            return Judgement(lane=name, step=step, commit=None, green=False, reason=reason)
         if green and commit == green.commit:
             return green.model_copy(update={"step": step})
-        changed, escaping = worktrees.changes(commit)
-        outside = [path for path in changed if not target.owns(path)]
-        turns_before = len(self._lane.turns)
-        with worktrees.clean_checkout(commit) as checkout:
-            faults, dirtied = await self._context.check(self._lane, step, checkout, commit)
-        faults = scope_faults(outside, escaping) + faults
-        reasons = [*faults] or [GREEN if changed else "the check passed with no change"]
-        if worker.end and worker.end.error:
-            reasons.append(f"the worker failed: {worker.end.error.message}")
-        return Judgement(
-            lane=target.id,
-            step=step,
-            commit=commit,
-            green=not faults,
-            reason="; ".join(reasons),
-            changed=tuple(changed),
-            outside=tuple(outside),
-            escaping=tuple(escaping),
-            dirtied=tuple(dirtied),
-            check=self._lane.turns[-1].name if len(self._lane.turns) > turns_before else None,
-        )
+        judged = await judge(self._context, self._lane, step, commit)
+        if worker and worker.end and worker.end.error:
+            reason = f"{judged.reason}; the worker failed: {worker.end.error.message}"
+            return judged.model_copy(update={"reason": reason})
+        return judged
 
-    def _check_output(self, judgement: Judgement) -> str:
-        paths = (
-            self._context.journal.path(f"{judgement.check}/{name}")
-            for name in ("output.md", "stderr.log")
-        )
-        ends = (path.read_bytes()[-_EVIDENCE_BYTES:] for path in paths if path.is_file())
-        return plain(decode(b"\n".join(ends))).strip()
+    def _open(self) -> None:
+        if not self._opened:
+            lane, is_new = self._lane, not self._lane.has_begun
+            self._context.worktrees.open_lane(
+                lane.target.id, self._branch, lane.base, is_new=is_new
+            )
+            self._opened = True
 
     def _end(self, status: Ending, reason: str, judgement: Judgement | None = None) -> None:
         commit = judgement.commit if judgement else None

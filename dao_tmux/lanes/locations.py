@@ -6,6 +6,8 @@ from pathlib import Path
 from dao_core.errors import HostError, UsageError, file_errors_as
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.runtime import Runtime
+from dao_core.settings.loading import load_config
+from dao_core.settings.schema import Config
 from dao_core.workspace import StrPath, Workspace, repository_top
 from dao_tmux.lanes.worktrees import Worktrees
 
@@ -24,9 +26,13 @@ def workspace_of(work_dir: StrPath) -> Workspace:
     return Workspace(next((each for each in inside if (each / ".dao").is_dir()), top))
 
 
+def config_of(workspace: Workspace) -> Config:
+    return load_config(workspace.dao_dir) if workspace.dao_dir.is_dir() else Config()
+
+
 def worktrees_of(journal: LanesJournal) -> Worktrees:
     run = journal.state
-    worktrees = Worktrees(top_of(journal.workspace.root), run.run_id, run.terms.base)
+    worktrees = Worktrees(top_of(journal.workspace.root), run.run_id)
     with file_errors_as(HostError, "find the run's worktrees"):
         worktrees.find_if_moved()
     return worktrees

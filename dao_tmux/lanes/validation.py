@@ -3,24 +3,35 @@
 import posixpath
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from dao_core.errors import UsageError
+from dao_core.errors import UsageError, suggest
 from dao_core.lanes.check_rules import check_problems
-from dao_core.lanes.request import SHORTEST_ATTEMPT_S, Request
-from dao_core.lanes.scopes import SYMLINK, Scopes
+from dao_core.lanes.guards import Guard, ReadFile
+from dao_core.lanes.request import (
+    OWN_CHECK_S,
+    SHORTEST_ATTEMPT_S,
+    KillCheck,
+    Request,
+    Target,
+    is_pattern,
+)
+from dao_core.lanes.scopes import FOLDER, SYMLINK, Scopes
 from dao_core.model import Model
 from dao_core.settings.files import read_settings_file
 from dao_core.settings.problems import Problem, duplicate_ids, first_few
+from dao_core.settings.schema import WorkspaceConfig
 from dao_core.settings.validation import UNKNOWN_KEY, check_settings
 from dao_core.workspace import StrPath
 from dao_tmux.hosts.preflight import is_installed
-from dao_tmux.lanes.locations import top_of
+from dao_tmux.lanes.locations import config_of, top_of, workspace_of
 from dao_tmux.lanes.worktrees import git
+from dao_tmux.system.checkouts.sharing import USUAL_FOLDERS
 from dao_tmux.system.git import GitFailed
 
 Source = StrPath | Mapping[str, Any]
@@ -29,6 +40,10 @@ Source = StrPath | Mapping[str, Any]
 _MOST_LINKS = 40
 _NEAR_MISS = 0.85
 _START_UP_S = 5
+NO_CHECK = (
+    'nothing says whether the work is right. Give a check, such as --check "npm test" or '
+    '"kill_check": "npm test", or set workspace.check in .dao/config.json.'
+)
 
 
 @dataclass(frozen=True)
@@ -37,25 +52,56 @@ class Tree:
 
     top: Path
     commit: str
-    modes: dict[str, str]
-    """The git mode of every file, link and folder, by path."""
+    has_setup: bool = False
+    """Whether `workspace.setup` installs programs in a checkout."""
 
     @classmethod
     def of_head(cls, top: Path) -> "Tree":
         if not shutil.which("git"):
             raise UsageError("git is not installed, or not on PATH. Install it.")
         try:
-            commit = git(top, "rev-parse", "--verify", "HEAD^{commit}")
+            return cls(top, git(top, "rev-parse", "--verify", "HEAD^{commit}"))
         except GitFailed as error:
             raise UsageError(f"Lanes start from HEAD. Make a commit first ({error}).") from error
-        entries = git(top, "ls-tree", "-r", "-t", "-z", commit).split("\0")[:-1]
-        return cls(top, commit, {entry.partition("\t")[2]: entry[:6] for entry in entries})
+
+    @cached_property
+    def modes(self) -> dict[str, str]:
+        """The git mode of every file, link and folder, by path."""
+        entries = git(self.top, "ls-tree", "-r", "-t", "-z", self.commit).split("\0")[:-1]
+        return {entry.partition("\t")[2]: entry[:6] for entry in entries}
+
+    def read(self, path: str) -> str | None:
+        with suppress(GitFailed):
+            return git(self.top, "cat-file", "blob", f"{self.commit}:{path}")
+        return None
+
+    def guard_of(self, target: Target) -> Guard:
+        return Guard(target, self._files, self._read_once)
+
+    @cached_property
+    def _files(self) -> set[str]:
+        return {path for path, mode in self.modes.items() if mode != FOLDER}
+
+    @cached_property
+    def _read_once(self) -> ReadFile:
+        return cache(lambda path: self.read(path) if path in self.modes else None)
 
     def has_branch(self, name: str) -> bool:
         return bool(git(self.top, "branch", "--list", "--ignore-case", name))
 
     def can_run(self, program: str) -> bool:
-        return is_installed(program, self.top, {})
+        """What `setup` installs in `.venv` comes first on a checkout's PATH."""
+        return is_installed(program, self.top, {}) or self.has_setup
+
+    def may_supply(self, program: str) -> bool:
+        if program.startswith("/"):
+            return self.can_run(program)
+        is_dependency = not {*USUAL_FOLDERS}.isdisjoint(program.split("/"))
+        return (
+            is_dependency
+            and posixpath.normpath(program) not in self.modes
+            and self.can_run(program)
+        )
 
     def way_to(self, name: str) -> list[str] | None:
         """The links that a path follows, and then where it ends. None unless all are committed."""
@@ -83,13 +129,18 @@ class Validation(Model):
     lanes: tuple[str, ...]
 
 
-def inspect_request(source: Source, work_dir: StrPath) -> tuple[Validation, Request, Tree | None]:
-    """The validation, the sound part of the request, and the tree of HEAD if there is one."""
+def inspect_request(
+    source: Source, work_dir: StrPath, *, base: str | None = None, needs_check: bool = True
+) -> tuple[Validation, Request, Tree | None]:
+    """The validation, the sound part of the request, and the tree of `base` or HEAD, if any."""
     problems: list[Problem | str] = []
     warnings: list[Problem] = []
-    request, tree = Request(), None
+    request, tree, settings = Request(), None, WorkspaceConfig()
     with collecting_problems(problems):
         tree = Tree.of_head(top_of(work_dir))
+        with suppress(UsageError):  # A run reports what is wrong with the config.
+            settings = config_of(workspace_of(work_dir)).workspace
+        tree = Tree(tree.top, base or tree.commit, has_setup=bool(settings.setup))
         if tree.has_branch("dao"):
             problems.append('The branch "dao" keeps git from making dao/<run>/<id>. Rename it.')
     with collecting_problems(problems):
@@ -106,7 +157,8 @@ def inspect_request(source: Source, work_dir: StrPath) -> tuple[Validation, Requ
                 warnings.append(replace(fault, text="unknown key, which has no effect."))
             else:
                 problems.append(fault)
-        problems += _problems_of(request, tree)
+        request = _with_default_check(request, settings)
+        problems += _problems_of(request, tree, needs_check=needs_check)
     validation = Validation(
         ok=not problems,
         problems=tuple(first_few(problems)),
@@ -124,19 +176,52 @@ def _is_foreign_key(problem: Problem) -> bool:
     return not get_close_matches(name.lower()[:100], known, 1, _NEAR_MISS)
 
 
-def _problems_of(request: Request, tree: Tree | None) -> Iterator[Problem]:
+def _with_default_check(request: Request, settings: WorkspaceConfig) -> Request:
+    check = KillCheck(argv=settings.check, timeout_seconds=OWN_CHECK_S) if settings.check else None
+    targets = [t.model_copy(update={"kill_check": t.kill_check or check}) for t in request.targets]
+    return request.model_copy(update={"targets": targets})
+
+
+def _target_problems(
+    target: Target, request: Request, scopes: Scopes, tree: Tree | None
+) -> Iterator[str]:
+    ids = [each.id for each in request.targets]
+    for name in target.depends_on:
+        if name not in ids:
+            yield f'depends on the unknown target "{name}". {suggest(name, ids)}'
+    if target.id in request.dependencies_of(target):
+        yield "depends on itself, directly or through others. Break the circle."
+    if target.depends_on and request.contest:
+        yield "depends on a rival. A contest has no depends_on."
+    if target.model and not target.agent:
+        yield 'has a "model" and no "agent". Add one, or give --model for the whole run.'
+    if not (check := target.kill_check):
+        return
+    yield from (f"its kill check {problem}" for problem in check_problems(check, scopes, tree))
+    if tree:
+        named = (posixpath.normpath(entry) for entry in target.scope if not is_pattern(entry))
+        for path in filter(tree.guard_of(target).forbids, named):
+            yield (
+                f'its scope has "{path}", which defines its check. Take it out, or name it under '
+                '"allow" (--allow) if the lane is to change it.'
+            )
+
+
+def _problems_of(request: Request, tree: Tree | None, *, needs_check: bool) -> Iterator[Problem]:
     yield from duplicate_ids("targets", "target", (target.id for target in request.targets))
-    scopes = Scopes(request.targets, tree.modes if tree else {})
+    scopes = Scopes(request, tree.modes if tree else {})
     yield from (Problem((), "scope", text) for text in scopes.problems)
     for target in request.targets:
         where = f'target "{target.id}":'
-        for problem in check_problems(target.kill_check, scopes, tree):
-            yield Problem((), "kill_check", f"{where} its kill check {problem}")
+        if needs_check and not target.kill_check:
+            yield Problem((), "kill_check", f"{where} {NO_CHECK}")
+        for problem in _target_problems(target, request, scopes, tree):
+            yield Problem((), "target", f"{where} {problem}")
         if not request.worker_seconds(
             target, request.deadline_seconds - _START_UP_S, request.attempts
         ):
             worker = min(request.attempt_seconds, SHORTEST_ATTEMPT_S)
-            check = target.kill_check.timeout_seconds
+            check = target.check_seconds
             text = (
                 f"{where} {request.attempts} times {worker:g} s of work and {check:g} s of check "
                 "do not fit in deadline_seconds. Raise that to "

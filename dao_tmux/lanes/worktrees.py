@@ -11,6 +11,8 @@ from dao_core.errors import HostError
 from dao_core.lanes.scopes import SYMLINK
 from dao_core.model import digest
 from dao_core.record.locks import locked
+from dao_tmux.review.repository import Repository
+from dao_tmux.review.trees import scratch_index
 from dao_tmux.system.checkout import changed_paths
 from dao_tmux.system.checkouts.locations import remove_tree, state_home
 from dao_tmux.system.checkouts.prepared import Prepared
@@ -31,10 +33,8 @@ _SETTINGS = (
     "user.name=dao",
     "user.email=dao@localhost",
 )
-_UNSTAGE = (
-    *("--literal-pathspecs", "rm", "-rqf", "--cached", "--ignore-unmatch"),
-    *("--pathspec-from-file=-", "--pathspec-file-nul"),
-)
+_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+_UNSTAGE = ("--literal-pathspecs", "rm", "-rqf", "--cached", "--ignore-unmatch", *_PATHS_ON_STDIN)
 
 
 def state_folder(top: Path) -> Path:
@@ -47,9 +47,8 @@ def git(folder: Path, *arguments: str) -> str:
 
 
 class Worktrees:
-    def __init__(self, top: Path, run_id: str, base: str) -> None:
+    def __init__(self, top: Path, run_id: str) -> None:
         self.top = top
-        self.base = base
         self.folder = state_folder(top) / run_id
         self._idle_checkouts: list[Path] = []
         self._checkouts = 0
@@ -85,16 +84,16 @@ class Worktrees:
             link.write_bytes(os.fsencode(f"gitdir: {target}\n"))
         self.folder = folder
 
-    def open_lane(self, lane: str, branch: str, *, is_new: bool) -> None:
+    def open_lane(self, lane: str, branch: str, base: str, *, is_new: bool) -> None:
         """Until a worker has begun in it, a worktree that a crash left half made is replaced."""
         path = self.of_lane(lane)
         if is_new:
-            self._add(path, "-B", branch, str(path), self.base)
+            self._add(path, "-B", branch, str(path), base)
             self._indexes[path] = _index_stamp(path)
         elif not path.exists():
             self._add(path, str(path), branch)
 
-    def commit_work(self, lane: str, branch: str, message: str) -> str:
+    def commit_work(self, lane: str, branch: str, base: str, message: str) -> str:
         """Commit all that the worker left, on top of what it committed, wherever it put HEAD."""
         path = self.of_lane(lane)
         (_git_folder(path) / "index.lock").unlink(missing_ok=True)
@@ -111,10 +110,10 @@ class Worktrees:
         try:
             facts = git(path, "rev-parse", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD")
             commit, held, head = facts.split("\n")
-            if commit != self.base and commit not in self._committed:
-                git(path, "merge-base", "--is-ancestor", self.base, commit)
+            if commit != base and commit not in self._committed:
+                git(path, "merge-base", "--is-ancestor", base, commit)
         except GitFailed:  # HEAD is unborn, or does not descend from the base.
-            commit, held, head = self.base, git(path, "rev-parse", f"{self.base}^{{tree}}"), ""
+            commit, held, head = base, git(path, "rev-parse", f"{base}^{{tree}}"), ""
         if tree != held:
             commit = git(path, "commit-tree", tree, "-p", commit, "-m", message)
         if tree != held or head != ref:
@@ -135,10 +134,10 @@ class Worktrees:
         else:
             self._add(path, str(path), branch)
 
-    def changes(self, commit: str) -> tuple[list[str], list[str]]:
+    def changes(self, base: str, commit: str) -> tuple[list[str], list[str]]:
         """Every path that differs from the base, and the links among them that lead outside."""
         listing = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
-        fields = git(self.top, *listing, self.base, commit).split("\0")
+        fields = git(self.top, *listing, base, commit).split("\0")
         changed, escaping = [], []
         for facts, path in zip(fields[::2], fields[1::2], strict=False):
             changed.append(path)
@@ -189,10 +188,26 @@ class Worktrees:
         except GitFailed:
             return True
 
-    def merge(self, checkout: Path, commits: Sequence[str]) -> str:
-        flags = ("--quiet", "--no-ff", "--no-verify-signatures")
-        git(checkout, "merge", *flags, "-m", "Trial", *commits)
-        return git(checkout, "rev-parse", "HEAD")
+    def merged(self, commits: Sequence[str]) -> str:
+        """A commit with the work of all. Raises `GitFailed` if they conflict."""
+        first, *others = git(self.top, "merge-base", "--independent", *commits).split()
+        if not others:
+            return first
+        with self.clean_checkout(first) as checkout:
+            del self._indexes[checkout]  # git writes its index here, so it is not used again.
+            for other in others:
+                flags = ("--quiet", "--no-ff", "--no-verify-signatures")
+                git(checkout, "merge", *flags, "-m", "Join lanes", other)
+            return git(checkout, "rev-parse", "HEAD")
+
+    def with_files_of(self, base: str, commit: str, paths: Sequence[str]) -> str:
+        """A commit on top of `commit`, with these paths as `base` has them, or lacks them."""
+        names = b"\0".join(map(os.fsencode, paths))
+        with scratch_index(Repository(self.top), commit) as index:
+            reset = ("--literal-pathspecs", "reset", "-q", base, *_PATHS_ON_STDIN)
+            run_git(self.top, *reset, settings=_SETTINGS, index=index, stdin=names)
+            tree = run_git(self.top, "write-tree", settings=_SETTINGS, index=index).decode().strip()
+        return git(self.top, "commit-tree", tree, "-p", commit, "-m", "With the base's tests")
 
     def remove_checkouts(self) -> None:
         self._idle_checkouts.clear()

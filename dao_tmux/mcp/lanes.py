@@ -8,7 +8,6 @@ from pydantic import Field, StrictInt
 from dao_core.lanes.journals import open_run
 from dao_core.lanes.report import report_of
 from dao_core.lanes.request import example_request, spec_data
-from dao_core.lanes.runtime import TEAM
 from dao_core.lanes.status import progress_of
 from dao_tmux.lanes.api import cancel_lanes, get_lanes, run_lanes, validate_lanes
 from dao_tmux.lanes.locations import workspace_of
@@ -33,8 +32,9 @@ def dao_lanes_validate(request: Request, root: Root = ".") -> Json:
 def dao_lanes_run(
     request: Request,
     runtime: Annotated[
-        str, Field(description="An agent profile, such as claude or codex; or command, or fake.")
-    ] = TEAM,
+        str | None,
+        Field(description="Such as claude, codex or command. By default, an installed one."),
+    ] = None,
     model: str | None = None,
     command: Annotated[
         list[str] | None,

@@ -92,7 +92,7 @@ def test_a_pass_that_depends_on_an_ignored_file_is_no_pass(repo):
         repo,
         {
             "ignored": (ignored, "exited with status 1"),
-            "hidden": ("echo '*' > hidden/.gitignore", "exited with status 1"),
+            "hidden": ("echo '*' > hidden/.gitignore", "it changed nothing"),
         },
     )
 

@@ -11,10 +11,10 @@ REFUSED_SCOPES = {
     "../x": "leaves the repository",
     "a/../../x": "leaves the repository",
     "/etc": "leaves the repository",
-    ".": "the whole repository",
+    ".": 'depends on "checks/lane"',
     ".git/hooks": "in .git or .dao",
     "x/.DAO": "in .git or .dao",
-    "src/*.py": "is a pattern",
+    "**/check.py": "overlaps",
     "src\\x.py": "has a backslash",
     "linked/new": 'behind the link "linked"',
     "b": "overlaps",
@@ -141,9 +141,9 @@ def test_a_missing_runtime_is_refused_and_the_installed_ones_are_named(repo):
     profiles = '[grok]\ncommand = "no-such-grok"\n[mine]\ncommand = "cat"\nargs = []\n'
     repo.project.write(".dao/agents.toml", profiles)
     with pytest.raises(
-        UsageError, match=r"--runtime grok.*not found.*Installed here(?!.*builtin).*mine"
+        UsageError, match=r"worker .grok.*not found.*Installed here(?!.*builtin).*mine"
     ):
-        run_lanes(request("a"), work_dir=repo.root)
+        run_lanes(request("a"), runtime="grok", work_dir=repo.root)
 
 
 def test_the_request_on_powerswarms_page_is_sound(repo):

@@ -9,12 +9,12 @@ from dao_tmux.cli.output import json_option
 class _Lanes(LazyGroup):
     package = __name__
     sections = {  # noqa: RUF012
-        "Run": ("run", "cancel", "recover", "clean"),
+        "Run": ("run", "retry", "cancel", "recover", "clean"),
         "Look": ("status", "report", "list", "view", "attach"),
         "Write a request": ("validate", "spec", "example"),
     }
     shared_files = {  # noqa: RUF012
-        "running": ("run", "cancel", "recover", "clean"),
+        "running": ("run", "retry", "cancel", "recover", "clean"),
         "looking": ("status", "report", "list", "validate", "spec", "example"),
         "following": ("view", "attach"),
     }

@@ -1,20 +1,21 @@
+from functools import partial
 from typing import Any
 
 import click
 
-from dao_core.lanes.runtime import TEAM, parse_command
-from dao_core.lanes.status import RunProgress
+from dao_core.lanes.runtime import TEAM
 from dao_core.text import counted
-from dao_tmux.cli.commands.lanes.shared import common_options, print_progress, run_argument
+from dao_tmux.cli.commands.lanes.shared import (
+    common_options,
+    detach_option,
+    following,
+    print_progress,
+    run_argument,
+    running_options,
+)
 from dao_tmux.cli.options import parse_id
 from dao_tmux.cli.output import note, print_json
-from dao_tmux.cli.progress import stop_on_signals
-from dao_tmux.hosts.factory import HOSTS
 from dao_tmux.lanes import api
-
-_detach_option = click.option(
-    "--detach", is_flag=True, help="Run in the background, and print the run's id."
-)
 
 
 @click.command("run")
@@ -22,14 +23,7 @@ _detach_option = click.option(
 @click.option(
     "--runtime",
     metavar="NAME",
-    default=TEAM,
-    help=f"An agent or a template, command, or fake. By default, {TEAM}.",
-)
-@click.option("--model", metavar="MODEL", help="The workers' model.")
-@click.option(
-    "--command-json",
-    metavar="JSON",
-    help="For --runtime command: its words, in which {worktree} and {prompt_file} are filled in.",
+    help="An agent or a template, command, or fake. By default, an agent that is installed.",
 )
 @click.option("--solo", is_flag=True, help=f"For {TEAM}: one worker a lane, and no team.")
 @click.option(
@@ -45,42 +39,40 @@ _detach_option = click.option(
     callback=parse_id,
     help="Deliver this proposal, which must have passed its gates.",
 )
-@click.option("--review", is_flag=True, help="Put each green lane's diff before the council.")
-@click.option(
-    "--host", type=click.Choice(list(HOSTS), case_sensitive=False), help="Where workers run."
-)
-@click.option("--keep-sessions", is_flag=True, help="Leave the tmux sessions to be read.")
-@_detach_option
-@common_options
-def run_command(request: str, command_json: str | None, as_json: bool, **options: Any) -> int:
+@running_options
+def run_command(request: str, as_json: bool, **options: Any) -> int:
     """Build a request's targets, each on its own branch.
 
     Exits 0 when all lanes are green, 1 when one is not, and 2 for a bad request.
     """
-    with stop_on_signals() as stop:
-        run = api.run_lanes(
-            request,
-            command=None if command_json is None else parse_command(command_json),
-            on_event=lambda event: note(str(event)),
-            on_warning=lambda warning: note(f"warning: {warning}"),
-            stop=stop,
-            **options,
-        )
-    return _conclude(run, detach=options["detach"], as_json=as_json)
+    return following(partial(api.run_lanes, request, **options), options, as_json=as_json)
 
 
 @click.command("recover")
 @run_argument
-@_detach_option
+@detach_option
 @common_options
 def recover_command(as_json: bool, **options: Any) -> int:
     """Go on with a run that was killed or cancelled.
 
     No finished attempt is made again. Exits as `run` does.
     """
-    with stop_on_signals() as stop:
-        run = api.recover_lanes(on_event=lambda event: note(str(event)), stop=stop, **options)
-    return _conclude(run, detach=options["detach"], as_json=as_json)
+    return following(partial(api.recover_lanes, **options), options, as_json=as_json, warns=False)
+
+
+@click.command("retry")
+@click.argument("lane")
+@click.option("--run", metavar="RUN", help="By default, the latest run.")
+@click.option("--note", metavar="TEXT", default="", help="Tell the worker what to do differently.")
+@detach_option
+@common_options
+def retry_command(as_json: bool, **options: Any) -> int:
+    """Try a lane again, or check a fix that you made by hand.
+
+    Its branch and worktree are checked as they are now. Unless that is green and there is no
+    --note, a worker goes on from there. Exits as `run` does.
+    """
+    return following(partial(api.retry_lane, **options), options, as_json=as_json, warns=False)
 
 
 @click.command("cancel")
@@ -108,12 +100,3 @@ def clean_command(run: str | None, force: bool, work_dir: str, as_json: bool) ->
     else:
         click.echo(f"Removed {counted(len(cleaned.removed), 'worktree')}. The branches stay.")
     return int(bool(cleaned.kept))
-
-
-def _conclude(run: RunProgress, *, detach: bool, as_json: bool) -> int:
-    if detach and not as_json:
-        click.echo(run.run_id)
-        note("`dao lanes status` looks, and `dao lanes cancel` stops it.")
-    else:
-        print_progress(run, as_json=as_json)
-    return int(not (detach or run.green))

@@ -1,0 +1,144 @@
+"""Starts a run, or takes one up again. Every command that has lanes built comes through here."""
+
+import os
+import threading
+from contextlib import AbstractContextManager
+from typing import Any
+
+from dao_core.council.rules.names import ProposalRef
+from dao_core.council.run.api import prepare_record
+from dao_core.council.state.journals import open_proposal
+from dao_core.errors import UsageError
+from dao_core.lanes.events import LaneReopened, RunResumed, RunStarted
+from dao_core.lanes.journals import LanesJournal, new_run_id
+from dao_core.lanes.kind import LANES
+from dao_core.lanes.runtime import TEAM
+from dao_core.lanes.status import RunProgress, progress_of
+from dao_core.lanes.waves import width_cap
+from dao_core.record.journal import OnEvent
+from dao_core.turns.nesting import refuse_inside_turn
+from dao_core.version import __version__
+from dao_core.workspace import StrPath
+from dao_tmux.lanes.engine import drive
+from dao_tmux.lanes.locations import (
+    config_of,
+    load_runtime,
+    save_runtime,
+    workspace_of,
+    worktrees_of,
+)
+from dao_tmux.lanes.preparation import (
+    RunOptions,
+    checkout_of,
+    feedback_on_plan,
+    host_of,
+    start_problems,
+    try_checkout,
+    workers_of,
+)
+from dao_tmux.lanes.validation import Source, collecting_problems, inspect_request
+from dao_tmux.lanes.worktrees import Worktrees
+from dao_tmux.system.background import start_detached
+
+
+def start_run(
+    request: Source,
+    options: RunOptions,
+    work_dir: StrPath,
+    *,
+    proposal_id: ProposalRef | None = None,
+    base: str | None = None,
+    **more_terms: Any,
+) -> RunProgress:
+    """Refuses with every problem at once, before anything of the run exists.
+
+    `base` takes the place of HEAD, and `more_terms` are fields of `RunStarted`.
+    """
+    refuse_inside_turn("start lanes")
+    warn = options.on_warning or (lambda warning: None)
+    validation, wanted, tree = inspect_request(request, work_dir, base=base)
+    for warning in validation.warnings:
+        warn(warning)
+    problems, counsel = list(validation.problems), ""
+    if options.max_lanes is not None and options.max_lanes < 1:
+        problems.append(f"--max-lanes {options.max_lanes} would run nothing. Give 1 or more.")
+    if not tree:
+        raise UsageError(*problems)
+    workspace = workspace_of(work_dir)
+    with collecting_problems(problems):
+        config = config_of(workspace)
+        worker = workers_of(config, wanted, tree.top, options)
+        problems += start_problems(workspace, tree.top, config, worker, review=options.review)
+    if proposal_id is not None:
+        with collecting_problems(problems):
+            counsel = feedback_on_plan(workspace, proposal_id)
+    if problems:
+        raise UsageError(*problems)
+    plan = None if proposal_id is None else open_proposal(workspace, proposal_id).state.proposal
+    terms = RunStarted(
+        request=wanted,
+        base=tree.commit,
+        runtime=worker.name,
+        model=worker.model,
+        team=worker.name == TEAM and not options.solo,
+        cap=width_cap(wanted.requested_concurrency, options.max_lanes, os.cpu_count() or 1),
+        review=options.review,
+        proposal_id=plan.id if plan else None,
+        proposal_name=plan.name if plan else None,
+        counsel=counsel,
+        version=__version__,
+        needs_change=True,
+        **more_terms,
+    )
+    run_id, stop = new_run_id(workspace), options.stop or threading.Event()
+    checkout = checkout_of(workspace, config, tree.top, tree.commit, run_id)
+    for warning in try_checkout(host_of(workspace, config, worker), terms, checkout, stop.is_set):
+        warn(warning)
+    journal = LANES.journal(workspace, run_id)
+    journal.on_event = options.on_event
+    save_runtime(worker, Worktrees(tree.top, run_id).folder)
+    prepare_record(workspace, config)
+    with claim(journal):
+        journal.emit(terms)
+        if not options.detach:
+            drive(journal, config, worker, stop)
+    if options.detach:
+        detach(journal)
+    return progress_of(journal)
+
+
+def go_on(
+    journal: LanesJournal,
+    on_event: OnEvent | None,
+    stop: threading.Event | None,
+    *,
+    reopened: LaneReopened | None = None,
+    detached: bool = False,
+) -> RunProgress:
+    """Takes the run as far as it goes. One that has finished goes on only with a reopened lane."""
+    refuse_inside_turn("start lanes")
+    with claim(journal):
+        journal.refresh()
+        if reopened or not journal.state.finished:
+            workspace, worktrees = journal.workspace, worktrees_of(journal)
+            config, worker = config_of(workspace), load_runtime(worktrees.folder)
+            review = journal.state.terms.review
+            if problems := start_problems(workspace, worktrees.top, config, worker, review=review):
+                raise UsageError(*problems)
+            journal.on_event = on_event
+            if reopened:
+                journal.emit(reopened)
+            if not detached:
+                journal.emit(RunResumed())
+                drive(journal, config, worker, stop or threading.Event())
+    if detached and not journal.state.finished:
+        detach(journal)
+    return progress_of(journal)
+
+
+def claim(journal: LanesJournal) -> AbstractContextManager[object]:
+    return journal.claim(f"Run {journal.state.run_id} is being worked on")
+
+
+def detach(journal: LanesJournal) -> None:
+    start_detached(journal, ["lanes", "recover", journal.state.run_id], begins_with=(RunResumed,))
