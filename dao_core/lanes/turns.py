@@ -77,7 +77,7 @@ class StepTurn(RecordedTurn):
         """A check's output is shown once, in its own lines, so its error does not quote it."""
         if self._role != "worker" and ending.error and ending.error.kind == "exit":
             error = TurnError(kind="exit", message=f"exited with status {outcome.exit_status}")
-            ending = ending._replace(error=error)
+            ending = replace(ending, error=error)
         return super().end_event(outcome, ending, files)
 
     def redact(self, text: str) -> str:
