@@ -134,6 +134,15 @@ def ballots(reader, project):
     assert (read.vote, read.reasoning) == ("against", "Nothing restores the dropped table.")
 
 
+@walk("build.md")
+def building(reader, project):
+    test = 'import runpy\nassert runpy.run_path("shop/tax.py")["tax_on"](25, 10) == 3\n'
+    project.write("tests/test_tax.py", test)
+    project.commit()
+    assert "failed on the base" in reader.shell()
+    assert "def tax_on" in project.git("show", "HEAD:shop/tax.py")
+
+
 @walk("cluster.md")
 def cluster(reader, project):
     assert "APPROVED" in reader.shell()
