@@ -15,6 +15,8 @@ def test_the_example_runs_from_elsewhere_with_the_fake_runtime(repo):
     repo.commit({"checks/lane.py": "import sys; print('LANE_OK', sys.argv[1])"})
     wanted = json.loads(project.dao("lanes", "example", status=0).stdout)
     wanted["targets"][0]["fake"] = [{"shop/tax.py": "RATE = 1 < 2\n"}]
+    other = wanted["targets"][1]
+    other["fake"] = [{other["scope"][0]: "DONE = True\n"}]
     (project.home / "request.json").write_text(json.dumps(wanted))
 
     def lanes(*arguments):

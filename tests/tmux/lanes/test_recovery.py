@@ -18,7 +18,7 @@ from tests.support.project import wait_until
 
 WORKER = f"""
 echo $DAO_STEP >> ~/calls
-case $DAO_STEP in attempt-2) {BUILD};; sweep) echo bad > a/out;; esac
+case $DAO_STEP in attempt-2) {BUILD};; *) mkdir -p a; echo bad > a/out;; esac
 """
 EVENTS = 2 + 3 * 5 + 2
 WAITS = f"touch ~/began-$DAO_LANE; until [ -e ~/go ]; do sleep 0.05; done; {BUILD}"

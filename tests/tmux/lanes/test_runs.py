@@ -90,7 +90,13 @@ def test_a_worker_and_a_check_are_ended_at_their_limits(repo):
     repo.commit({"checks/b.sh": "sleep 600"})
     hangs = target("b")
     hangs["kill_check"]["timeout_seconds"] = 0.3
-    run = repo.run(request("a", hangs, attempts=1, attempt_seconds=0.3), "sleep 600")
+
+    def leave_work(event):  # A worker might not get to write within its limit.
+        if event.type == "turn.started" and event.turn == "b/attempt-1/worker-1":
+            (repo.worktrees()["b"] / "b").write_text("begun")
+
+    wanted = request("a", hangs, attempts=1, attempt_seconds=0.3)
+    run = repo.run(wanted, "sleep 600", on_event=leave_work)
 
     assert "the worker failed: timed out after 300 ms" in run.lanes[0].reason
     assert "the check failed: timed out after 300 ms" in run.lanes[1].reason
