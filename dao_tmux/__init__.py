@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     )
     from dao_tmux.lanes.api import (
         cancel_lanes,
+        clean_all_lanes,
         clean_lanes,
         get_lanes,
         list_lanes,
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
         validate_lanes,
     )
     from dao_tmux.lanes.building import build
+    from dao_tmux.lanes.diffing import diff_lanes
+    from dao_tmux.lanes.merging import merge_lanes
     from dao_tmux.review.api import propose_review
     from dao_tmux.review.settings import base_config
 else:
@@ -43,8 +46,10 @@ else:
             "hosts.factory": "create_cluster_host_adapter create_process_host_adapter "
             "create_tmux_host_adapter",
             "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes recover_lanes "
-            "retry_lane run_lanes validate_lanes",
+            "clean_all_lanes retry_lane run_lanes validate_lanes",
             "lanes.building": "build",
+            "lanes.diffing": "diff_lanes",
+            "lanes.merging": "merge_lanes",
             "review.settings": "base_config",
             "review.api": "propose_review",
         },
@@ -56,13 +61,16 @@ __all__ = [
     "cancel_deliberation",
     "cancel_evaluation",
     "cancel_lanes",
+    "clean_all_lanes",
     "clean_lanes",
     "create_cluster_host_adapter",
     "create_process_host_adapter",
     "create_tmux_host_adapter",
+    "diff_lanes",
     "get_lanes",
     "list_lanes",
     "make_cases",
+    "merge_lanes",
     "propose_review",
     "recover_lanes",
     "retry_lane",

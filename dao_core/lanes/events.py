@@ -179,6 +179,56 @@ class RunFinished(Payload):
         return "run finished" + (f": {self.integration.reason}" if self.integration else "")
 
 
+class MergeStarted(Payload):
+    event_type = "merge.started"
+
+    lanes: tuple[str, ...]
+    branch: str | None
+    """This is None on a detached HEAD."""
+    onto: str
+
+    def narrate(self, event: Event) -> str:
+        return f"merging {', '.join(self.lanes)} into {self.branch or 'HEAD'}"
+
+
+class MergeFailed(Payload):
+    event_type = "merge.failed"
+    narration = "not merged: {reason}"
+
+    reason: str
+
+
+class MergePrepared(Payload):
+    """It is written before the branch moves, so that a merge which is killed can be completed."""
+
+    event_type = "merge.prepared"
+
+    lanes: dict[str, str]
+    """The green commit of each lane whose work the branch will have."""
+    branch: str | None
+    commits: dict[str, str] = Field(min_length=1)
+    """The user's commit for each lane that adds something, oldest first."""
+    step: str | None
+    """That in which the checks ran again. None if the tree is the one that the run checked."""
+
+    @property
+    def tip(self) -> str:
+        return [*self.commits.values()][-1]
+
+    def narrate(self, event: Event) -> str:
+        return f"{counted(len(self.commits), 'commit')} made"
+
+
+class Merged(Payload):
+    event_type = "merge.finished"
+
+    branch: str | None
+    commit: str
+
+    def narrate(self, event: Event) -> str:
+        return f"merged: {self.branch or 'HEAD'} is at {self.commit[:10]}"
+
+
 EVENTS = EventTable(
     RunStarted,
     RunResumed,
@@ -193,4 +243,8 @@ EVENTS = EventTable(
     ReviewStarted,
     Reviewed,
     LaneEnded,
+    MergeStarted,
+    MergeFailed,
+    MergePrepared,
+    Merged,
 )

@@ -53,7 +53,7 @@ class Lanes(Kind[LaneRun]):
             id=run.run_id,
             title=run.objective,
             state=run.status,
-            detail=summary_of(run),
+            detail=summary_of(run) + ", merged" * bool(run.merges),
             next=f"dao lanes recover {run.run_id}" if run.status == "interrupted" else None,
         )
 

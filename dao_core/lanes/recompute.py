@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from dao_core.lanes.acceptance import check_faults, faults_of
-from dao_core.lanes.events import Integration, Judgement, LaneEnded, RunFinished
+from dao_core.lanes.events import Integration, Judgement, LaneEnded, MergePrepared, RunFinished
+from dao_core.lanes.merging import passed_together
 from dao_core.lanes.state import LaneRun
 from dao_core.lanes.turns import output_of
 from dao_core.record.events import Event
@@ -21,6 +22,8 @@ def recompute(verifier: Verifier[LaneRun], event: Event) -> None:
             follows = _ending_follows(verifier.journal.state, ended)
         case RunFinished(integration=Integration() as integration):
             follows = _integration_follows(verifier, integration)
+        case MergePrepared() as merge:
+            follows = _merge_follows(verifier, merge)
     if not follows:
         verifier.fault_in_log(
             f"event {event.seq} ({event.type}) does not follow from the recorded checks"
@@ -55,6 +58,17 @@ def _integration_follows(verifier: Verifier[LaneRun], integration: Integration) 
     if not integration.checks_pass or len(integration.lanes) == 1:
         return True
     return checks_passed(verifier, integration.lanes, "integration")
+
+
+def _merge_follows(verifier: Verifier[LaneRun], merge: MergePrepared) -> bool:
+    run = verifier.journal.state
+    green = {name: lane.green_commit for name, lane in run.lanes.items()}
+    if not (merge.lanes.items() <= green.items() and merge.commits.keys() <= merge.lanes.keys()):
+        return False
+    if merge.step is None:
+        return merge.lanes.keys() == passed_together(run)
+    is_its_own = merge.step == f"merge-{run.merges_begun}"
+    return is_its_own and checks_passed(verifier, [*merge.lanes], merge.step)
 
 
 def checks_passed(verifier: Verifier[LaneRun], names: Sequence[str], step: str) -> bool:

@@ -35,13 +35,20 @@ def base_notes(run: RunProgress) -> list[str]:
     ]
 
 
+def merge_notes(run: RunProgress) -> list[str]:
+    return [
+        plain(f"Merged {', '.join(each.commits)} into {each.branch or 'HEAD'} at {each.tip[:10]}.")
+        for each in run.merges
+    ]
+
+
 def next_steps(run: RunProgress) -> list[str]:
     if run.status != "finished":
         return [] if run.status == "running" else [f"To go on: dao lanes recover {run.run_id}"]
     steps = [f"To read the work: dao lanes diff {run.run_id}"] * any(
         lane.changed for lane in run.lanes
     )
-    if run.integration and run.integration.checks_pass:
+    if run.can_be_merged:
         steps.append(f"To bring it in: dao lanes merge {run.run_id}")
     if red := next((lane.id for lane in run.lanes if lane.status == "red"), None):
         steps.append(f'To try again: dao lanes retry {red} --run {run.run_id} --note "…"')
@@ -68,7 +75,9 @@ def report_of(run: RunProgress) -> str:
         f"## Together\n\n{as_text(together[:1].upper() + together[1:])}.",
     ]
     if commands := [line for lane in run.lanes for line in _review_commands(run, lane)]:
-        parts.append("## Review\n\nNothing has been merged or pushed.")
+        merged = " ".join(map(as_text, merge_notes(run))) or "Nothing has been merged or pushed."
+        parts.append(f"## Review\n\n{merged}")
+        commands += [f"# to accept it: dao lanes merge {run.run_id}"] * run.can_be_merged
         parts.append("\n".join(["```sh", *commands, "```"]))
     return "\n\n".join(parts) + "\n"
 
@@ -88,5 +97,4 @@ def _review_commands(run: RunProgress, lane: LaneProgress) -> list[str]:
             f"dao show {name or id}"
             for id, name in zip(lane.reviews, lane.review_names, strict=True)
         ),
-        *([f"# to accept it: git merge {lane.branch}"] if lane.status == "green" else []),
     ]

@@ -10,6 +10,9 @@ from dao_core.lanes.events import (
     LaneBased,
     LaneEnded,
     LaneReopened,
+    Merged,
+    MergePrepared,
+    MergeStarted,
     Reviewed,
     ReviewStarted,
     Role,
@@ -57,6 +60,10 @@ class Lane:
         return bool(self.judgements) or any(turn.start.role == "worker" for turn in self.turns)
 
     @property
+    def green_commit(self) -> str | None:
+        return self.ended.commit if self.ended and self.ended.status == "green" else None
+
+    @property
     def last_judged(self) -> Judgement | None:
         """That of the commit with which it ended, or else the latest."""
         commit, judged = self.ended and self.ended.commit, [*self.judgements.values()][::-1]
@@ -77,6 +84,10 @@ class LaneRun:
     waves: list[WaveStarted] = field(default_factory=list)
     stopped: RunStopped | None = None
     finished: RunFinished | None = None
+    merges_begun: int = 0
+    prepared_merge: MergePrepared | None = None
+    """Its commits are made, and the record does not say that the branch has them."""
+    merges: list[MergePrepared] = field(default_factory=list)
     used_s: float = 0
     """Up to the last event. Time for which no coordinator was running does not count."""
     _last_time: float | None = None
@@ -101,7 +112,8 @@ class LaneRun:
 
     def apply(self, event: Event) -> None:
         time = event.timestamp
-        if self._last_time and not self.stopped and not isinstance(event.payload, RunResumed):
+        is_going = not (self.stopped or self.finished)
+        if self._last_time and is_going and not isinstance(event.payload, RunResumed):
             self.used_s += max(0, time - self._last_time)
         self._last_time = time
         match event.payload:
@@ -123,8 +135,28 @@ class LaneRun:
                 self.waves.append(wave)
             case LaneReopened() as reopened:
                 self._reopen(reopened)
+            case MergeStarted() | MergePrepared() | Merged() as step:
+                self._apply_to_merge(step)
             case _:
                 self._apply_to_lane(event)
+
+    def _apply_to_merge(self, step: MergeStarted | MergePrepared | Merged) -> None:
+        match step:
+            case MergeStarted():
+                self.merges_begun += 1
+            case MergePrepared():
+                self.prepared_merge = step
+            case Merged():
+                self._finish_merge(step)
+
+    def _finish_merge(self, merged: Merged) -> None:
+        made = self.prepared_merge
+        if not made or (made.branch, made.tip) != (merged.branch, merged.commit):
+            raise LookupError("no such merge was prepared")
+        if not self.lanes.keys() >= made.lanes.keys():
+            raise LookupError("the run has no such lane")
+        self.merges.append(made)
+        self.prepared_merge = None
 
     def _reopen(self, reopened: LaneReopened) -> None:
         """Lanes that were skipped for want of this one get their turn, and time begins anew."""

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dao_core.lanes.events import Ending, Integration, WaveStarted
+from dao_core.lanes.events import Ending, Integration, MergePrepared, WaveStarted
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.state import Lane
 from dao_core.lanes.turns import failed_output
@@ -55,6 +55,17 @@ class RunProgress(Model):
     integration: Integration | None
     usage: Usage
     seconds: float
+    merges: tuple[MergePrepared, ...] = ()
+    """What `dao lanes merge` has brought into a branch, oldest first."""
+
+    @property
+    def can_be_merged(self) -> bool:
+        """Whether work has passed together that no merge has taken."""
+        if not (self.integration and self.integration.checks_pass):
+            return False
+        merged = {pair for merge in self.merges for pair in merge.lanes.items()}
+        passed = (lane for lane in self.lanes if lane.id in self.integration.lanes)
+        return any((lane.id, lane.commit) not in merged for lane in passed)
 
 
 def progress_of(journal: LanesJournal) -> RunProgress:
@@ -79,6 +90,7 @@ def progress_of(journal: LanesJournal) -> RunProgress:
         integration=run.finished.integration if run.finished else None,
         usage=total(lane.usage for lane in lanes),
         seconds=round(run.used_s, 1),
+        merges=tuple(run.merges),
     )
 
 

@@ -102,12 +102,20 @@ def output_of(journal: LanesJournal, turn: str) -> bytes:
 def failed_output(journal: LanesJournal, judged: Judgement) -> str:
     """The end of what the last check of a red commit printed, in its own lines."""
     run = journal.state
-    check, turn = (
-        run.lanes[judged.lane].target.kill_check,
-        run.turns.get((judged.turns or [""])[-1]),
-    )
-    if judged.green or not (turn and turn.end):
+    turn = run.turns.get((judged.turns or [""])[-1])
+    return _output_if_failed(journal, turn) if turn and not judged.green else ""
+
+
+def failed_check_output(journal: LanesJournal, step: str) -> str:
+    """The same, for the first check that failed in a step that lanes take together."""
+    turns = (turn for turn in journal.state.turns.values() if turn.start.step == step)
+    return next(filter(None, (_output_if_failed(journal, turn) for turn in turns)), "")
+
+
+def _output_if_failed(journal: LanesJournal, turn: LaneTurn) -> str:
+    if not turn.end:
         return ""
+    check = journal.state.lanes[turn.start.lane].target.kill_check
     is_unmet = check and check_faults(check, turn.end, output_of(journal, turn.name))
     if not (turn.end.error or is_unmet):
         return ""

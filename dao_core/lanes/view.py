@@ -2,7 +2,7 @@
 
 from dao_core.lanes.events import BASE_STEP
 from dao_core.lanes.journals import LanesJournal
-from dao_core.lanes.report import summary_of
+from dao_core.lanes.report import merge_notes, summary_of
 from dao_core.lanes.state import Lane, LaneRun, LaneTurn
 from dao_core.lanes.status import LaneProgress, RunProgress, progress_of
 from dao_core.lanes.turns import key_of, live_folder
@@ -38,7 +38,11 @@ def lanes_view(journal: LanesJournal, request: ViewRequest) -> View:
     advice: Text = [code(f"dao lanes recover {run.run_id}"), " goes on with it."]
     if run.status == "finished":
         report = code(f"dao lanes report {run.run_id}")
-        advice = ["Nothing is merged: ", report, " has the commands to review."]
+        advice = [" ".join(merge_notes(run)) or "Nothing is merged yet.", " "]
+        if run.can_be_merged:
+            advice = [advice, code(f"dao lanes merge {run.run_id}"), " brings the work in."]
+        else:
+            advice = [advice, report, " has the commands to review."]
     stage = f"wave {len(run.waves)}" if live and run.waves else run.status
     return View(
         name=f"Run {run.run_id}",
@@ -160,6 +164,7 @@ def _judgement(run: LaneRun, turn: LaneTurn, live: bool) -> Mark:
     if turn.end.error:
         return Mark("absent", turn.end.error.kind)
     together = run.finished and run.finished.integration
-    if step == "integration" and together and together.checks_pass:
+    is_merged = any(merge.step == step for merge in run.merges)
+    if is_merged or (step == "integration" and together and together.checks_pass):
         return Mark("good", "passed")
     return _mark("ended")

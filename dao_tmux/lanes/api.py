@@ -5,17 +5,18 @@ from collections.abc import Callable, Sequence
 
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.rules.proposal import check_text
-from dao_core.errors import OnFault, UsageError, raise_fault, suggest
+from dao_core.errors import OnFault, UsageError, raise_fault
 from dao_core.lanes.events import LaneReopened
 from dao_core.lanes.journals import open_run
 from dao_core.lanes.kind import LANES
+from dao_core.lanes.merging import lane_named
 from dao_core.lanes.runtime import TEAM
 from dao_core.lanes.state import retry_problems
 from dao_core.lanes.status import RunProgress, progress_of
 from dao_core.record.journal import OnEvent
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import StrPath
-from dao_tmux.lanes.cleanup import Cleaned, cancel_orphaned, clean
+from dao_tmux.lanes.cleanup import AllCleaned, Cleaned, cancel_orphaned, clean
 from dao_tmux.lanes.locations import workspace_of
 from dao_tmux.lanes.preparation import RunOptions
 from dao_tmux.lanes.starting import claim, go_on, start_run
@@ -96,9 +97,8 @@ def retry_lane(
     """
     journal = open_run(workspace_of(work_dir), run)
     state = journal.state
-    if lane not in state.lanes:
-        raise UsageError(f'Run {state.run_id} has no lane "{lane}". {suggest(lane, state.lanes)}')
-    if problems := [*check_text("The note", note), *retry_problems(state, state.lanes[lane])]:
+    retried = lane_named(state, lane)
+    if problems := [*check_text("The note", note), *retry_problems(state, retried)]:
         raise UsageError(*problems)
     reopened = LaneReopened(lane=lane, note=note.strip())
     return go_on(journal, on_event, stop, reopened=reopened, detached=detach)
@@ -121,6 +121,20 @@ def clean_lanes(run: str | None = None, *, force: bool = False, work_dir: StrPat
     with claim(journal):
         cancel_orphaned(journal)
         return clean(journal, force=force)
+
+
+def clean_all_lanes(
+    *, force: bool = False, work_dir: StrPath = ".", on_fault: OnFault = raise_fault
+) -> AllCleaned:
+    """Clean every run that has ended. `on_fault` hears of each damaged log, as in `list_lanes`."""
+    refuse_inside_turn("remove worktrees")
+    cleaned, skipped = [], []
+    for journal in [*LANES.journals(workspace_of(work_dir), on_fault)][::-1]:
+        if journal.is_claimed() or not (journal.state.finished or journal.state.stopped):
+            skipped.append(journal.state.run_id)
+        else:
+            cleaned.append(clean_lanes(journal.state.run_id, force=force, work_dir=work_dir))
+    return AllCleaned(runs=tuple(cleaned), skipped=tuple(skipped))
 
 
 def get_lanes(run: str | None = None, *, work_dir: StrPath = ".") -> RunProgress:

@@ -1,6 +1,7 @@
 """Ends what a run has left going, and clears away its worktrees."""
 
 import shutil
+from pathlib import Path
 
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.turns import end_turns, label_of, live_folder
@@ -21,6 +22,12 @@ class Cleaned(Model):
     """The lanes that have uncommitted work, each with its worktree."""
 
 
+class AllCleaned(Model):
+    runs: tuple[Cleaned, ...]
+    skipped: tuple[str, ...]
+    """The runs that are in progress, or were interrupted and may have workers still going."""
+
+
 def cancel_orphaned(journal: LanesJournal) -> None:
     """Cancel a run whose coordinator is gone. The caller holds the journal's claim."""
     journal.refresh()
@@ -30,6 +37,15 @@ def cancel_orphaned(journal: LanesJournal) -> None:
         abandon_reviews(journal, host)
         worktrees.remove_checkouts()
         cancel(journal)
+    end_orphaned_merge(journal)
+
+
+def end_orphaned_merge(journal: LanesJournal) -> None:
+    """End the check that a killed merge left running. The caller holds the journal's claim."""
+    run = journal.state
+    if run.finished and not all(turn.end for turn in run.turns.values()):
+        host = ProcessHost(journal.workspace.root)
+        end_turns(journal, host, worktrees_of(journal).folder, workers=True)
 
 
 def sessions_of(journal: LanesJournal) -> tuple[TmuxServer, dict[str, Pane]]:
@@ -58,5 +74,9 @@ def clean(journal: LanesJournal, *, force: bool) -> Cleaned:
             kept[lane] = str(path)
     shutil.rmtree(live_folder(journal, ""), ignore_errors=True)
     if run.finished and not kept:
-        remove_tree(worktrees.folder)
+        merged = {lane for merge in run.merges for lane in merge.lanes}
+        if merged == run.lanes.keys():
+            remove_tree(worktrees.folder)
+        for folder in filter(Path.is_dir, worktrees.folder.glob("*")):
+            remove_tree(folder)  # The saved runtime stays, since a lane may yet be retried.
     return Cleaned(run_id=run.run_id, removed=tuple(removed), kept=kept)

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import dropwhile
 from pathlib import Path
@@ -11,6 +11,7 @@ from dao_core.errors import HostError
 from dao_core.lanes.scopes import SYMLINK
 from dao_core.model import digest
 from dao_core.record.locks import locked
+from dao_core.review.warnings import listed
 from dao_tmux.review.repository import Repository
 from dao_tmux.review.trees import scratch_index
 from dao_tmux.system.checkout import changed_paths
@@ -35,6 +36,10 @@ _SETTINGS = (
 )
 _PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _UNSTAGE = ("--literal-pathspecs", "rm", "-rqf", "--cached", "--ignore-unmatch", *_PATHS_ON_STDIN)
+
+
+class Conflict(GitFailed):
+    """A lane's change does not apply on top of other work."""
 
 
 def state_folder(top: Path) -> Path:
@@ -199,6 +204,27 @@ class Worktrees:
                 flags = ("--quiet", "--no-ff", "--no-verify-signatures")
                 git(checkout, "merge", *flags, "-m", "Join lanes", other)
             return git(checkout, "rev-parse", "HEAD")
+
+    def trees_with(self, onto: str, changes: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+        """The tree after each lane's change, from one commit to another, is merged in three ways.
+
+        A lane that adds nothing is left out.
+        """
+        trees, last = {}, git(self.top, "rev-parse", f"{onto}^{{tree}}")
+        with self.clean_checkout(onto) as checkout:
+            del self._indexes[checkout]  # git writes its index here, so it is not used again.
+            for lane, (old, new) in changes.items():
+                change = git(checkout, "commit-tree", f"{new}^{{tree}}", "-p", old, "-m", lane)
+                try:
+                    git(checkout, "cherry-pick", "--no-commit", change)
+                except GitFailed as error:
+                    entries = git(checkout, "ls-files", "--unmerged", "-z").split("\0")[:-1]
+                    if not (paths := {entry.partition("\t")[2] for entry in entries}):
+                        raise
+                    raise Conflict(f"lane {lane} has a conflict in {listed(paths)}") from error
+                if (tree := git(checkout, "write-tree")) != last:
+                    trees[lane] = last = tree
+        return trees
 
     def with_files_of(self, base: str, commit: str, paths: Sequence[str]) -> str:
         """A commit on top of `commit`, with these paths as `base` has them, or lacks them."""

@@ -5,12 +5,23 @@ from typing import Annotated
 
 from pydantic import Field, StrictInt
 
+from dao_core.errors import RecordError, UsageError
 from dao_core.lanes.journals import open_run
 from dao_core.lanes.report import report_of
 from dao_core.lanes.request import example_request, spec_data
 from dao_core.lanes.status import progress_of
-from dao_tmux.lanes.api import cancel_lanes, get_lanes, run_lanes, validate_lanes
+from dao_tmux.lanes.api import (
+    cancel_lanes,
+    clean_all_lanes,
+    clean_lanes,
+    get_lanes,
+    retry_lane,
+    run_lanes,
+    validate_lanes,
+)
+from dao_tmux.lanes.diffing import diff_lanes
 from dao_tmux.lanes.locations import workspace_of
+from dao_tmux.lanes.merging import merge_lanes
 from dao_tmux.mcp.waiting import Json, WaitSeconds, wait_while
 from dao_tmux.system.background import failure_of, is_exiting
 
@@ -53,7 +64,7 @@ def dao_lanes_run(
     """Start an agent on each target, in a git worktree of its own, and return the runId at once.
 
     dao_lanes_status waits for the end. Every call starts a new run, which costs model calls.
-    Lanes begin from HEAD and end as branches: nothing is merged.
+    Lanes begin from HEAD and end as branches, which dao_lanes_merge brings in.
     """
     warnings: list[str] = []
     started = run_lanes(
@@ -95,6 +106,57 @@ def dao_lanes_report(run: Run = None, root: Root = ".") -> Json:
     return {"runId": progress.run_id, "status": progress.status, "markdown": report_of(progress)}
 
 
+def dao_lanes_diff(run: Run = None, lane: str | None = None, root: Root = ".") -> Json:
+    """What one lane changed, or each, as a unified diff. Read it before you merge."""
+    return diff_lanes(run, lane, work_dir=root).to_dict()
+
+
+def dao_lanes_retry(
+    lane: str,
+    run: Run = None,
+    note: Annotated[str, Field(description="What the worker should do differently.")] = "",
+    root: Root = ".",
+) -> Json:
+    """Try a lane again, and return at once. dao_lanes_status waits for the end.
+
+    A fix made by hand is checked first. If it is green and there is no note, no worker is paid.
+    """
+    return retry_lane(lane, run, note=note, detach=True, work_dir=root).to_dict()
+
+
+def dao_lanes_merge(
+    run: Run = None,
+    branch: Annotated[
+        str | None, Field(description="A new branch to make, in place of the current one.")
+    ] = None,
+    lanes: Annotated[
+        list[str] | None, Field(description="Green lanes. By default, all that passed together.")
+    ] = None,
+    root: Root = ".",
+) -> Json:
+    """Commit a run's checked work on the user's branch, as the user. Call it only if they want it.
+
+    If the branch has moved, this waits while the checks run again. The status is merged,
+    already-merged, conflict or red; the last two leave all as it was. Nothing is pushed.
+    """
+    return merge_lanes(run, branch=branch, lanes=lanes or (), work_dir=root).to_dict()
+
+
+def dao_lanes_clean(
+    run: Run = None,
+    all: Annotated[bool, Field(description="Every run that has ended.")] = False,
+    root: Root = ".",
+) -> Json:
+    """Remove a run's worktrees, and never a branch or uncommitted work."""
+    if not all:
+        return clean_lanes(run, work_dir=root).to_dict()
+    if run is not None:
+        raise UsageError("Give run or all, and not both.")
+    faults: list[RecordError] = []
+    cleaned = clean_all_lanes(work_dir=root, on_fault=faults.append)
+    return cleaned.to_dict() | {"faults": [str(fault) for fault in faults]}
+
+
 def _status(run: str | None, root: str) -> Json:
     journal = open_run(workspace_of(root), run)
     status = progress_of(journal).to_dict() | {"failure": None}
@@ -106,5 +168,5 @@ def _status(run: str | None, root: str) -> Json:
     return status | {"failure": f"{failure_of(journal) or 'Its process was ended.'} {recover}"}
 
 
-ACTING = (dao_lanes_run, dao_lanes_cancel)
-READING = (dao_lanes_spec, dao_lanes_validate, dao_lanes_status, dao_lanes_report)
+ACTING = (dao_lanes_run, dao_lanes_cancel, dao_lanes_retry, dao_lanes_merge, dao_lanes_clean)
+READING = (dao_lanes_spec, dao_lanes_validate, dao_lanes_status, dao_lanes_report, dao_lanes_diff)

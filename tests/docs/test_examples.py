@@ -219,6 +219,18 @@ def lanes(reader, project):
     ]
 
 
+@walk("merging.md")
+def merging(reader, project):
+    project.git("config", "user.name", "Ada")
+    project.git("config", "user.email", "ada@example.com")
+    project.write("README", "Read me.\n")
+    project.commit()
+    worker = ("--command-json", '["touch", "new"]', "--host", "process")
+    project.dao("build", "Add a file", "--check", "test -f new", *worker, status=0)
+    reader.shell()
+    assert project.git("log", "-1", "--format=%an: %s") == "Ada: Add a file"
+
+
 @walk("library.md")
 def library(reader, project):
     with_a_council(project)

@@ -9,13 +9,14 @@ from dao_tmux.cli.output import json_option
 class _Lanes(LazyGroup):
     package = __name__
     sections = {  # noqa: RUF012
-        "Run": ("run", "retry", "cancel", "recover", "clean"),
-        "Look": ("status", "report", "list", "view", "attach"),
+        "Run": ("run", "retry", "merge", "cancel", "recover", "clean"),
+        "Look": ("status", "diff", "report", "list", "view", "attach"),
         "Write a request": ("validate", "spec", "example"),
     }
     shared_files = {  # noqa: RUF012
         "running": ("run", "retry", "cancel", "recover", "clean"),
         "looking": ("status", "report", "list", "validate", "spec", "example"),
+        "merging": ("merge", "diff"),
         "following": ("view", "attach"),
     }
 

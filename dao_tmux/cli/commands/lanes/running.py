@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from dao_core.errors import UsageError
 from dao_core.lanes.runtime import TEAM
 from dao_core.text import counted
 from dao_tmux.cli.commands.lanes.shared import (
@@ -13,6 +14,7 @@ from dao_tmux.cli.commands.lanes.shared import (
     run_argument,
     running_options,
 )
+from dao_tmux.cli.listing import faults_last
 from dao_tmux.cli.options import parse_id
 from dao_tmux.cli.output import note, print_json
 from dao_tmux.lanes import api
@@ -85,18 +87,31 @@ def cancel_command(run: str | None, work_dir: str, as_json: bool) -> None:
 
 @click.command("clean")
 @run_argument
+@click.option("--all", "every", is_flag=True, help="Clean every run that has ended.")
 @click.option("--force", is_flag=True, help="Also remove worktrees that hold uncommitted work.")
 @common_options
-def clean_command(run: str | None, force: bool, work_dir: str, as_json: bool) -> int:
+def clean_command(run: str | None, every: bool, force: bool, work_dir: str, as_json: bool) -> int:
     """Remove a run's worktrees and kept sessions, and never a branch.
 
     Exits 1 when a worktree was kept for its uncommitted work.
     """
-    cleaned = api.clean_lanes(run, force=force, work_dir=work_dir)
-    for lane, path in cleaned.kept.items():
-        note(f"Kept {lane}: {path} has uncommitted work. Commit it, or give --force.")
-    if as_json:
-        print_json(cleaned.to_dict())
-    else:
-        click.echo(f"Removed {counted(len(cleaned.removed), 'worktree')}. The branches stay.")
-    return int(bool(cleaned.kept))
+    if every and run is not None:
+        raise UsageError("Give a run or --all, and not both.")
+    with faults_last() as on_fault:
+        if every:
+            found = api.clean_all_lanes(force=force, work_dir=work_dir, on_fault=on_fault)
+            runs, data = found.runs, found.to_dict()
+            for skipped in found.skipped:
+                note(f"Skipped {skipped}, which has not ended. `dao lanes cancel` ends a run.")
+        else:
+            runs = (api.clean_lanes(run, force=force, work_dir=work_dir),)
+            data = runs[0].to_dict()
+        kept = [pair for cleaned in runs for pair in cleaned.kept.items()]
+        for lane, path in kept:
+            note(f"Kept {lane}: {path} has uncommitted work. Commit it, or give --force.")
+        if as_json:
+            print_json(data)
+        else:
+            removed = sum(len(cleaned.removed) for cleaned in runs)
+            click.echo(f"Removed {counted(removed, 'worktree')}. The branches stay.")
+    return int(bool(kept))

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from dao_core.lanes.report import base_notes, cost_of, next_steps, summary_of
+from dao_core.lanes.report import base_notes, cost_of, merge_notes, next_steps, summary_of
 from dao_core.lanes.request import OWN_CHECK_S
 from dao_core.lanes.runtime import parse_command
 from dao_core.lanes.status import RunProgress
@@ -125,10 +125,11 @@ def print_progress(run: RunProgress, *, as_json: bool) -> None:
         facts.insert(-1, f"Waves: {', '.join(str(len(w.lanes)) for w in run.waves) or 'none'}")
         facts += [f"Together: {one_line(run.integration.reason, 1000)}"] if run.integration else []
     heading = styled(f"Run {run.run_id}: {one_line(run.objective)}", bold=True)
-    outputs = [
-        [f"The check of {lane.id} ended with:", *(f"  {line}" for line in lines[-_OUTPUT_LINES:])]
-        for lane in run.lanes
-        if (lines := lane.check_output.splitlines())
-    ]
+    outputs = [check_ending(f"The check of {lane.id}", lane.check_output) for lane in run.lanes]
     top = [heading, f"{run.status}: {summary_of(run)}"]
-    click.echo(paragraphs(top, columns(rows), *outputs, facts, next_steps(run)))
+    click.echo(paragraphs(top, columns(rows), *outputs, facts, merge_notes(run), next_steps(run)))
+
+
+def check_ending(check: str, output: str) -> list[str]:
+    lines = output.splitlines()[-_OUTPUT_LINES:]
+    return [f"{check} ended with:", *(f"  {line}" for line in lines)] if lines else []
