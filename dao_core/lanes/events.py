@@ -48,6 +48,15 @@ class RunResumed(Payload):
     narration = "run taken up by a new process"
 
 
+class RunPaused(Payload):
+    """The coordinator did not run for a while, as after Ctrl-Z."""
+
+    event_type = "run.paused"
+    narration = "run went on after {seconds} s, which do not count against its deadline"
+
+    seconds: float
+
+
 class RunStopped(Payload):
     event_type = "run.stopped"
     narration = "run stopped: {reason}"
@@ -232,6 +241,7 @@ class Merged(Payload):
 EVENTS = EventTable(
     RunStarted,
     RunResumed,
+    RunPaused,
     RunStopped,
     RunFinished,
     WaveStarted,

@@ -88,7 +88,7 @@ def retry_task(failed: Judgement, check_output: str) -> str:
     if outside := [*failed.outside, *failed.guarded]:
         evidence.append(f"Outside your scope, to be undone:\n{_listed(outside)}")
     if check_output:
-        evidence.append(f"The end of the check's output:\n{check_output}")
+        evidence.append(f"From the check's output:\n{check_output}")
     return (
         "An earlier attempt at the target below failed. Its work is still here. Mend it.\n"
         + envelope("evidence", {}, "\n\n".join(evidence))

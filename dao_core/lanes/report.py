@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 
 from dao_core.lanes.status import LaneProgress, RunProgress
-from dao_core.markdown import as_text
+from dao_core.markdown import as_text, fenced
 from dao_core.text import plain
 from dao_core.turns.usage import Usage
 
@@ -72,6 +72,11 @@ def report_of(run: RunProgress) -> str:
         f"# Lane run {run.run_id}",
         "\n".join(f"- {fact}" for fact in facts),
         "\n".join(table + [_row(lane) for lane in run.lanes]),
+        *(
+            f"## The check of {as_text(lane.id)}\n\n{fenced(lane.check_output)}"
+            for lane in run.lanes
+            if lane.check_output
+        ),
         f"## Together\n\n{as_text(together[:1].upper() + together[1:])}.",
     ]
     if commands := [line for lane in run.lanes for line in _review_commands(run, lane)]:

@@ -17,6 +17,7 @@ from dao_core.lanes.events import (
     ReviewStarted,
     Role,
     RunFinished,
+    RunPaused,
     RunResumed,
     RunStarted,
     RunStopped,
@@ -127,6 +128,8 @@ class LaneRun:
                 for lane in self.lanes.values():
                     if lane.ended and lane.ended.status == "cancelled":
                         lane.ended = None
+            case RunPaused() as paused:
+                self.used_s = max(0, self.used_s - paused.seconds)
             case RunStopped() as stopped:
                 self.stopped = stopped
             case RunFinished() as finished:
@@ -192,6 +195,11 @@ class LaneRun:
 
 def retry_problems(run: LaneRun, lane: Lane) -> list[str]:
     name, below = lane.target.id, run.terms.request.dependencies_of
+    if not lane.ended:  # Its worker may still be running.
+        return [
+            f"Lane {name} has not ended. Let it, with `dao lanes recover {run.run_id}`, or end it "
+            f"with `dao lanes cancel {run.run_id}`."
+        ]
     problems = [
         f"Lane {other.target.id} was built on the work of {name}. Retry that one."
         for other in run.lanes.values()

@@ -36,7 +36,7 @@ class LaneProgress(Model):
     failed_on_base: bool | None
     """Whether the project's own check failed before any work. None if it was not run there."""
     check_output: str
-    """The end of what its check printed, if that failed."""
+    """The errors and the end of what its check printed, if that failed."""
 
 
 class RunProgress(Model):

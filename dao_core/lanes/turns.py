@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dao_core.lanes.acceptance import check_faults
 from dao_core.lanes.events import Judgement, Role, TurnStarted
+from dao_core.lanes.excerpts import excerpt
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.state import Lane, LaneTurn
 from dao_core.record.events import Payload
@@ -16,8 +17,6 @@ from dao_core.turns.host import Host, Outcome, turn_key
 from dao_core.turns.launch import Launch
 from dao_core.turns.outcome import Ending, TurnError
 from dao_core.turns.recorder import RecordedTurn, end_in_flight
-
-_OUTPUT_BYTES = 4000
 
 
 def key_of(run_id: str, turn: LaneTurn) -> str:
@@ -100,7 +99,7 @@ def output_of(journal: LanesJournal, turn: str) -> bytes:
 
 
 def failed_output(journal: LanesJournal, judged: Judgement) -> str:
-    """The end of what the last check of a red commit printed, in its own lines."""
+    """The errors and the end of each stream that the last check of a red commit wrote."""
     run = journal.state
     turn = run.turns.get((judged.turns or [""])[-1])
     return _output_if_failed(journal, turn) if turn and not judged.green else ""
@@ -120,8 +119,8 @@ def _output_if_failed(journal: LanesJournal, turn: LaneTurn) -> str:
     if not (turn.end.error or is_unmet):
         return ""
     paths = (journal.path(f"{turn.name}/{name}") for name in ("output.md", "stderr.log"))
-    ends = (path.read_bytes()[-_OUTPUT_BYTES:] for path in paths if path.is_file())
-    return plain(decode(b"\n".join(end.rstrip() for end in ends))).strip("\n")
+    streams = (plain(decode(path.read_bytes())) for path in paths if path.is_file())
+    return "\n".join(map(excerpt, streams)).strip("\n")
 
 
 def end_turns(journal: LanesJournal, host: Host, worktrees: Path, *, workers: bool) -> None:

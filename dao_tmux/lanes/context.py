@@ -2,14 +2,13 @@
 
 import asyncio
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dao_core.lanes.events import Role
+from dao_core.lanes.events import Role, RunPaused
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.request import Target
 from dao_core.lanes.runtime import Runtime
@@ -22,6 +21,7 @@ from dao_core.turns.launch import Launch
 from dao_core.turns.pool import Pool, Retries
 from dao_core.turns.recorder import recorded_job
 from dao_tmux.hosts.local import LocalHost
+from dao_tmux.lanes.pauses import Pauses
 from dao_tmux.lanes.preparation import checkout_of
 from dao_tmux.lanes.validation import Tree
 from dao_tmux.lanes.worktrees import Worktrees
@@ -39,6 +39,8 @@ class LaneContext:
     pool: Pool
     worktrees: Worktrees
     deadline: float
+    """On the clock of `pauses`."""
+    pauses: Pauses = field(default_factory=Pauses)
     base_locks: dict[object, asyncio.Lock] = field(
         default_factory=lambda: defaultdict(asyncio.Lock)
     )
@@ -49,7 +51,11 @@ class LaneContext:
         return self._trees.setdefault(commit, Tree(self.worktrees.top, commit))
 
     def seconds_left(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - self.pauses.monotonic()
+
+    def record_pause(self) -> None:
+        if seconds := self.pauses.take_unrecorded():
+            self.journal.emit(RunPaused(seconds=round(seconds, 1)))
 
     def environment(self, target: Target, step: str) -> dict[str, str]:
         place = {"DAO_RUN": self.journal.state.run_id, "DAO_LANE": target.id, "DAO_STEP": step}

@@ -48,12 +48,14 @@ def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threadi
     context = LaneContext(journal, config, runtime, host, pool, worktrees, deadline)
 
     def halt() -> bool:
-        return stop.is_set() or time.monotonic() > deadline + _OVERDUE_S
+        context.record_pause()
+        return stop.is_set() or context.seconds_left() < -_OVERDUE_S
 
     # A check's checkout may be gone, and it costs nothing to run it again.
     end_turns(journal, host, worktrees.folder, workers=False)
     try:
-        run_with_pool(_whole_run(context), pool, journal, halt)
+        with context.pauses.watched():
+            run_with_pool(_whole_run(context), pool, journal, halt)
     finally:
         end_turns(journal, host, worktrees.folder, workers=True)
         worktrees.remove_checkouts()
@@ -95,6 +97,7 @@ async def _whole_run(context: LaneContext) -> None:
         context.journal.emit(WaveStarted(width=width, lanes=tuple(waiting[:width])))
     integration = await _integrate(context)
     context.worktrees.remove_checkouts()  # Nothing comes back for them once the run has finished.
+    context.record_pause()
     context.journal.emit_sealed(RunFinished(integration=integration))
 
 

@@ -68,6 +68,8 @@ class LaneWork:
             if any(turn.start.step.startswith(f"{self._prefix}attempt") for turn in lane.turns):
                 return None
             self._open()
+            judged = lane.last_judged
+            self._context.worktrees.catch_up(lane.target.id, judged and judged.commit)
             self._context.journal.emit(await self._judge(step, None, None))
         return lane.judgements.get(step)
 

@@ -13,6 +13,7 @@ from dao_core.lanes.events import LaneReopened, RunResumed, RunStarted
 from dao_core.lanes.journals import LanesJournal, new_run_id
 from dao_core.lanes.kind import LANES
 from dao_core.lanes.runtime import TEAM
+from dao_core.lanes.state import LaneRun
 from dao_core.lanes.status import RunProgress, progress_of
 from dao_core.lanes.waves import width_cap
 from dao_core.record.journal import OnEvent
@@ -91,6 +92,7 @@ def start_run(
         **more_terms,
     )
     run_id, stop = new_run_id(workspace), options.stop or threading.Event()
+    Worktrees(tree.top, run_id).try_filters(tree.commit)
     checkout = checkout_of(workspace, config, tree.top, tree.commit, run_id)
     for warning in try_checkout(host_of(workspace, config, worker), terms, checkout, stop.is_set):
         warn(warning)
@@ -125,6 +127,7 @@ def go_on(
             review = journal.state.terms.review
             if problems := start_problems(workspace, worktrees.top, config, worker, review=review):
                 raise UsageError(*problems)
+            worktrees.refuse_if_checked_out(*_branches_to_move(journal.state, reopened))
             journal.on_event = on_event
             if reopened:
                 journal.emit(reopened)
@@ -134,6 +137,12 @@ def go_on(
     if detached and not journal.state.finished:
         detach(journal)
     return progress_of(journal)
+
+
+def _branches_to_move(run: LaneRun, reopened: LaneReopened | None) -> list[str]:
+    ends = {name: lane.ended for name, lane in run.lanes.items()}
+    names = [name for name, end in ends.items() if not end or end.status == "cancelled"]
+    return [run.branch(name) for name in names + ([reopened.lane] if reopened else [])]
 
 
 def claim(journal: LanesJournal) -> AbstractContextManager[object]:

@@ -7,11 +7,12 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import dropwhile
 from pathlib import Path
 
-from dao_core.errors import HostError
+from dao_core.errors import HostError, UsageError
 from dao_core.lanes.scopes import SYMLINK
 from dao_core.model import digest
 from dao_core.record.locks import locked
 from dao_core.review.warnings import listed
+from dao_tmux.lanes.conversions import untouched_among
 from dao_tmux.review.repository import Repository
 from dao_tmux.review.trees import scratch_index
 from dao_tmux.system.checkout import changed_paths
@@ -26,6 +27,7 @@ _SETTINGS = (
     "core.fsmonitor=false",
     "core.sparseCheckout=false",
     "core.ignoreStat=false",
+    "core.safecrlf=false",
     "submodule.recurse=false",
     "commit.gpgSign=false",
     "gc.auto=0",
@@ -35,6 +37,7 @@ _SETTINGS = (
     "user.email=dao@localhost",
 )
 _PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+_GIT_CRYPT_KEYS = "git-crypt"
 _UNSTAGE = ("--literal-pathspecs", "rm", "-rqf", "--cached", "--ignore-unmatch", *_PATHS_ON_STDIN)
 
 
@@ -89,10 +92,47 @@ class Worktrees:
             link.write_bytes(os.fsencode(f"gitdir: {target}\n"))
         self.folder = folder
 
+    def try_filters(self, commit: str) -> None:
+        """Refuses a repository that has a required filter which fails outside its own checkout."""
+        if not Repository(self.top).find("config", "--get-regexp", r"^filter\..*\.required$"):
+            return
+        path = self.folder / "benches" / "trial"
+        try:
+            self._add(path, "--detach", str(path), commit)
+        except GitFailed as error:
+            raise UsageError(
+                "Lanes need git worktrees, and git cannot fill one here. Unlock or mend the "
+                f"repository's filter, until `git worktree add` works. {error}"
+            ) from error
+        finally:
+            self.remove(path)
+            remove_tree(self.folder)
+
+    def refuse_if_checked_out(self, *branches: str) -> None:
+        """To move a branch is to move the HEAD of whoever has it checked out."""
+        with self._worktree_lock():
+            entries = git(self.top, "worktree", "list", "--porcelain")
+        for where, *facts in (entry.split("\n") for entry in entries.split("\n\n")):
+            path = Path(where.removeprefix("worktree "))
+            held = [branch for branch in branches if f"branch refs/heads/{branch}" in facts]
+            if held and not path.resolve().is_relative_to(self.folder.resolve()):
+                raise UsageError(
+                    f"The branch {held[0]} is checked out in {path}, and its lane would move it. "
+                    "Leave it there with `git switch -`, and then `dao lanes recover` or `retry`."
+                )
+
+    def catch_up(self, lane: str, last_commit: str | None) -> None:
+        """Brings in what was committed to the lane's branch from another checkout."""
+        if last_commit:
+            with suppress(GitFailed):  # A file that was edited in both places stays as it is here.
+                _git_folder(path := self.of_lane(lane))
+                git(path, "read-tree", "-m", "-u", last_commit, "HEAD")
+
     def open_lane(self, lane: str, branch: str, base: str, *, is_new: bool) -> None:
         """Until a worker has begun in it, a worktree that a crash left half made is replaced."""
         path = self.of_lane(lane)
         if is_new:
+            self.refuse_if_checked_out(branch)
             self._add(path, "-B", branch, str(path), base)
             self._indexes[path] = _index_stamp(path)
         elif not path.exists():
@@ -110,6 +150,10 @@ class Worktrees:
         if supplied := self._supplied(path):
             names = b"\0".join(map(os.fsencode, supplied))
             run_git(path, *_UNSTAGE, settings=_SETTINGS, stdin=names)
+        modified = ("diff-index", "--cached", "--name-only", "--diff-filter=M", "-z", base, "--")
+        edited = os.fsdecode(run_git(path, *modified, settings=_SETTINGS)).split("\0")[:-1]
+        if untouched := untouched_among(edited, path, base):
+            _reset(path, base, untouched)
         tree = git(path, "write-tree")
         ref = f"refs/heads/{branch}"
         try:
@@ -122,6 +166,7 @@ class Worktrees:
         if tree != held:
             commit = git(path, "commit-tree", tree, "-p", commit, "-m", message)
         if tree != held or head != ref:
+            self.refuse_if_checked_out(branch)
             git(path, "update-ref", ref, commit)
         if head != ref:
             git(path, "symbolic-ref", "HEAD", ref)
@@ -130,6 +175,7 @@ class Worktrees:
         return commit
 
     def set_aside(self, lane: str, branch: str, ref: str, bad: str | None, good: str) -> None:
+        self.refuse_if_checked_out(branch)
         if bad:
             git(self.top, "update-ref", ref, bad)
         git(self.top, "update-ref", f"refs/heads/{branch}", good)
@@ -228,10 +274,8 @@ class Worktrees:
 
     def with_files_of(self, base: str, commit: str, paths: Sequence[str]) -> str:
         """A commit on top of `commit`, with these paths as `base` has them, or lacks them."""
-        names = b"\0".join(map(os.fsencode, paths))
         with scratch_index(Repository(self.top), commit) as index:
-            reset = ("--literal-pathspecs", "reset", "-q", base, *_PATHS_ON_STDIN)
-            run_git(self.top, *reset, settings=_SETTINGS, index=index, stdin=names)
+            _reset(self.top, base, paths, index)
             tree = run_git(self.top, "write-tree", settings=_SETTINGS, index=index).decode().strip()
         return git(self.top, "commit-tree", tree, "-p", commit, "-m", "With the base's tests")
 
@@ -263,14 +307,23 @@ class Worktrees:
         moved = any(at and f"# branch.{what} {at}" not in entries for what, at in head.items())
         supplied = tuple(f"{name}/" for name in self._supplied(worktree))
         changed = [path for path in changed_paths(entries) if not f"{path}/".startswith(supplied)]
+        edited = changed_paths(entry for entry in entries if entry.startswith("1 .M N"))
+        untouched = set(untouched_among(edited, worktree, "HEAD"))
+        changed = [path for path in changed if path not in untouched]
         return ["HEAD", *changed] if moved else changed
 
     def _add(self, path: Path, *arguments: str) -> None:
         remove_tree(self.notes_of(path))
         if path.exists():
             self.remove(path)
+        # git-crypt looks for its keys in the worktree's own git folder, so they go there first.
+        has_keys = (common_folder(self.top) / _GIT_CRYPT_KEYS).is_dir()
+        flags = ("--quiet", "--force", "--force", "--no-checkout" if has_keys else "--checkout")
         with self._worktree_lock():
-            git(self.top, "worktree", "add", "--quiet", "--force", "--force", *arguments)
+            git(self.top, "worktree", "add", *flags, *arguments)
+        if has_keys:
+            (_git_folder(path) / _GIT_CRYPT_KEYS).symlink_to(f"../../{_GIT_CRYPT_KEYS}")
+            git(path, "reset", "--hard", "--quiet")
 
     def _worktree_lock(self) -> AbstractContextManager[None]:
         """`git worktree` reads its siblings' files, and fails on one that is half written."""
@@ -284,6 +337,13 @@ def _git_folder(worktree: Path) -> Path:
         if link.startswith("gitdir: "):
             return worktree / link.removeprefix("gitdir: ").rstrip("\n")
     raise GitFailed("the worktree's link to the repository was removed")
+
+
+def _reset(folder: Path, commit: str, paths: Sequence[str], index: Path | None = None) -> None:
+    """Stages these paths as the commit has them, or lacks them."""
+    command = ("--literal-pathspecs", "reset", "-q", commit, *_PATHS_ON_STDIN)
+    names = b"\0".join(map(os.fsencode, paths))
+    run_git(folder, *command, settings=_SETTINGS, index=index, stdin=names)
 
 
 def _index_stamp(worktree: Path) -> tuple[int, int] | None:

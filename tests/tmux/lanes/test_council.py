@@ -15,7 +15,8 @@ def test_a_proposal_must_have_passed_its_gates_and_is_linked_both_ways(repo):
     seats = {"w": "cat for", "x": "cat for", "y": "cat for", "z": "cat against"}
     project.configure(seats=seats, deliberation={"rounds": 1})
     adapter = create_process_host_adapter(repo.root)
-    dao_core.create_proposal("Cache the build", criteria=["It is faster"], **here)
+    text = "Keep each object file, by the hash of its source."
+    dao_core.create_proposal("Cache the build", description=text, criteria=["It is faster"], **here)
     dao_core.handle_dao_deliberate(1, adapter=adapter, **here)
     with pytest.raises(UsageError, match="Proposal 1 is approved"):
         repo.run(request("a"), proposal_id=1)
@@ -25,6 +26,7 @@ def test_a_proposal_must_have_passed_its_gates_and_is_linked_both_ways(repo):
 
     assert (run.green, run.proposal_id) == (True, 1)
     assert "(against) Mind the stale cache.\n- (for) It halves the wait." in repo.prompt(run, "a")
+    assert f"{text}\n\nIt is accepted if:\n- It is faster" in repo.prompt(run, "a")
     assert run.run_id in project.dao("show", 1, status=0).stdout
     assert dao_core.get_proposal(1, **here).status == "controlled"
     assert f"lane run {run.run_id}: ok" in project.dao("verify", status=0).stdout

@@ -15,8 +15,6 @@ from dao_tmux.cli.output import columns, note, one_line, paragraphs, print_json,
 from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.hosts.factory import HOSTS
 
-_OUTPUT_LINES = 30
-
 
 def _here_or_before(ctx: click.Context, parameter: click.Parameter, given: bool) -> bool:
     return given or bool(ctx.parent and ctx.parent.params.get("as_json"))
@@ -131,5 +129,5 @@ def print_progress(run: RunProgress, *, as_json: bool) -> None:
 
 
 def check_ending(check: str, output: str) -> list[str]:
-    lines = output.splitlines()[-_OUTPUT_LINES:]
+    lines = output.splitlines()
     return [f"{check} ended with:", *(f"  {line}" for line in lines)] if lines else []

@@ -1,0 +1,31 @@
+"""Tells a change from what only git's conversions, of line ends or by a filter, show as one."""
+
+import os
+from collections.abc import Sequence
+from filecmp import cmp
+from pathlib import Path
+from stat import S_IXUSR
+from tempfile import TemporaryDirectory
+
+from dao_tmux.review.repository import Repository
+from dao_tmux.review.trees import scratch_index
+from dao_tmux.system.git import run_git
+
+
+def untouched_among(paths: Sequence[str], worktree: Path, commit: str) -> list[str]:
+    """The files that are, byte for byte, what a checkout of the commit writes."""
+    if not paths:
+        return []
+    with scratch_index(Repository(worktree), commit) as index, TemporaryDirectory() as fresh:
+        names = b"\0".join(map(os.fsencode, paths))
+        command = ("checkout-index", f"--prefix={fresh}/", "-z", "--stdin")
+        run_git(worktree, *command, index=index, stdin=names)
+        return [path for path in paths if _same_file(worktree / path, Path(fresh, path))]
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return (
+        all(path.is_file() and not path.is_symlink() for path in (one, other))
+        and one.stat().st_mode & S_IXUSR == other.stat().st_mode & S_IXUSR
+        and cmp(one, other, shallow=False)
+    )
