@@ -69,7 +69,7 @@ class LaneWork:
                 return None
             self._open()
             judged = lane.last_judged
-            self._context.worktrees.catch_up(lane.target.id, judged and judged.commit)
+            self._context.worktrees.catch_up(lane.target.id, judged.commit if judged else None)
             self._context.journal.emit(await self._judge(step, None, None))
         return lane.judgements.get(step)
 

@@ -14,14 +14,15 @@ WORKER = f"""
 echo $DAO_STEP >> ~/calls
 case $DAO_STEP in retry-*) {BUILD};; *) mkdir -p a; echo bad > a/out;; esac
 """
-EVENTS = 2 + 3 + 5 + 2
+EVENTS_BEFORE, EVENTS = 2 + 5 + 2, 2 + 3 + 5 + 2
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fatal", range(1, EVENTS + 1))
 def test_killed_after_any_event_of_a_retry_recover_repeats_no_attempt(repo, fatal):
     repo.run(request("a", attempts=1), WORKER)
-    killed = repo.project.python(DYING_DAO, fatal, "lanes", "retry", "a", "--note", "Say good")
+    retry = ("lanes", "retry", "a", "--note", "Say good")
+    killed = repo.project.python(DYING_DAO, EVENTS_BEFORE + fatal, *retry)
     assert killed.returncode == -signal.SIGKILL, killed.stderr
     run = recover_lanes(work_dir=repo.root)
 
