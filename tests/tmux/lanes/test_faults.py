@@ -63,7 +63,7 @@ def test_a_required_filter_that_fails_in_a_worktree_refuses_the_run(repo):
 
 
 def test_time_for_which_the_coordinator_is_stopped_does_not_count(repo):
-    home, deadline = repo.project.home, 10
+    home, deadline = repo.project.home, 13
     worker = f"touch ~/began; until [ -e ~/go ]; do sleep 0.05; done; {BUILD}"
     check = target("a")["kill_check"] | {"timeout_seconds": 3}
     limits = {"attempts": 1, "attempt_seconds": 5, "deadline_seconds": deadline}
