@@ -52,6 +52,10 @@ class Repo:
             self.project.write(name, content)
         self.base = self.project.commit()
 
+    def sign_in(self):
+        self.git("config", "user.name", "Ada")
+        self.git("config", "user.email", "ada@example.com")
+
     def run(self, wanted, worker=BUILD, **options):
         options = {"host": self.project.host, "max_lanes": 32} | options
         command = ["sh", "-c", worker]

@@ -2,7 +2,7 @@ import pytest
 
 import dao_core
 from dao_core import UsageError, verify
-from dao_tmux import cancel_lanes, create_process_host_adapter, recover_lanes
+from dao_tmux import cancel_lanes, create_process_host_adapter, merge_lanes, recover_lanes
 from tests.support.lanes_repo import BUILD, request, statuses
 from tests.support.project import ballot, votes, wait_until
 from tests.support.reviewing import SEAT
@@ -29,6 +29,9 @@ def test_a_proposal_must_have_passed_its_gates_and_is_linked_both_ways(repo):
     assert f"{text}\n\nIt is accepted if:\n- It is faster" in repo.prompt(run, "a")
     assert run.run_id in project.dao("show", 1, status=0).stdout
     assert dao_core.get_proposal(1, **here).status == "controlled"
+    repo.sign_in()
+    assert merge_lanes(**here).shipped == 1
+    assert dao_core.get_proposal(1, **here).status == "executed"
     assert f"lane run {run.run_id}: ok" in project.dao("verify", status=0).stdout
 
 

@@ -3,7 +3,6 @@
 import json
 import shutil
 import time
-from itertools import count
 
 import pytest
 
@@ -15,7 +14,8 @@ from dao_tmux import clean_all_lanes, clean_lanes, diff_lanes, get_lanes, merge_
 from dao_tmux.lanes import destination
 from dao_tmux.lanes.locations import workspace_of
 from dao_tmux.system import git as git_module
-from tests.support.lanes_repo import BUILD, by_lane, request, target
+from dao_tmux.system.programs import start_in_background
+from tests.support.lanes_repo import by_lane, request, target
 
 
 @pytest.fixture
@@ -23,8 +23,7 @@ def repo(repo, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         for part in ("NAME", "EMAIL"):
             monkeypatch.delenv(f"GIT_{role}_{part}", raising=False)
-    repo.git("config", "user.name", "Ada")
-    repo.git("config", "user.email", "ada@example.com")
+    repo.sign_in()
     return repo
 
 
@@ -166,50 +165,64 @@ class Killed(BaseException):
 
 
 def test_a_kill_after_any_event_or_call_of_git_leaves_the_branch_whole(repo, monkeypatch):
+    """One merge shows what a kill after each step would leave. Each such state is then tried."""
     run = repo.run(request("a"))
+    repo.commit({"README": "The branch has moved.\n"})
     before, record, saved = checkout(repo), repo.record(run.run_id), repo.project.home / "saved"
     shutil.copytree(record, saved)
-    left = [0]
+    dot_git, states, fatal = repo.root / ".git", [], None
 
-    def tick(*_):
-        left[0] -= 1
-        if left[0] <= 0:  # Every later call fails too, as nothing tidies up after a kill.
+    def state():
+        into._wait_for_git()
+        events = (record / "events.jsonl").read_text().count("\n")
+        reflog = (dot_git / "logs/HEAD").read_text().splitlines()[-1]
+        worktrees = len([*dot_git.glob("worktrees/*")])
+        return events, "dao lanes merge" in reflog, (repo.root / "a").exists(), worktrees
+
+    def step(*_):
+        if states[-1:] != [fatal]:  # Once it is dead it stays so, and tidies nothing up.
+            states.append(state())
+        if states[-1] == fatal:
             raise Killed
 
     def mortal(call):
         def dying(*arguments, **options):
-            if left[0] <= 0:
-                raise Killed
+            step()
             result = call(*arguments, **options)
-            tick()
+            step()
             return result
 
         return dying
 
-    monkeypatch.setattr(git_module, "run_with_sh", mortal(git_module.run_with_sh))
-    monkeypatch.setattr(destination, "start_in_background", mortal(destination.start_in_background))
-    outcomes = set()
-    for steps in count(1):
-        left[0] = steps
-        try:
-            merge(repo, on_event=tick)
-            break
-        except Killed:
-            left[0] = 10**6
-        destination.Destination(repo.root, None)  # It waits for git's last step.
-        outcomes.add(is_merged := checkout(repo) != before)
-        if is_merged:
-            assert repo.git("status", "--porcelain", "--", ":!.dao") == ""
-            assert merge(repo).status == "already-merged"
-            assert len(get_lanes(work_dir=repo.root).merges) == 1 and is_sound(repo)
-            repo.git("reset", "-q", "--hard", repo.base)
-            shutil.copytree(saved, record, dirs_exist_ok=True)
-    assert outcomes == {False, True}
-    assert repo.git("diff", "HEAD", run.integration.commit) == "" and is_sound(repo)
+    def start_again():
+        repo.git("reset", "-q", "--hard", repo.base)
+        shutil.rmtree(record)
+        shutil.copytree(saved, record)
+
+    def watched_merge():
+        states.clear()
+        with monkeypatch.context() as patch:
+            patch.setattr(git_module, "run_with_sh", mortal(git_module.run_with_sh))
+            patch.setattr(destination, "start_in_background", mortal(start_in_background))
+            merge(repo, on_event=step)
+
+    into = destination.Destination(repo.root, None)
+    watched_merge()
+    assert {moved for _, moved, _, _ in states} == {False, True}
+    for fatal in dict.fromkeys(states):
+        start_again()
+        with pytest.raises(Killed):
+            watched_merge()
+        is_merged = fatal[1]
+        assert repo.git("status", "--porcelain", "--", ":!.dao") == ""
+        assert (checkout(repo) != before) == is_merged
+        assert merge(repo).status == ("already-merged" if is_merged else "merged")
+        assert repo.git("rev-parse", "HEAD^") == repo.base and set(repo.worktrees()) == {"a"}
+        assert len(get_lanes(work_dir=repo.root).merges) == 1 and is_sound(repo)
 
 
 def test_git_finishes_its_step_when_dao_is_killed_in_the_middle_of_it(repo):
-    repo.run(request("a"), BUILD)
+    repo.run(request("a"))
     began, go = repo.project.home / "began", repo.project.home / "go"
     wait = f"touch {began}; until [ -e {go} ]; do sleep 0.02; done; echo noise >&2"
     repo.git("config", "filter.slow.smudge", f"if [ -d .git ]; then {wait}; fi; cat")

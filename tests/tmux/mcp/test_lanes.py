@@ -42,6 +42,13 @@ def test_a_run_is_conducted_from_the_spec_to_the_report(project):
         assert project.git("show", f"{ended['lanes'][0]['branch']}:a.txt") == "written"
         assert "| a | green | 1 |" in call("dao_lanes_report")["markdown"]
 
+        assert "+written" in call("dao_lanes_diff", lane="a")["lanes"][0]["diff"]
+        project.git("config", "user.name", "Ada")
+        project.git("config", "user.email", "ada@example.com")
+        assert call("dao_lanes_merge")["commits"] == {"a": project.git("rev-parse", "HEAD")}
+        assert 'no lane "c"' in call.refusal("dao_lanes_retry", lane="c")
+        assert call("dao_lanes_clean", all=True)["runs"][0]["removed"] == ["a", "b"]
+
 
 def test_a_bad_request_is_refused_and_a_killed_run_is_named_and_cancelled(project):
     request = request_on(project, "a")
