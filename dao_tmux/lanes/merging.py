@@ -194,7 +194,8 @@ class _Merge:
             faults = await faults_together(context, self._lanes, step, commit)
 
         try:
-            run_with_pool(check(), context.pool, journal, self._stop.is_set)
+            with context.pauses.watched():
+                run_with_pool(check(), context.pool, journal, self._stop.is_set)
         finally:
             end_turns(journal, host, worktrees.folder, workers=True)
         self._raise_if_stopped()

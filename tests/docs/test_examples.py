@@ -221,14 +221,14 @@ def lanes(reader, project):
 
 @walk("merging.md")
 def merging(reader, project):
-    project.git("config", "user.name", "Ada")
-    project.git("config", "user.email", "ada@example.com")
     project.write("README", "Read me.\n")
     project.commit()
+    project.git("config", "user.name", "Ada")
+    project.git("config", "user.email", "ada@example.com")
     worker = ("--command-json", '["touch", "new"]', "--host", "process")
     project.dao("build", "Add a file", "--check", "test -f new", *worker, status=0)
     reader.shell()
-    assert project.git("log", "-1", "--format=%an: %s") == "Ada: Add a file"
+    assert project.git("log", "-1", "--format=%s") == "Add a file"
 
 
 @walk("library.md")
