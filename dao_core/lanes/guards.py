@@ -19,7 +19,7 @@ ReadFile = Callable[[str], str | None]
 _PYTEST = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py"
 _NODE = (
     ".npmrc .yarnrc* bunfig.toml .mocharc.* mocha.opts jest.config.* vitest.config.* "
-    "vitest.workspace.* ava.config.* karma.conf.* playwright.config.* .taprc"
+    "vitest.workspace.* ava.config.* karma.conf.* playwright.config.* .taprc .nycrc* .c8rc*"
 )
 _RUNNERS = {
     "g?make": "Makefile makefile GNUmakefile *.mk",
@@ -33,7 +33,7 @@ _RUNNERS = {
 }
 """Programs that run tests, and the files that tell each what to run, as patterns of any folder."""
 _PARTS = {
-    "package.json": ("scripts", "config", "jest", "mocha", "ava", "tap"),
+    "package.json": ("scripts", "config", "jest", "mocha", "ava", "tap", "nyc", "c8"),
     "composer.json": ("scripts",),
     "pyproject.toml": (
         "tool.pytest",

@@ -4,6 +4,7 @@ import re
 
 _TEST = re.compile(
     r"""(?i: (?:^|[/_.-]) (?:tests?|specs?|conftest|testdata|fixtures|regress|e2e) [/_.-] )
+    | (?:^|/) __(?:tests?|snapshots|mocks|fixtures)__ / | \.snap $ | (?:^|/) t/.*\.t $
     | \w (?:Tests?|Spec) [./]""",
     re.VERBOSE,
 )

@@ -3,12 +3,12 @@
 import asyncio
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dao_core.lanes.events import Role, RunPaused
+from dao_core.lanes.events import BASE_STEP, Role, RunPaused
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.request import Target
 from dao_core.lanes.runtime import Runtime
@@ -21,6 +21,7 @@ from dao_core.turns.launch import Launch
 from dao_core.turns.pool import Pool, Retries
 from dao_core.turns.recorder import recorded_job
 from dao_tmux.hosts.local import LocalHost
+from dao_tmux.lanes.leftovers import disregard_leftovers, note_leftovers
 from dao_tmux.lanes.pauses import Pauses
 from dao_tmux.lanes.preparation import checkout_of
 from dao_tmux.lanes.validation import Tree
@@ -62,7 +63,9 @@ class LaneContext:
         # Or a Python check would fail for leaving __pycache__ where git does not ignore it.
         return place | {"PYTHONDONTWRITEBYTECODE": "1"}
 
-    async def prepare(self, launch: Launch, worktree: Path, commit: str) -> Launch:
+    async def prepare(
+        self, launch: Launch, worktree: Path, commit: str, allow: Sequence[str] = ()
+    ) -> Launch:
         """Gives the worktree what `workspace` says. If that fails, it raises `UsageError`."""
         workspace, run_id = self.journal.workspace, self.journal.state.run_id
         wanted = replace(
@@ -71,12 +74,16 @@ class LaneContext:
             name=str(worktree),
         )
         launch, given_up = replace(launch, checkout=wanted), threading.Event()
+        self.host.checkouts.keep_installs_in(self.worktrees.installs, wanted.owner)
 
         def furnish() -> Prepared:
             notes = self.worktrees.notes_of(worktree)
-            return self.host.checkouts.furnish_worktree(
+            checkout = self.host.checkouts.furnish_worktree(
                 launch.spec(), worktree, notes, given_up.is_set
             )
+            if not launch.is_check:
+                disregard_leftovers(checkout, self._leftovers_of(commit), allow)
+            return checkout
 
         if not wanted.setup:
             furnish()
@@ -90,6 +97,9 @@ class LaneContext:
                 given_up.set()
         furnishing.result()
         return launch
+
+    def _leftovers_of(self, commit: str) -> Path:
+        return self.worktrees.folder / "notes" / f"leftovers-{commit}"
 
     async def turn(
         self, attempt: Callable[[], StepTurn], retries: Retries | None = None
@@ -111,4 +121,6 @@ class LaneContext:
             launch = await self.prepare(launch, checkout, commit)
             await self.turn(lambda: StepTurn(self.journal, lane, step, role, launch, checkout))
             dirtied = self.worktrees.dirtied_paths(checkout, commit)
+            if dirtied and step == BASE_STEP:
+                note_leftovers(checkout, self._leftovers_of(commit))
         return lane.turns_of(step, role)[-1], [] if check.is_projects_own else dirtied

@@ -150,7 +150,7 @@ class LaneWork:
         prompt = prompts.worker_prompt(self._terms, target, task, self._steps_taken - 1)
         env = context.environment(target, step) | {"DAO_ATTEMPT": str(self._steps_taken)}
         launch = context.runtime.of_lane(target.id).launch(worktree, env, timeout_ms=0)
-        launch = await context.prepare(launch, worktree, self._lane.base)
+        launch = await context.prepare(launch, worktree, self._lane.base, target.allow)
         ends_at = time.monotonic() + seconds
 
         def attempt() -> StepTurn:

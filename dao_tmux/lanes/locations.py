@@ -40,7 +40,7 @@ def worktrees_of(journal: LanesJournal) -> Worktrees:
 
 def save_runtime(runtime: Runtime, folder: Path) -> None:
     with file_errors_as(HostError, "make a folder for the worktrees"):
-        folder.mkdir(mode=0o700, parents=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / _RUNTIME_FILE).touch(mode=0o600)
         (folder / _RUNTIME_FILE).write_text(json.dumps(runtime.to_dict()))
 

@@ -11,7 +11,7 @@ from dao_core.council.rules.names import ProposalRef
 from dao_core.council.run.start import launch_problems
 from dao_core.council.state.journals import open_proposal, status_now
 from dao_core.council.state.result import result_of
-from dao_core.errors import UsageError, suggest
+from dao_core.errors import HostError, UsageError, file_errors_as, suggest
 from dao_core.lanes.events import RunStarted
 from dao_core.lanes.prompts import counsel_of, feedback_of
 from dao_core.lanes.request import Request
@@ -26,6 +26,8 @@ from dao_core.workspace import Workspace
 from dao_tmux.hosts.factory import HOSTS, local_host_name
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.preflight import is_installed
+from dao_tmux.lanes.worktrees import Worktrees
+from dao_tmux.system.checkouts.locations import remove_tree
 from dao_tmux.system.programs import own_program
 
 _CANNOT_EDIT = ("builtin", "api", "ollama", "llm")
@@ -130,13 +132,26 @@ def checkout_of(
 
 
 def try_checkout(
-    host: LocalHost, terms: RunStarted, base: CheckoutSpec, stopped: Callable[[], bool]
+    host: LocalHost,
+    terms: RunStarted,
+    base: CheckoutSpec,
+    stopped: Callable[[], bool],
+    worktrees: Worktrees,
 ) -> list[str]:
     """Prepares the base as for a check, so that a refusal costs nothing. Returns the warnings."""
     wanted = filter(None, (target.kill_check for target in terms.request.targets))
     checks = (check_launch(check.argv, 0, {}) for check in wanted)
-    with prepared(host, [replace(check, checkout=base) for check in checks], stopped) as warnings:
-        return warnings
+    launches = [replace(check, checkout=base) for check in checks]
+    if base.setup:
+        with file_errors_as(HostError, "make a folder for the worktrees"):
+            worktrees.folder.mkdir(mode=0o700, parents=True)
+        host.checkouts.keep_installs_in(worktrees.installs, base.owner)
+    try:
+        with prepared(host, launches, stopped) as warnings:
+            return warnings
+    except BaseException:
+        remove_tree(worktrees.folder)
+        raise
 
 
 def feedback_on_plan(workspace: Workspace, proposal_id: ProposalRef) -> str:

@@ -94,11 +94,12 @@ def start_run(
     run_id, stop = new_run_id(workspace), options.stop or threading.Event()
     Worktrees(tree.top, run_id).try_filters(tree.commit)
     checkout = checkout_of(workspace, config, tree.top, tree.commit, run_id)
-    for warning in try_checkout(host_of(workspace, config, worker), terms, checkout, stop.is_set):
+    host, worktrees = host_of(workspace, config, worker), Worktrees(tree.top, run_id)
+    for warning in try_checkout(host, terms, checkout, stop.is_set, worktrees):
         warn(warning)
     journal = LANES.journal(workspace, run_id)
     journal.on_event = options.on_event
-    save_runtime(worker, Worktrees(tree.top, run_id).folder)
+    save_runtime(worker, worktrees.folder)
     prepare_record(workspace, config)
     with claim(journal):
         journal.emit(terms)

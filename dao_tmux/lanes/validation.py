@@ -31,7 +31,7 @@ from dao_core.workspace import StrPath
 from dao_tmux.hosts.preflight import is_installed
 from dao_tmux.lanes.locations import config_of, top_of, workspace_of
 from dao_tmux.lanes.worktrees import git
-from dao_tmux.system.checkouts.sharing import USUAL_FOLDERS
+from dao_tmux.system.checkouts.sharing import USUAL_FOLDERS, own_environment
 from dao_tmux.system.git import GitFailed
 
 Source = StrPath | Mapping[str, Any]
@@ -90,8 +90,10 @@ class Tree:
         return bool(git(self.top, "branch", "--list", "--ignore-case", name))
 
     def can_run(self, program: str) -> bool:
-        """What `setup` installs in `.venv` comes first on a checkout's PATH."""
-        return is_installed(program, self.top, {}) or self.has_setup
+        """The project's Python environment, shared or made by `setup`, is on a checkout's PATH."""
+        own = own_environment(self.top)
+        names = [program, f"{own}/bin/{program}"] if own and "/" not in program else [program]
+        return self.has_setup or any(is_installed(name, self.top, {}) for name in names)
 
     def may_supply(self, program: str) -> bool:
         if program.startswith("/"):

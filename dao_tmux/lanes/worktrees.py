@@ -68,6 +68,10 @@ class Worktrees:
     def of_lane(self, lane: str) -> Path:
         return self.folder / "lanes" / lane
 
+    @property
+    def installs(self) -> Path:
+        return self.folder / "installs"
+
     def notes_of(self, worktree: Path) -> Path:
         """Where it is written down how the worktree was prepared."""
         return self.folder / "notes" / f"{worktree.parent.name}-{worktree.name}"

@@ -28,7 +28,12 @@ from dao_tmux.doctor.detection import (
     unable_to_start,
 )
 from dao_tmux.hosts.sandbox import Bubblewrap
-from dao_tmux.system.checkouts.lock_files import absent_installers, suggested_workspace
+from dao_tmux.system.checkouts.lock_files import (
+    absent_installers,
+    installs_python,
+    suggested_workspace,
+)
+from dao_tmux.system.checkouts.own_check import suggested_check
 
 
 @click.command("init")
@@ -60,8 +65,10 @@ def command(agents: str | None, agent_command: str | None, offline: bool, force:
     if agents is not None:
         vendors = named_agents(catalog, agents)
     top = repository_top(workspace.root)
-    prepared = suggested_workspace(top) if top else None
-    config = _seating(vendors, agent_command) | ({"workspace": prepared} if prepared else {})
+    prepared = suggested_workspace(top) if top else {}
+    check = suggested_check(top, installs_python=installs_python(top)) if top else None
+    settings = {**({"check": check} if check else {}), **prepared}
+    config = _seating(vendors, agent_command) | ({"workspace": settings} if settings else {})
     is_asked_for = bool(agents or agent_command or offline or force)
     path, is_new = _write(workspace, config, force=force, is_asked_for=is_asked_for)
     if not is_new:
@@ -83,14 +90,23 @@ def command(agents: str | None, agent_command: str | None, offline: bool, force:
     if is_new:
         for remark in _remarks(catalog, vendors, found, unable, is_chosen=bool(agents)):
             click.echo(one_line(remark, 1000))
-    if is_new and prepared:
-        click.echo(f"Checkouts of a change are prepared with {json.dumps(prepared)}.")
-    for program in absent_installers(top) if is_new and top else ():
-        click.echo(
+        for remark in _workspace_remarks(top, check, prepared) if top else ():
+            click.echo(remark)
+    click.echo('Next: dao deliberate "Your proposal", or dao review to have a change reviewed')
+
+
+def _workspace_remarks(
+    top: Path, check: str | None, prepared: dict[str, list[str]]
+) -> Iterator[str]:
+    if check:
+        yield f"`dao build` will test its work with `{check}`, which is workspace.check."
+    if prepared:
+        yield f"Checkouts of a change are prepared with {json.dumps(prepared)}."
+    for program in absent_installers(top):
+        yield (
             f"A lock file calls for {program}, which is not installed, so checkouts of a change "
             "will lack those dependencies. To install them there, set workspace.setup."
         )
-    click.echo('Next: dao deliberate "Your proposal", or dao review to have a change reviewed')
 
 
 def _seating(vendors: Sequence[str], agent_command: str | None) -> dict[str, object]:

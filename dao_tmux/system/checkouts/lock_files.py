@@ -1,8 +1,11 @@
 """What a project's lock files say about how its dependencies are installed."""
 
 import os
+import re
 import shutil
 from pathlib import Path
+
+from dao_tmux.system.checkouts.sharing import own_environment
 
 _NODE, _PYTHON = "node_modules", ".venv"
 LOCK_FILES = {
@@ -19,6 +22,23 @@ LOCK_FILES = {
     "composer.lock": ("vendor", "composer install"),
 }
 """The folder that each one fills, and the command that fills it."""
+_MANIFEST = re.compile(
+    r"package\.json|\.npmrc|\.yarnrc.*|\.nvmrc|\.?pnpm.*|.*\.(patch|tgz|lock)|pyproject\.toml"
+    r"|setup\.(py|cfg)|(requirements|constraints).*\.txt|Pipfile|\.python-version|composer\.json"
+    r"|Gemfile|Cargo\.toml|go\.(mod|sum)"
+)
+
+
+def is_manifest(path: str) -> bool:
+    """Whether the file says what is to be installed."""
+    name = path.rpartition("/")[2]
+    return name in LOCK_FILES or bool(_MANIFEST.fullmatch(name))
+
+
+def installs_python(top: Path) -> bool:
+    """Whether the suggested `setup` makes `.venv`."""
+    runnable = [each for each in _shared_and_installs(top)[1] if shutil.which(_program(each))]
+    return any((_PYTHON, command) in LOCK_FILES.values() for command in runnable)
 
 
 def suggested_workspace(top: Path) -> dict[str, list[str]]:
@@ -41,8 +61,11 @@ def _shared_and_installs(top: Path) -> tuple[list[str], list[str]]:
         if (top / name).is_file():
             commands.setdefault(folder, command)
     shared = [folder for folder in commands if (top / folder).is_dir()]
-    if _PYTHON not in shared and os.environ.get("VIRTUAL_ENV"):
-        commands.pop(_PYTHON, None)  # The active environment serves, wherever it is.
+    environment = own_environment(top)
+    if environment or os.environ.get("VIRTUAL_ENV"):
+        commands.pop(_PYTHON, None)  # That environment serves, wherever it is.
+    if environment and environment not in shared and commands:  # Or it is shared unasked.
+        shared.append(environment)
     return shared, [command for folder, command in commands.items() if folder not in shared]
 
 

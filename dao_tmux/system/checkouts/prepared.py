@@ -10,6 +10,7 @@ from pathlib import Path
 from dao_core.turns.host import Purpose
 from dao_core.workspace import Workspace, write_whole
 from dao_tmux.system.checkouts.locations import make_folder
+from dao_tmux.system.checkouts.sharing import ENVIRONMENTS, is_environment
 
 _STARTUP = Path(__file__).with_name("startup")
 _READY = "ready.json"
@@ -34,6 +35,8 @@ class Prepared:
     """The paths that are there by `workspace`, and so are no change."""
     installed: list[str] = field(default_factory=list)
     """Those of them that `setup` wrote."""
+    reused: dict[str, str] = field(default_factory=dict)
+    """Those of them that are overlays on an earlier install, each with its folder."""
     warnings: list[str] = field(default_factory=list)
 
     @classmethod
@@ -70,6 +73,10 @@ class Prepared:
         if self.has_own_environment:
             env["VIRTUAL_ENV"] = str(self.seen_at / ".venv")
             path.insert(0, str(self.seen_at / ".venv/bin"))
+        elif self.purpose != "command" and (name := self._shared_environment):
+            is_first = "VIRTUAL_ENV" not in env  # One that the user has activated keeps its place.
+            env.setdefault("VIRTUAL_ENV", str(self.seen_at / name))
+            path.insert(0 if is_first else len(path), str(self.seen_at / name / "bin"))
         if uncovered := self.originals[self.mounted :]:
             env["PYTHONPATH"] = os.pathsep.join(
                 filter(None, [str(_STARTUP), given.get("PYTHONPATH")])
@@ -81,6 +88,11 @@ class Prepared:
     @property
     def has_own_environment(self) -> bool:
         return ".venv" in self.installed
+
+    @property
+    def _shared_environment(self) -> str | None:
+        shared = (name for name in ENVIRONMENTS if name in self.shared)
+        return next((name for name in shared if is_environment(Path(self.shared[name]))), None)
 
     def wrapper(
         self, workspace: Workspace | None = None, *, is_setup: bool = False, cwd: Path | None = None
@@ -119,6 +131,8 @@ class Prepared:
 
     def _mounts(self, bind: str, *, is_setup: bool = False) -> list[str]:
         mounts = [bind, self.path, str(self.top), *self.binds]
+        for name, source in self.reused.items():
+            mounts += ["--overlay-src", source, "--tmp-overlay", str(self.top / name)]
         for number, (name, source) in enumerate(self.shared.items()):
             # What `setup` writes in a shared folder lands in the checkout's, as a layer over it.
             layer = str(make_folder(Path(self.path), name))

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -16,7 +17,7 @@ from dao_core.model import digest
 from dao_core.text import decode, plain
 from dao_core.turns.redaction import redactor
 from dao_tmux.system.checkouts.locations import make_folder, remove_tree
-from dao_tmux.system.checkouts.lock_files import LOCK_FILES
+from dao_tmux.system.checkouts.lock_files import LOCK_FILES, is_manifest
 from dao_tmux.system.checkouts.prepared import Prepared
 from dao_tmux.system.checkouts.repository import git, listed
 from dao_tmux.system.programs import run_program
@@ -36,10 +37,11 @@ _LOGIN_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 # The setup and its children end when the pipe closes, as it does if this process is killed.
 _TIED_TO_STDIN = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" </dev/null 3<&-'
 _NODE_INSTALLS = {command for folder, command in LOCK_FILES.values() if folder == "node_modules"}
-_NODE_INPUTS = re.compile(
-    r"(^|/)(package\.json|\.npmrc|\.yarnrc[^/]*|\.nvmrc|\.?pnpm[^/]*|[^/]*\.(patch|tgz))$"
-)
 _RUNS_OWN_CODE = re.compile(rb'"((pre|post)?(install|prepare)|prepublish)"\s*:|"file:|"injected"')
+_CLONE = ["--reflink=auto"] if sys.platform == "linux" else []
+
+Runner = Callable[[Callable[[], None]], None]
+"""Is given the step that runs the command, and may watch it."""
 
 
 class SetupFailed(UsageError):
@@ -61,16 +63,17 @@ def set_up(
     cache: Path,
     sibling: Prepared | None,
     stopped: Callable[[], bool],
+    runner: Runner = lambda run: run(),
 ) -> None:
     """`sibling` is a checkout of the same tree in which it has run, and nothing else has."""
     path = Path(checkout.path)
     kept = cache / key if (key := _reuse_key(checkout, argv)) else None
     if sibling:
-        _copy(Path(sibling.path), path, sibling.installed + list(sibling.shared))
+        copy_installed(Path(sibling.path), path, sibling.installed + list(sibling.shared))
     elif kept and kept.is_dir():
-        _copy(kept, path, json.loads((kept / _NAMES).read_bytes()))
+        copy_installed(kept, path, json.loads((kept / _NAMES).read_bytes()))
     else:
-        _run(checkout, argv, stopped)
+        runner(lambda: _run(checkout, argv, stopped))
     written = listed(path, "--others", "--directory")
     checkout.installed = [name for name in written if name not in checkout.shared]
     if edited := listed(path, "--modified"):  # What is judged is the tree, as it is.
@@ -80,7 +83,7 @@ def set_up(
         with suppress(OSError, HostError):  # Another run may be keeping its own.
             cache.mkdir(parents=True, exist_ok=True)
             partial = Path(mkdtemp(dir=cache))
-            _copy(path, partial, checkout.installed)
+            copy_installed(path, partial, checkout.installed)
             (partial / _NAMES).write_text(json.dumps(checkout.installed))
             partial.rename(kept)
 
@@ -93,7 +96,7 @@ def _reuse_key(checkout: Prepared, argv: Sequence[str]) -> str | None:
     if checkout.shared or " ".join(argv) not in _NODE_INSTALLS:
         return None
     path = Path(checkout.path)
-    inputs = [n for n in listed(path) if Path(n).name in LOCK_FILES or _NODE_INPUTS.search(n)]
+    inputs = list(filter(is_manifest, listed(path)))
     if not all((path / name).is_file() for name in inputs):
         return None
     contents = {name: (path / name).read_bytes() for name in inputs}
@@ -102,12 +105,13 @@ def _reuse_key(checkout: Prepared, argv: Sequence[str]) -> str | None:
     return digest(*argv, os.environ.get("PATH"), *contents.items())[:32]
 
 
-def _copy(source: Path, target: Path, names: Sequence[str]) -> None:
+def copy_installed(source: Path, target: Path, names: Sequence[str]) -> None:
     """`cp` keeps the special files by which an overlay marks what was deleted."""
     for name in names:
         folder = make_folder(target, Path(name).parent)
         remove_tree(target / name)
-        copied = run_program("cp", ["-a", str(source / name), str(folder)], timeout_s=_TIME_LIMIT_S)
+        words = ["-a", *_CLONE, str(source / name), str(folder)]
+        copied = run_program("cp", words, timeout_s=_TIME_LIMIT_S)
         if copied.status:
             raise HostError(f"Cannot copy what workspace.setup installed: {copied.stderr}")
 

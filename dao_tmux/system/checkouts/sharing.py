@@ -8,11 +8,17 @@ from pathlib import Path
 from dao_tmux.system.checkouts.locations import make_folder
 from dao_tmux.system.checkouts.repository import listed
 
-USUAL_FOLDERS = ("node_modules", "vendor", "bower_components", ".venv", "venv")
+ENVIRONMENTS = (".venv", "venv")
+USUAL_FOLDERS = ("node_modules", "vendor", "bower_components", *ENVIRONMENTS)
 
 
 def is_environment(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta")
+
+
+def own_environment(top: Path) -> str | None:
+    """The name of the project's Python environment, whether or not it is active."""
+    return next((name for name in ENVIRONMENTS if is_environment(top / name)), None)
 
 
 def folders_to_share(originals: Sequence[Path], names: Sequence[str] | None) -> dict[str, Path]:
@@ -29,7 +35,7 @@ def folders_to_share(originals: Sequence[Path], names: Sequence[str] | None) -> 
             if Path(name).name in (names or USUAL_FOLDERS)
             or (not names and is_environment(top / name))
         ]
-        for name in (*(names or ()), *wanted):
+        for name in (*(names or filter(None, [own_environment(top)])), *wanted):
             if (top / name).is_dir():
                 found.setdefault(name, top / name)
     return found

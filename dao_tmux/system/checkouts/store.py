@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from dao_core.errors import HostError, file_errors_as
@@ -17,6 +17,7 @@ from dao_core.turns.launch import OWN_PROGRAMS
 from dao_tmux.system.checkouts import sharing
 from dao_tmux.system.checkouts.agent_files import restore_agent_files
 from dao_tmux.system.checkouts.editable import require_right_imports
+from dao_tmux.system.checkouts.installs import Installs
 from dao_tmux.system.checkouts.locations import (
     SETUP_CACHE,
     checkouts_folder,
@@ -37,6 +38,12 @@ class Checkouts:
         self._folders_to_share = cache(sharing.folders_to_share)
         self._overlays: dict[tuple[str, ...], bool] = {}
         self._worktrees: dict[CheckoutSpec, Prepared] = {}
+        self._installs: Installs | None = None
+
+    def keep_installs_in(self, folder: Path, owner: str) -> None:
+        """From here on, the owner's checkouts reuse what `setup` has installed for one another."""
+        if not self._installs or self._installs.folder != folder:
+            self._installs = Installs(folder, owner)
 
     def prepare(
         self, specs: Sequence[TurnSpec], stopped: Callable[[], bool] = lambda: False
@@ -81,6 +88,7 @@ class Checkouts:
             list(_write_submodules(checkout, Clone(checkout.top, path, wanted.tree, None)))
             if earlier:
                 checkout.supplied, checkout.installed = earlier.supplied, earlier.installed
+                checkout.reused = earlier.reused
                 self._share(checkout, wanted, again=earlier.shared.keys())
             else:
                 self._share(checkout, wanted)
@@ -188,7 +196,11 @@ class Checkouts:
         """Files are copied after `setup`, because they may hold keys."""
         if wanted.setup:
             cache = checkouts_folder(self._root) / SETUP_CACHE
-            set_up(checkout, wanted.setup, cache, sibling, stopped)
+            install = partial(set_up, checkout, wanted.setup, cache, sibling, stopped)
+            if self._installs and wanted.owner == self._installs.owner:
+                self._installs.provide(checkout, wanted.setup, install, stopped)
+            else:
+                install()
             checkout.supplied += checkout.installed
         for name in wanted.copy:
             sources = [Path(top, name) for top in checkout.originals if Path(top, name).exists()]

@@ -29,3 +29,7 @@ def writes(path):
         "edit": Call("Write", {"file_path": str(path), "content": "written\n"}),
         "shell": Call("Bash", {"command": f"echo written > {shlex.quote(str(path))}"}),
     }
+
+
+def runs(command):
+    return Call("Bash", {"command": command})
