@@ -72,7 +72,7 @@ def test_time_for_which_the_coordinator_is_stopped_does_not_count(repo):
     wait_until((home / "began").exists)
     coordinator.send_signal(signal.SIGSTOP)
     (home / "go").touch()
-    time.sleep(deadline)
+    time.sleep(deadline + 4)  # Past the grace that follows the deadline, too.
     coordinator.send_signal(signal.SIGCONT)
     coordinator.wait()
 
