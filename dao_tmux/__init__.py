@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     )
     from dao_tmux.lanes.building import build
     from dao_tmux.lanes.diffing import diff_lanes
+    from dao_tmux.lanes.fixing import fix
     from dao_tmux.lanes.merging import merge_lanes
     from dao_tmux.review.api import propose_review
     from dao_tmux.review.settings import base_config
@@ -50,6 +51,7 @@ else:
             "lanes.building": "build",
             "lanes.diffing": "diff_lanes",
             "lanes.merging": "merge_lanes",
+            "lanes.fixing": "fix",
             "review.settings": "base_config",
             "review.api": "propose_review",
         },
@@ -67,6 +69,7 @@ __all__ = [
     "create_process_host_adapter",
     "create_tmux_host_adapter",
     "diff_lanes",
+    "fix",
     "get_lanes",
     "list_lanes",
     "make_cases",

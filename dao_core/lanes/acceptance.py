@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from dao_core.lanes.events import Judgement, TurnEnded
+from dao_core.lanes.fix_rules import examination_faults, proof_faults
 from dao_core.lanes.request import KillCheck
 from dao_core.lanes.state import LaneRun
 from dao_core.text import decode, shorten
@@ -16,6 +17,15 @@ ReadOutput = Callable[[str], bytes]
 
 def faults_of(run: LaneRun, judged: Judgement, output_of: ReadOutput) -> list[str]:
     """Why the commit is not green. A run and `verify` both ask here, with the recorded turns."""
+    faults = faults_in_checks(run, judged, output_of)
+    if not run.terms.fix or not judged.changed:
+        return faults
+    faults += proof_faults(run, judged.proofs)
+    return faults or list(examination_faults(run.terms.fix, judged.examined))
+
+
+def faults_in_checks(run: LaneRun, judged: Judgement, output_of: ReadOutput) -> list[str]:
+    """Those in its scope and its check, which every kind of lane has."""
     check = run.lanes[judged.lane].target.kill_check
     faults = scope_faults(judged)
     if run.terms.needs_change and not judged.changed:
@@ -23,7 +33,7 @@ def faults_of(run: LaneRun, judged: Judgement, output_of: ReadOutput) -> list[st
 
     def faults_in(name: str | None, dirtied: Sequence[str] = ()) -> list[str]:
         turn = run.turns.get(name or "")
-        if not (check and turn and turn.end and turn.start.role != "worker"):
+        if not (check and turn and turn.end and turn.start.role in ("check", "base-tests")):
             return ["the check was not run"]
         return check_faults(check, turn.end, output_of(turn.name), dirtied)
 

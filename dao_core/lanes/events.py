@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from dao_core.lanes.fix_terms import Examined, FixTerms
 from dao_core.lanes.request import Request
 from dao_core.model import Model, Verdict, is_empty
 from dao_core.record.events import Event, EventTable, Payload
@@ -37,6 +38,8 @@ class RunStarted(Payload):
     version: str
     needs_change: bool = False
     """Releases before 0.3 called a lane green that had changed nothing."""
+    fix: FixTerms | None = Field(default=None, exclude_if=is_empty)
+    """Set where the run mends a review's findings."""
 
     def narrate(self, event: Event) -> str:
         lanes = counted(len(self.request.targets), "lane")
@@ -127,11 +130,16 @@ class Judgement(Payload):
     """The tests that were put back as the base has them, for a second run of the check."""
     base_tests: str | None = Field(default=None, exclude_if=is_empty)
     """The turn of that run."""
+    applied: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
+    """The findings whose verified fixes this step put in."""
+    proofs: dict[str, str] = Field(default_factory=dict, exclude_if=is_empty)
+    """The turn that ran each finding's proof."""
+    examined: Examined | None = Field(default=None, exclude_if=is_empty)
 
     @property
     def turns(self) -> list[str]:
         """Those on which it rests."""
-        return [name for name in (self.check, self.base_tests) if name]
+        return [name for name in (*self.proofs.values(), self.check, self.base_tests) if name]
 
     def narrate(self, event: Event) -> str:
         said = "passed" if self.green else f"did not pass: {self.reason}"

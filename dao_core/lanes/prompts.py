@@ -7,6 +7,7 @@ from dao_core.council.reports.evidence import stands
 from dao_core.council.rules.proposal import Proposal
 from dao_core.council.state.result import Result
 from dao_core.lanes.events import Judgement, RunStarted
+from dao_core.lanes.fix_prompts import findings_part
 from dao_core.lanes.request import Target
 from dao_core.messages.envelope import envelope
 from dao_core.review.findings import Finding
@@ -52,6 +53,8 @@ def worker_prompt(terms: RunStarted, target: Target, task: str, turn: int) -> st
         f"## Your task\n{task}",
         "## The target\n" + envelope("target", {}, "\n".join(wanted)),
     ]
+    if terms.fix:
+        parts.append(findings_part(terms.fix))
     if terms.counsel:
         parts.append(
             "## The proposal that the run delivers\n" + envelope("counsel", {}, terms.counsel)

@@ -4,8 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from dao_core.lanes.acceptance import check_faults, faults_of
-from dao_core.lanes.events import Integration, Judgement, LaneEnded, MergePrepared, RunFinished
+from dao_core.lanes.events import (
+    Integration,
+    Judgement,
+    LaneEnded,
+    MergePrepared,
+    RunFinished,
+    RunStarted,
+)
+from dao_core.lanes.fix_terms import FixTerms
 from dao_core.lanes.merging import passed_together
+from dao_core.lanes.recompute_fix import evidence_follows, findings_follow, proofs_passed
 from dao_core.lanes.state import LaneRun
 from dao_core.lanes.turns import output_of
 from dao_core.record.events import Event
@@ -17,7 +26,9 @@ def recompute(verifier: Verifier[LaneRun], event: Event) -> None:
     match event.payload:
         case Judgement() as judged:
             verifier.counts["verdicts"] += 1
-            follows = _judgement_follows(verifier, judged)
+            follows = _judgement_follows(verifier, judged) and evidence_follows(verifier, judged)
+        case RunStarted(fix=FixTerms() as fix):
+            follows = findings_follow(verifier, fix)
         case LaneEnded() as ended:
             follows = _ending_follows(verifier.journal.state, ended)
         case RunFinished(integration=Integration() as integration):
@@ -85,4 +96,5 @@ def checks_passed(verifier: Verifier[LaneRun], names: Sequence[str], step: str) 
         if turn.end and (check := run.lanes[turn.start.lane].target.kill_check)
     }
     checks = filter(None, (run.lanes[name].target.kill_check for name in names))
-    return all(latest.get(check.model_dump_json()) for check in checks)
+    passed = all(latest.get(check.model_dump_json()) for check in checks)
+    return passed and proofs_passed(verifier, step)

@@ -42,6 +42,15 @@ def merge_notes(run: RunProgress) -> list[str]:
     ]
 
 
+def finding_lines(run: RunProgress) -> list[str]:
+    """What settled each finding of a review, or why it stands."""
+    return [
+        plain(" ".join(filter(None, (found.id, f"[{found.severity}]", found.place))))
+        + f" is {'settled' if found.settled_by else 'open'}: {found.reason}"
+        for found in run.findings
+    ]
+
+
 def next_steps(run: RunProgress) -> list[str]:
     if run.status != "finished":
         return [] if run.status == "running" else [f"To go on: dao lanes recover {run.run_id}"]
@@ -63,6 +72,7 @@ def report_of(run: RunProgress) -> str:
         f"Runtime: {as_text(' '.join(filter(None, (run.runtime, run.model))))}",
         *([f"Delivers proposal {run.proposal_id}"] if run.proposal_id else []),
         *map(as_text, base_notes(run)),
+        *map(as_text, finding_lines(run)),
         f"Cost of the workers: {cost_of(run.usage)}",
         f"Waves: {', '.join(str(len(wave.lanes)) for wave in run.waves) or 'none'}",
     ]

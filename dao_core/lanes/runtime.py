@@ -14,6 +14,8 @@ from dao_core.turns.launch import Launch
 from dao_core.turns.transcripts import ACP, TEXT
 
 COMMAND, FAKE, TEAM = "command", "fake", "grok"
+NOBODY = "no worker"
+"""The runtime of a run that may need no agent, on a machine that has none."""
 _WORKTREE = "{worktree}"
 
 

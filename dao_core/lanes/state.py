@@ -184,6 +184,7 @@ class LaneRun:
                 self.lanes[based.lane].base = based.commit
             case Judgement() as judgement:
                 self.lanes[judgement.lane].judgements[judgement.step] = judgement
+                self.lanes[judgement.lane].under_review = None
             case ReviewStarted() as asked:
                 self.lanes[asked.lane].under_review = asked
             case Reviewed() as review:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from dao_core.lanes.events import Ending, Integration, MergePrepared, WaveStarted
+from dao_core.lanes.fix_rules import FindingOutcome, outcomes_of
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.state import Lane
 from dao_core.lanes.turns import failed_output
@@ -55,6 +56,9 @@ class RunProgress(Model):
     integration: Integration | None
     usage: Usage
     seconds: float
+    review_id: int | None = None
+    """The review whose findings it mends."""
+    findings: tuple[FindingOutcome, ...] = ()
     merges: tuple[MergePrepared, ...] = ()
     """What `dao lanes merge` has brought into a branch, oldest first."""
 
@@ -90,6 +94,8 @@ def progress_of(journal: LanesJournal) -> RunProgress:
         integration=run.finished.integration if run.finished else None,
         usage=total(lane.usage for lane in lanes),
         seconds=round(run.used_s, 1),
+        review_id=terms.fix.review_id if terms.fix else None,
+        findings=outcomes_of(run),
         merges=tuple(run.merges),
     )
 

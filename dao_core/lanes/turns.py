@@ -45,10 +45,11 @@ class StepTurn(RecordedTurn):
         role: Role,
         launch: Launch,
         worktree: Path,
+        prompt: str = "",
     ) -> None:
         run_id, lane_id = journal.state.run_id, lane.target.id
         self._target, self._step = lane.target, step
-        self._role = role
+        self._role, self._worktree = role, worktree
         earlier = lane.turns_of(step, self._role)
         start = earlier[-1].start if earlier and not earlier[-1].end else None
         super().__init__(
@@ -59,7 +60,8 @@ class StepTurn(RecordedTurn):
             label=label_of(run_id, lane_id),
             live_folder=live_folder(journal, lane_id),
             prompt_hash=start.files["prompt.md"] if start else None,
-            cwd=str(worktree),
+            prompt=prompt,
+            cwd="." if launch.proof else str(worktree),
         )
 
     def start_event(self, files: dict[str, str]) -> TurnStarted:
@@ -82,7 +84,7 @@ class StepTurn(RecordedTurn):
     def redact(self, text: str) -> str:
         """Hides keys and the worktrees' place, but never the line by which a check is judged."""
         hide_keys = super().redact
-        worktree = re.escape(str(Path(self.cwd).parents[1])) + r"/(?:benches|lanes)/[\w-]+"
+        worktree = re.escape(str(self._worktree.parents[1])) + r"/(?:benches|lanes)/[\w-]+"
         if checkout := self.launch.checkout:  # It may have been mounted at the user's own path.
             top = os.path.normpath(self.journal.workspace.root / checkout.repository)
             worktree += rf"|{re.escape(top)}(?![\w.-])"

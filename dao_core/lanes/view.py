@@ -1,6 +1,7 @@
 """A lane run, as the views draw it."""
 
 from dao_core.lanes.events import BASE_STEP
+from dao_core.lanes.fix_rules import trial_of
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.report import merge_notes, summary_of
 from dao_core.lanes.state import Lane, LaneRun, LaneTurn
@@ -35,6 +36,8 @@ def lanes_view(journal: LanesJournal, request: ViewRequest) -> View:
     about: list[Text] = [f"Lane run {run.run_id}", runtime, f"from {run.base[:10]}"]
     if run.proposal_id:
         about.append(["delivers ", _link("proposal", run.proposal_id, state.terms.proposal_name)])
+    if fix := state.terms.fix:
+        about.append(["fixes ", _link("review", fix.review_id, fix.review_name)])
     advice: Text = [code(f"dao lanes recover {run.run_id}"), " goes on with it."]
     if run.status == "finished":
         report = code(f"dao lanes report {run.run_id}")
@@ -56,7 +59,7 @@ def lanes_view(journal: LanesJournal, request: ViewRequest) -> View:
         seats=seats,
         turns=list(turns.values()),
         sections=[
-            *(Section("lanes", "Lanes", [_table(run)]), OUTPUT, TIMELINE),
+            *(Section("lanes", "Lanes", [_table(run), *_findings(run)]), OUTPUT, TIMELINE),
             Section("receipts", "Prompts and checks", receipts),
         ],
         row_notes=[counts, run.runtime],
@@ -97,6 +100,15 @@ def _table(run: RunProgress) -> Table:
         totals["Tokens in / out"] = f"{usage.input_tokens or 0:,} / {usage.output_tokens or 0:,}"
     totals["Green branches together"] = _together(run)
     return Table([*columns, Column("Reason")], rows, totals)
+
+
+def _findings(run: RunProgress) -> list[Table]:
+    columns = [Column("Finding"), Column("Status"), Column("Place"), Column("Reason")]
+    rows: list[list[Text]] = [
+        [f.id, Mark("good", "settled") if f.settled_by else Mark("bad", "open"), f.place, f.reason]
+        for f in run.findings
+    ]
+    return [Table(columns, rows)] if rows else []
 
 
 def _together(run: RunProgress) -> Text:
@@ -156,6 +168,8 @@ def _judgement(run: LaneRun, turn: LaneTurn, live: bool) -> Mark:
     lane, step = run.lanes[turn.start.lane], turn.start.step
     if not turn.end:
         return _mark("running" if live else "unfinished")
+    if ran := trial_of(run, turn.name):
+        return Mark("good" if ran.trial == "passed" else "bad", ran.trial)
     judged = lane.judgements.get(step)
     if judged and turn is lane.turns_of(step, turn.start.role)[-1]:
         return Mark("good", "passed") if judged.green else Mark("bad", "failed")

@@ -40,12 +40,12 @@ def gate(
     if blocking:
         reason = f"{counted(len(blocking), 'unsettled finding')} {level}"
         return Gate("undecided", reason, tuple(sorted(blocking)))
-    if missing := _what_is_missing(ledger, panel, checks, pieces, quorum_percent):
+    if missing := what_is_missing(ledger, panel, checks, pieces, quorum_percent):
         return Gate("undecided", missing)
     return Gate("approved", f"no finding stands {level}")
 
 
-def _what_is_missing(
+def what_is_missing(
     ledger: Ledger,
     panel: Panel,
     checks: Mapping[str, Vote | None],

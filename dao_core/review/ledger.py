@@ -231,6 +231,13 @@ def _carried(
     return finding.model_copy(update=changes)
 
 
+def asked_anew(ledger: Ledger, ids: Collection[str]) -> Ledger:
+    """These confirmed findings go to every seat, whatever was said of them on other code."""
+    void = {"reporters": (), "opinions": (), "proof": None}
+    anew = void | {"may_be_fixed": True, "was_confirmed": True, "is_asked": True}
+    return ledger.changed(f.model_copy(update=anew) for f in ledger.findings if f.id in ids)
+
+
 def for_second_reading(ledger: Ledger, panel: Panel) -> Ledger:
     """`--fresh`: all is read again, what is unsettled is asked again, and no finding is dropped."""
     unsettled = (f for f in ledger.findings if standing_of(f, panel).status == "unsettled")

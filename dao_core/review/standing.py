@@ -47,6 +47,7 @@ def standing_of(finding: TrackedFinding, panel: Panel) -> Standing:
     could_block = is_at_least(finding.severity, panel.fail_on)
     is_in_doubt = status == "unsettled" and (could_block or is_at_least(severity, "medium"))
     is_one_word = could_block and (len(sides.reporters) < 2 or finding.may_be_fixed)
+    is_due = stands and (is_in_doubt or is_one_word or finding.is_asked)
     # A withdrawal may settle only what no missing answer could have settled the other way.
     is_tie = not sides.silent and sides.supporters() == sides.opponents() > 0
     is_disputed = is_in_doubt and (is_tie or sides.is_outnumbered())
@@ -56,7 +57,7 @@ def standing_of(finding: TrackedFinding, panel: Panel) -> Standing:
         confirmed_by=tuple(sorted(sides.confirming)),
         refuted_by=tuple(sorted(sides.refuting)),
         blocks=stands and is_at_least(severity, panel.fail_on),
-        examiners_due=sides.unasked(sides.examiners, stands and (is_in_doubt or is_one_word)),
+        examiners_due=sides.unasked(sides.examiners, is_due),
         reporters_due=sides.unasked(sides.reporters, is_disputed),
         unanswered_by=tuple(sorted(sides.silent)) if is_in_doubt else (),
     )

@@ -15,7 +15,7 @@ SECTIONS = {
     "Choose a council": ("eval", "stats"),
     "Follow a run": ("watch", "view", "attach", "logs", "cancel"),
     "From idea to shipped": ("propose", "vote", "amend", "check", "ship"),
-    "Put agents to work": ("build", "lanes", "swarm", "mcp"),
+    "Put agents to work": ("build", "fix", "lanes", "swarm", "mcp"),
     "Look back": ("status", "list", "search", "report", "adr", "verify", "audit"),
     "Maintain": ("config", "schema", "import", "record", "clean", "completion"),
 }

@@ -59,8 +59,13 @@ def _review_text(result: Result, root: Path) -> str:
         [findings_text(result.findings)],
         [] if all(map(stands, result.findings)) else _sentences([_where_to_unfold(result, root)]),
         ["Seats", *_sentences(proceedings_of(result), "  ")],
-        _footer(result, root),
+        [*_footer(result, root), *_how_to_fix(result, root)],
     )
+
+
+def _how_to_fix(result: Result, root: Path) -> Iterator[str]:
+    if result.verdict == "rejected" and any(f.status == "confirmed" for f in result.findings):
+        yield f"To mend what is confirmed: dao fix {_ref(result, root)}"
 
 
 def _where_to_unfold(result: Result, root: Path) -> str:

@@ -12,6 +12,7 @@ from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.lanes.council_review import abandon_reviews
 from dao_tmux.lanes.engine import cancel
 from dao_tmux.lanes.locations import worktrees_of
+from dao_tmux.lanes.settling import proofs_owner
 from dao_tmux.system.checkouts.locations import remove_tree
 
 
@@ -35,6 +36,7 @@ def cancel_orphaned(journal: LanesJournal) -> None:
         host, worktrees = ProcessHost(journal.workspace.root), worktrees_of(journal)
         end_turns(journal, host, worktrees.folder, workers=True)
         abandon_reviews(journal, host)
+        host.remove_checkouts(proofs_owner(journal.state.run_id))
         worktrees.remove_checkouts()
         cancel(journal)
     end_orphaned_merge(journal)

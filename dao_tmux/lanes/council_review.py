@@ -4,12 +4,14 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 
+from dao_core.council.rules.proposal import Draft
 from dao_core.council.run.api import record_draft
 from dao_core.council.run.prompt_size import size_problems
 from dao_core.council.run.start import abandon, deliberating
 from dao_core.council.state.folders import stored_target
 from dao_core.council.state.journals import ProposalJournal, open_proposal
 from dao_core.council.state.result import result_of
+from dao_core.council.state.run import Run
 from dao_core.errors import UsageError
 from dao_core.lanes.events import Judgement, Reviewed, ReviewStarted
 from dao_core.lanes.journals import LanesJournal
@@ -32,14 +34,8 @@ async def review(context: LaneContext, lane: Lane, built: Judgement) -> Reviewed
     except UsageError as error:  # Such as a diff that is too large.
         reviewed = outcome(proposal_id=None, verdict="undecided", objections=str(error))
     else:
-        number, decided = journal.state.proposal_id, asyncio.Event()
-        name = journal.state.proposal.name
-        context.journal.emit(
-            ReviewStarted(lane=lane.target.id, proposal_id=number, proposal_name=name)
-        )
-        with deliberating(context.pool, journal, context.config, then=decided.set) as run:
-            if not run.finished:
-                await decided.wait()
+        number, name = journal.state.proposal_id, journal.state.proposal.name
+        run = await deliberated(context, lane, journal)
         result = result_of(journal, run)
         said = feedback_of(result)
         reviewed = outcome(
@@ -47,6 +43,17 @@ async def review(context: LaneContext, lane: Lane, built: Judgement) -> Reviewed
         )
     context.journal.emit(reviewed)
     return reviewed
+
+
+async def deliberated(context: LaneContext, lane: Lane, journal: ProposalJournal) -> Run:
+    proposal, decided = journal.state.proposal, asyncio.Event()
+    context.journal.emit(
+        ReviewStarted(lane=lane.target.id, proposal_id=proposal.id, proposal_name=proposal.name)
+    )
+    with deliberating(context.pool, journal, context.config, then=decided.set) as run:
+        if not run.finished:
+            await decided.wait()
+    return run
 
 
 def abandon_reviews(run: LanesJournal, host: Host) -> None:
@@ -71,6 +78,11 @@ def _propose(context: LaneContext, lane: Lane, commit: str) -> ProposalJournal:
     )
     if not (draft := change.draft(Request(f"Lane {target.id}", text), context.config)):
         raise UsageError("The lane changed nothing but dao's own record.")
+    return recorded(context, draft)
+
+
+def recorded(context: LaneContext, draft: Draft) -> ProposalJournal:
+    workspace = context.journal.workspace
     if problems := size_problems(workspace, context.config, draft):
         raise UsageError(*problems)
     return open_proposal(workspace, record_draft(workspace, context.config, draft).name)

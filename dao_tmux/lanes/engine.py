@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 
+from dao_core.council.rules.names import ProposalRef
 from dao_core.council.state.events import LanesStarted
 from dao_core.council.state.folders import stored_target
 from dao_core.council.state.journals import open_proposal
@@ -37,14 +38,17 @@ _OVERDUE_S = 3
 def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threading.Event) -> None:
     """Takes the run as far as it goes. The caller holds the journal's claim."""
     run = journal.state
+    name: ProposalRef | None = run.terms.fix.review_name if run.terms.fix else None
     if run.terms.proposal_id is not None:
         name = stored_target(journal.workspace, run.terms.proposal_id, run.terms.proposal_name)
+    if name is not None:
         proposal = open_proposal(journal.workspace, name)
         if run.run_id not in proposal.state.lane_runs:
             proposal.emit_sealed(LanesStarted(run_id=run.run_id))
     host, worktrees = host_of(journal.workspace, config, runtime), worktrees_of(journal)
     deadline = time.monotonic() + run.terms.request.deadline_seconds - run.used_s
-    pool = Pool(host, run.terms.cap + config.deliberation.max_concurrent * run.terms.review)
+    has_council = run.terms.review or bool(run.terms.fix)
+    pool = Pool(host, run.terms.cap + config.deliberation.max_concurrent * has_council)
     context = LaneContext(journal, config, runtime, host, pool, worktrees, deadline)
 
     def halt() -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from dao_core.errors import UsageError
-from dao_core.lanes.acceptance import GREEN, check_faults, faults_of
+from dao_core.lanes.acceptance import GREEN, check_faults, faults_in_checks, faults_of
 from dao_core.lanes.events import BASE_STEP, Judgement
+from dao_core.lanes.fix_rules import SETTLED, proof_faults
 from dao_core.lanes.state import Lane
 from dao_core.lanes.turns import output_of
 from dao_tmux.lanes.context import LaneContext
+from dao_tmux.lanes.settling import examine, run_proofs
 from dao_tmux.lanes.validation import Tree
 
 
@@ -33,7 +35,7 @@ async def judge(context: LaneContext, lane: Lane, step: str, commit: str) -> Jud
     def faults(**found: object) -> list[str]:
         nonlocal judged
         judged = judged.model_copy(update=found)
-        return faults_of(run, judged, partial(output_of, context.journal))
+        return faults_in_checks(run, judged, partial(output_of, context.journal))
 
     try:
         if target.kill_check and (changed or not run.terms.needs_change):
@@ -43,11 +45,20 @@ async def judge(context: LaneContext, lane: Lane, step: str, commit: str) -> Jud
                 as_found = worktrees.with_files_of(lane.base, commit, tests)
                 turn, _ = await context.check(lane, step, as_found, "base-tests")
                 faults(tests=tuple(tests), base_tests=turn.name)
+        if changed:
+            faults(proofs=await run_proofs(context, lane, step, commit))
     except UsageError as error:
         unjudged = {"reason": f"the check could not be run: {error}", "check": None}
         return judged.model_copy(update=unjudged)
-    found = faults()
-    return judged.model_copy(update={"green": not found, "reason": "; ".join(found) or GREEN})
+    fix = run.terms.fix
+    if fix and fix.for_examiners and not (faults() or proof_faults(run, judged.proofs)):
+        try:
+            faults(examined=await examine(context, lane, step, commit, fix))
+        except UsageError as error:
+            return judged.model_copy(update={"reason": f"the examiners cannot be asked: {error}"})
+    found = faults_of(run, judged, partial(output_of, context.journal))
+    reason = "; ".join(found) or (SETTLED if fix else GREEN)
+    return judged.model_copy(update={"green": not found, "reason": reason})
 
 
 async def check_base(context: LaneContext, lane: Lane) -> None:
@@ -76,4 +87,8 @@ async def faults_together(
             assert turn.end
             found = check_faults(check, turn.end, output_of(context.journal, turn.name), dirtied)
         faults += [f"{lane.target.id}: {fault}" if len(checks) > 1 else fault for fault in found]
-    return faults
+    try:  # A run with proofs has one lane.
+        proofs = await run_proofs(context, lanes[0], step, commit)
+    except UsageError as error:
+        return [*faults, f"the proofs could not be run: {error}"]
+    return faults + proof_faults(context.journal.state, proofs)

@@ -10,14 +10,20 @@ from dataclasses import replace
 from dao_core.errors import UsageError
 from dao_core.lanes import prompts
 from dao_core.lanes.events import Ending, Judgement, LaneEnded
+from dao_core.lanes.fix_prompts import what_stands
+from dao_core.lanes.fix_terms import FIXES_STEP
+from dao_core.lanes.runtime import NOBODY
 from dao_core.lanes.state import Lane, LaneTurn
 from dao_core.lanes.turns import StepTurn, failed_output
 from dao_core.turns.pool import Retries
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.council_review import review
 from dao_tmux.lanes.judging import check_base, judge
+from dao_tmux.lanes.settling import apply_verified_fixes
 from dao_tmux.system.checkouts.setup import SetupFailed
 from dao_tmux.system.git import GitFailed
+
+_NO_WORKER = "no agent is installed to go on. Give `dao fix` one, with --agent or --command-json"
 
 
 class LaneWork:
@@ -48,9 +54,12 @@ class LaneWork:
 
     async def _build(self) -> Judgement | None:
         attempts, last = self._terms.request.attempts, await self._as_left()
+        last = last or await self._with_verified_fixes()
         note = self._lane.retries[-1].note if self._lane.retries else ""
         if last and last.green and not note:
             return last
+        if self._context.runtime.name == NOBODY:
+            return last and last.model_copy(update={"reason": f"{last.reason}; {_NO_WORKER}"})
         git_link = self._context.worktrees.of_lane(self._target.id) / ".git"
         for number in range(1, attempts + 1):
             task = prompts.noted_task(self._task_after(last), note)
@@ -73,12 +82,23 @@ class LaneWork:
             self._context.journal.emit(await self._judge(step, None, None))
         return lane.judgements.get(step)
 
+    async def _with_verified_fixes(self) -> Judgement | None:
+        """Until it is judged the lane has not begun, so after a crash it starts from the base."""
+        step, lane, fix = self._prefix + FIXES_STEP, self._lane, self._terms.fix
+        if fix and fix.with_verified_fix and not lane.has_begun:
+            self._open()
+            applied = apply_verified_fixes(self._context, lane, fix)
+            judged = await self._judge(step, None, None)
+            self._context.journal.emit(judged.model_copy(update={"applied": applied}))
+        return lane.judgements.get(step)
+
     def _task_after(self, last: Judgement | None) -> str:
         if not last:
             return prompts.BUILD
         if last.green:
             return prompts.GO_ON
-        return prompts.retry_task(last, failed_output(self._context.journal, last))
+        journal = self._context.journal
+        return prompts.retry_task(last, failed_output(journal, last)) + what_stands(journal, last)
 
     async def _sweep(self, built: Judgement) -> tuple[Judgement, str]:
         if not self._terms.request.bug_sweep or self._lane.retries:

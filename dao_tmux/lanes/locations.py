@@ -4,12 +4,14 @@ import json
 from pathlib import Path
 
 from dao_core.errors import HostError, UsageError, file_errors_as
+from dao_core.lanes.fix_terms import FixTerms
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.runtime import Runtime
 from dao_core.settings.loading import load_config
 from dao_core.settings.schema import Config
 from dao_core.workspace import StrPath, Workspace, repository_top
 from dao_tmux.lanes.worktrees import Worktrees
+from dao_tmux.review.settings import base_config
 
 _RUNTIME_FILE = "runtime.json"
 
@@ -26,7 +28,10 @@ def workspace_of(work_dir: StrPath) -> Workspace:
     return Workspace(next((each for each in inside if (each / ".dao").is_dir()), top))
 
 
-def config_of(workspace: Workspace) -> Config:
+def config_of(workspace: Workspace, fix: FixTerms | None = None) -> Config:
+    """A run that mends a review has that review's settings, which the change cannot pick."""
+    if fix and (own := base_config(fix.review_name, work_dir=workspace.root)):
+        return own
     return load_config(workspace.dao_dir) if workspace.dao_dir.is_dir() else Config()
 
 

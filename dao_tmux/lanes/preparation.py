@@ -15,13 +15,14 @@ from dao_core.errors import HostError, UsageError, file_errors_as, suggest
 from dao_core.lanes.events import RunStarted
 from dao_core.lanes.prompts import counsel_of, feedback_of
 from dao_core.lanes.request import Request
-from dao_core.lanes.runtime import COMMAND, Runtime, choose_runtime
+from dao_core.lanes.runtime import COMMAND, NOBODY, Runtime, choose_runtime
 from dao_core.record.journal import OnEvent
 from dao_core.settings.schema import Config
 from dao_core.settings.seats import catalog_of, review_council
 from dao_core.turns.checkouts import prepared
 from dao_core.turns.checks import check_launch
 from dao_core.turns.host import CheckoutSpec
+from dao_core.turns.transcripts import TEXT
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.factory import HOSTS, local_host_name
 from dao_tmux.hosts.local import LocalHost
@@ -47,6 +48,8 @@ class RunOptions:
     """Among the installed agents."""
     model: str | None = None
     command: tuple[str, ...] = ()
+    needs_worker: bool = True
+    """Without it, a run may start on a machine that has no agent."""
     solo: bool = False
     max_lanes: int | None = None
     review: bool = False
@@ -79,6 +82,10 @@ def workers_of(config: Config, request: Request, top: Path, options: RunOptions)
         worker = next(iter(own.values()))
     elif name := name or next(iter(installed_workers(config, top, options.preferred)), None):
         worker = choose(name, options.model, options.command)
+    elif not options.needs_worker:
+        worker = Runtime(
+            name=NOBODY, model=None, argv=(), env={}, format=TEXT, install=None, host=host
+        )
     else:
         raise NoWorker(
             "No agent CLI is installed here. Install one, such as claude or codex, or give your "
@@ -114,7 +121,7 @@ def start_problems(
 ) -> list[str]:
     """Why the workers, or the council that is to review them, could not start."""
     host, workers = host_of(workspace, config, runtime), [runtime, *runtime.of_lanes.values()]
-    distinct = {worker.argv: worker for worker in workers}.values()
+    distinct = {worker.argv: worker for worker in workers if worker.argv}.values()
     problems = [each for w in distinct for each in _worker_problems(host, top, config, w)]
     if review and not workspace.dao_dir.is_dir():
         problems.append("--review needs a council. Run `dao init` first.")

@@ -10,6 +10,7 @@ from dao_core.council.run.api import prepare_record
 from dao_core.council.state.journals import open_proposal
 from dao_core.errors import UsageError
 from dao_core.lanes.events import LaneReopened, RunResumed, RunStarted
+from dao_core.lanes.fix_terms import FixTerms
 from dao_core.lanes.journals import LanesJournal, new_run_id
 from dao_core.lanes.kind import LANES
 from dao_core.lanes.runtime import TEAM
@@ -49,6 +50,7 @@ def start_run(
     *,
     proposal_id: ProposalRef | None = None,
     base: str | None = None,
+    fix: FixTerms | None = None,
     **more_terms: Any,
 ) -> RunProgress:
     """Refuses with every problem at once, before anything of the run exists.
@@ -57,7 +59,7 @@ def start_run(
     """
     refuse_inside_turn("start lanes")
     warn = options.on_warning or (lambda warning: None)
-    validation, wanted, tree = inspect_request(request, work_dir, base=base)
+    validation, wanted, tree = inspect_request(request, work_dir, base=base, fix=fix)
     for warning in validation.warnings:
         warn(warning)
     problems, counsel = list(validation.problems), ""
@@ -67,7 +69,7 @@ def start_run(
         raise UsageError(*problems)
     workspace = workspace_of(work_dir)
     with collecting_problems(problems):
-        config = config_of(workspace)
+        config = config_of(workspace, fix)
         worker = workers_of(config, wanted, tree.top, options)
         problems += start_problems(workspace, tree.top, config, worker, review=options.review)
     if proposal_id is not None:
@@ -89,6 +91,7 @@ def start_run(
         counsel=counsel,
         version=__version__,
         needs_change=True,
+        fix=fix,
         **more_terms,
     )
     run_id, stop = new_run_id(workspace), options.stop or threading.Event()
@@ -124,7 +127,8 @@ def go_on(
         journal.refresh()
         if reopened or not journal.state.finished:
             workspace, worktrees = journal.workspace, worktrees_of(journal)
-            config, worker = config_of(workspace), load_runtime(worktrees.folder)
+            config = config_of(workspace, journal.state.terms.fix)
+            worker = load_runtime(worktrees.folder)
             review = journal.state.terms.review
             if problems := start_problems(workspace, worktrees.top, config, worker, review=review):
                 raise UsageError(*problems)

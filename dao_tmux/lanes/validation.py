@@ -12,6 +12,7 @@ from typing import Any
 
 from dao_core.errors import UsageError, suggest
 from dao_core.lanes.check_rules import check_problems
+from dao_core.lanes.fix_terms import FixTerms
 from dao_core.lanes.guards import Guard, ReadFile
 from dao_core.lanes.request import (
     OWN_CHECK_S,
@@ -132,7 +133,7 @@ class Validation(Model):
 
 
 def inspect_request(
-    source: Source, work_dir: StrPath, *, base: str | None = None, needs_check: bool = True
+    source: Source, work_dir: StrPath, *, base: str | None = None, fix: FixTerms | None = None
 ) -> tuple[Validation, Request, Tree | None]:
     """The validation, the sound part of the request, and the tree of `base` or HEAD, if any."""
     problems: list[Problem | str] = []
@@ -141,7 +142,7 @@ def inspect_request(
     with collecting_problems(problems):
         tree = Tree.of_head(top_of(work_dir))
         with suppress(UsageError):  # A run reports what is wrong with the config.
-            settings = config_of(workspace_of(work_dir)).workspace
+            settings = config_of(workspace_of(work_dir), fix).workspace
         tree = Tree(tree.top, base or tree.commit, has_setup=bool(settings.setup))
         if tree.has_branch("dao"):
             problems.append('The branch "dao" keeps git from making dao/<run>/<id>. Rename it.')
@@ -160,7 +161,7 @@ def inspect_request(
             else:
                 problems.append(fault)
         request = _with_default_check(request, settings)
-        problems += _problems_of(request, tree, needs_check=needs_check)
+        problems += _problems_of(request, tree, needs_check=not fix)
     validation = Validation(
         ok=not problems,
         problems=tuple(first_few(problems)),

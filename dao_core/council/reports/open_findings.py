@@ -1,6 +1,7 @@
 """The findings of one review, as they stand. Nothing here runs an agent."""
 
 from collections.abc import Callable
+from itertools import islice
 
 from dao_core.council.reports.evidence import stands
 from dao_core.council.reports.proposal_view import view_of
@@ -66,8 +67,17 @@ def review_called(
     if ref is not None:
         return open_proposal(workspace, ref)
     index = ReviewIndex(workspace)
-    if not (folders := index.folders_of(is_wanted) or (index.reviews if or_latest else [])):
+    if not (folders := index.folders_of(is_wanted)) and or_latest:
+        newest_first = sorted(index.reviews, key=number_of, reverse=True)
+        folders = list(islice((f for f in newest_first if not _is_of_a_fix(workspace, f)), 1))
+    if not folders:
         which = "yet" if or_latest else "of that change"
         raise UsageError(f"There is no review {which}. Start one with `dao review`.")
     newest = read_push(workspace, max(folders, key=number_of))
     return latest.journal if (latest := index.pushes(newest).latest) else newest
+
+
+def _is_of_a_fix(workspace: Workspace, folder: str) -> bool:
+    """Such a review is of work that is not merged yet."""
+    review = read_push(workspace, folder).state.proposal.review
+    return bool(review and review.follows)

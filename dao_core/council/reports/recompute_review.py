@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 
+from dao_core.council.rules.proposal import Review
 from dao_core.council.state.folders import folders_called
 from dao_core.council.state.history import History
 from dao_core.council.state.journals import ProposalJournal, unread_journal
@@ -20,7 +21,7 @@ def check_start(verifier: Verifier[History], run: Run) -> str | None:
     if not (terms and change):
         return "findings decide a proposal that is no review"
     try:
-        before = [_as_it_stood(verifier, source, change.change) for source in terms.sources]
+        before = [_as_it_stood(verifier, source, change) for source in terms.sources]
         for dismissal in terms.dismissals:
             _check_recorded(verifier, dismissal)
     except RecordError as error:
@@ -44,7 +45,7 @@ def check_what_was_due(review: ReviewState, round: Round) -> str | None:
     return None
 
 
-def _as_it_stood(verifier: Verifier[History], source: Continued, change: str | None) -> Run | None:
+def _as_it_stood(verifier: Verifier[History], source: Continued, change: Review) -> Run | None:
     """None if its record is absent."""
     found: list[Run] = []
 
@@ -61,7 +62,9 @@ def _as_it_stood(verifier: Verifier[History], source: Continued, change: str | N
             return None
         journal.on_event = lambda event: look(journal, event)
         journal.refresh()
-    if not (found and found[0].proposal.review and found[0].proposal.review.change == change):
+    its = found[0].proposal.review if found else None
+    is_followed = change.follows and change.follows.name == source.name
+    if not (its and (its.change == change.change or is_followed)):
         raise RecordError(f"Proposal {source.name} has no such run of this change as it names.")
     return found[0]
 

@@ -29,6 +29,17 @@ _ASKED = {"change", "rules", "excluded", "config_file", "fail_on", "prove"}
 """A review with other values of these is another proposal."""
 
 
+class Follows(Model):
+    """Ties the review of a lane's work to the review whose findings that lane mends."""
+
+    name: str
+    """The proposal that it continues, though that is of another change."""
+    commit: str
+    """The lane's."""
+    findings: tuple[str, ...]
+    """Every seat is asked whether these are fixed, even if they do not block."""
+
+
 class Review(Model):
     """The change that a proposal puts before the council."""
 
@@ -67,6 +78,7 @@ class Review(Model):
     """The variables that none of its turns inherits, whichever command starts them."""
     hides_history: bool = Field(default=False, exclude_if=is_empty)
     """Its checkouts have no commit but the base, since a later one would give the answer away."""
+    follows: Follows | None = Field(default=None, exclude_if=is_empty)
 
     @property
     def settings_revision(self) -> str | None:

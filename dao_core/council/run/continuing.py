@@ -6,7 +6,7 @@ from functools import partial
 
 from dao_core.council.rules.seats import Seat
 from dao_core.council.run.review_scope import excluded_from, most_prompt_bytes
-from dao_core.council.state.journals import ProposalJournal, unread_journal
+from dao_core.council.state.journals import ProposalJournal, open_proposal, unread_journal
 from dao_core.council.state.pushes import Pushes, ReviewIndex, cannot_continue, is_among
 from dao_core.council.state.review import ReviewScope
 from dao_core.council.state.run import LATE_FILES, Run
@@ -38,7 +38,10 @@ def pushes_before(journal: ProposalJournal) -> tuple[Pushes, list[str]]:
             f"The log of proposal {listed(unreadable)} cannot be read. If it was a review of this "
             "change, its findings are missing here."
         )
-    return _verified(index.pushes(journal)), warnings
+    pushes = index.pushes(journal)
+    if review.follows:
+        pushes.all += Pushes([open_proposal(journal.workspace, review.follows.name)]).all
+    return _verified(pushes), warnings
 
 
 def _verified(pushes: Pushes) -> Pushes:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
+from dao_core.council.rules.proposal import Review
 from dao_core.council.run.placement import checkouts_owner
 from dao_core.council.state.events import ProofEnded, ProofsSkipped, ProofStarted
 from dao_core.council.state.journals import ProposalJournal
@@ -12,13 +13,14 @@ from dao_core.council.state.run import Run
 from dao_core.errors import UsageError
 from dao_core.review.proofs import Subject, read_trial, subjects_due, trial_name, trials_of
 from dao_core.review.tracked import Report
-from dao_core.settings.schema import Config
+from dao_core.settings.schema import Config, ReviewConfig
 from dao_core.turns.checks import check_launch, read_check
 from dao_core.turns.host import CheckoutHost, Host, Outcome, ProofHost, ProofSpec, TurnSpec
 from dao_core.turns.launch import Launch
 from dao_core.turns.outcome import Ending
 from dao_core.turns.pool import Job, Pool
 from dao_core.turns.recorder import RecordedTurn, end_in_flight, recorded_job
+from dao_core.workspace import Workspace
 
 _NO_SANDBOX = "This host has no sandbox for proofs. Review with --host tmux or --host process."
 _NO_TREE = (
@@ -35,6 +37,27 @@ def host_problem(host: Host) -> str | None:
 def why_no_proofs(journal: ProposalJournal, host: Host) -> str | None:
     change = journal.state.proposal.review
     return host_problem(host) if change and change.tree and change.old_tree else _NO_TREE
+
+
+def proof_launch(
+    config: Config, change: Review, tree: str, *, owner: str, spec: ProofSpec | None = None
+) -> Launch:
+    """Runs its prompt in the sandbox, on a checkout that has none of `workspace.copy`."""
+    wanted = config.checkout_of(
+        tree, owner=owner, repository=change.repository, history=not change.hides_history
+    )
+    return replace(
+        check_launch(["/bin/sh"], (config.review or ReviewConfig()).proof_timeout_ms, {}),
+        checkout=replace(wanted, name="proofs", copy=(), mount=True),
+        proof=spec or ProofSpec(),
+    )
+
+
+def project_folder(workspace: Workspace, change: Review) -> str:
+    """The folder that holds `.dao/`, from the top of the change's repository."""
+    top = (workspace.root / change.repository).resolve()
+    is_inside = workspace.root.is_relative_to(top)
+    return workspace.root.relative_to(top).as_posix() if is_inside else "."
 
 
 class ProofTurn(RecordedTurn):
@@ -148,28 +171,17 @@ class Prover:
 
     def _launch(self, report: Report, subject: Subject) -> Launch:
         """A fix gets no checkout of its own, where `workspace.setup` would run a model's code."""
-        change, config, workspace = self._review.change, self._config, self._journal.workspace
+        change, journal = self._review.change, self._journal
         tree = change.old_tree if subject == "base" else change.tree
         assert tree
-        assert config.review
-        wanted = config.checkout_of(
-            tree,
-            owner=checkouts_owner(self._journal),
-            repository=change.repository,
-            history=not change.hides_history,
+        spec = ProofSpec(
+            fix=report.fix if subject == "fix" else None,
+            file=report.file,
+            line=report.line,
+            folder=project_folder(journal.workspace, change),
         )
-        top = (workspace.root / change.repository).resolve()
-        is_inside = workspace.root.is_relative_to(top)
-        return replace(
-            check_launch(["/bin/sh"], config.review.proof_timeout_ms, {}),
-            checkout=replace(wanted, name="proofs", copy=(), mount=True),
-            proof=ProofSpec(
-                fix=report.fix if subject == "fix" else None,
-                file=report.file,
-                line=report.line,
-                folder=workspace.root.relative_to(top).as_posix() if is_inside else ".",
-            ),
-        )
+        owner = checkouts_owner(journal)
+        return proof_launch(self._config, change, tree, owner=owner, spec=spec)
 
     def _with_checkout(self, spec: TurnSpec | Outcome) -> TurnSpec | Outcome:
         """It is made when a proof first needs it. The seats are paid, so a refusal is no error."""

@@ -15,11 +15,12 @@ from dao_core.council.state.run import Run
 from dao_core.limits import MAX_PROOFS
 from dao_core.model import Vote, digest
 from dao_core.review.findings import Finding, Opinion, ReportedFinding, is_at_least, rank
-from dao_core.review.gate import Gate, gate, has_quorum
+from dao_core.review.gate import Gate, gate, has_quorum, what_is_missing
 from dao_core.review.ledger import (
     Ledger,
     after_push,
     as_result,
+    asked_anew,
     for_second_reading,
     moved,
     with_dismissals,
@@ -101,7 +102,8 @@ class ReviewScope:
         ledger = with_dismissals(ledger, self.terms.dismissals)
         if self.pieces.keys() == before.pieces.keys():
             return ledger
-        return after_push(ledger, before.panel, before.pieces, self.files)
+        ledger = after_push(ledger, before.panel, before.pieces, self.files)
+        return asked_anew(ledger, self.change.follows.findings) if self.change.follows else ledger
 
     def _trials_kept(self, before: "ReviewState") -> dict[str, TrialResult]:
         """A run that never started, or was lost, says nothing of the trees."""
@@ -192,6 +194,12 @@ class ReviewState(ReviewScope):
     def gate(self, ledger: Ledger) -> Gate:
         quorum = self.run.terms.rules.quorum_percent
         return gate(ledger, self.panel, self._check_votes(), self.files, quorum)
+
+    def is_read(self, ledger: Ledger) -> bool:
+        """Whether only its findings could keep it from being approved."""
+        quorum, checks = self.run.terms.rules.quorum_percent, self._check_votes()
+        missing = what_is_missing(ledger, self.panel, checks, self.files, quorum)
+        return not (missing or self.has_failed_check())
 
     def findings(self, ledger: Ledger) -> tuple[Finding, ...]:
         """Those that block come first, then those that stand, each by severity and place."""

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from dao_core.lanes.report import base_notes, cost_of, merge_notes, next_steps, summary_of
+from dao_core.lanes.report import (
+    base_notes,
+    cost_of,
+    finding_lines,
+    merge_notes,
+    next_steps,
+    summary_of,
+)
 from dao_core.lanes.request import OWN_CHECK_S
 from dao_core.lanes.runtime import parse_command
 from dao_core.lanes.status import RunProgress
@@ -125,7 +132,17 @@ def print_progress(run: RunProgress, *, as_json: bool) -> None:
     heading = styled(f"Run {run.run_id}: {one_line(run.objective)}", bold=True)
     outputs = [check_ending(f"The check of {lane.id}", lane.check_output) for lane in run.lanes]
     top = [heading, f"{run.status}: {summary_of(run)}"]
-    click.echo(paragraphs(top, columns(rows), *outputs, facts, merge_notes(run), next_steps(run)))
+    click.echo(
+        paragraphs(
+            top,
+            columns(rows),
+            finding_lines(run),
+            *outputs,
+            facts,
+            merge_notes(run),
+            next_steps(run),
+        )
+    )
 
 
 def check_ending(check: str, output: str) -> list[str]:
