@@ -175,7 +175,7 @@ class _Merge:
 
     def _faults(self, step: str, tree: str) -> list[str]:
         journal, worktrees = self._journal, self.worktrees
-        config = config_of(journal.workspace)
+        config = config_of(journal.workspace, self._run.terms.fix)
         try:
             runtime = load_runtime(worktrees.folder)
         except UsageError:  # No worker runs, so the run's own runtime gives only its host.

@@ -15,6 +15,7 @@ from dao_core.text import plain
 from dao_core.version import __version__
 from dao_tmux.hosts.reaper import token_of
 from dao_tmux.mcp import lanes, proposals
+from dao_tmux.mcp.fixing import dao_fix
 from dao_tmux.system.programs import TURN_VARIABLE
 
 _Tools = Sequence[Callable[..., Any]]
@@ -49,7 +50,7 @@ class _Server(MCPServer[None]):
 def serve() -> None:
     _recover_turn()
     acting, reading = (*proposals.ACTING, *lanes.ACTING), (*proposals.READING, *lanes.READING)
-    serve_tools("dao", _INSTRUCTIONS, acting, reading)
+    serve_tools("dao", _INSTRUCTIONS, (*acting, dao_fix), reading)
 
 
 def serve_tools(name: str, instructions: str, acting: _Tools, reading: _Tools) -> None:

@@ -12,8 +12,10 @@ from dao_core import get_evaluation, get_proposal, list_proposals
 from dao_core.evaluation.cases import parse_cases
 from dao_core.reply.reader import read_reply
 from dao_tmux import get_lanes
+from dao_tmux.hosts.process import ProcessHost
 from tests.docs.reader import PAGES, SUBSTITUTIONS, Reader, blocks_of
 from tests.support.project import REPOSITORY, ballot
+from tests.support.proving import offer
 from tests.support.reviewing import SEAT
 
 GENERATED = "commands.md"
@@ -155,6 +157,28 @@ def configuration(reader, project):
     assert reader.configure().deliberation.rounds == 3
     weights = project.deliberate()["weights"]
     assert weights["critic"] == 5 and "delivery" not in weights
+
+
+@walk("fix.md")
+def fixing(reader, project):
+    if problem := ProcessHost(project.root).proof_problem():
+        pytest.skip(problem)
+    reply = f"cat {project.home}/reply.md"
+    seat = f"if grep -q bad app.py; then {reply}; else printf '## Vote\\nfor\\n'; fi"
+    project.configure(seats={"a": seat}, review={})
+    project.write("app.py", "old\n")
+    project.commit()
+    project.git("config", "user.name", "Ada")
+    project.git("config", "user.email", "ada@example.com")
+    project.git("switch", "-qc", "topic")
+    project.write("app.py", "bad\n")
+    project.commit()
+    offer(project, ("! grep bad app.py", "-bad\n+good"))
+    review, *rest = reader.take("sh").splitlines()
+    assert project.run("sh", "-c", review).returncode == 1
+    assert "APPROVED" in project.run("sh", "-ec", "\n".join(rest)).stdout
+    assert project.read("app.py") == "good\n"
+    assert [found.status for found in result(project, 2).findings] == ["fixed"]
 
 
 @walk("eval.md")
