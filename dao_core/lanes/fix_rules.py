@@ -99,9 +99,10 @@ def outcomes_of(run: LaneRun) -> tuple[FindingOutcome, ...]:
 
     def settling(id: str) -> tuple[str | None, str]:
         if id not in fix.proofs:
-            return _by_examiners(judged and judged.examined, id)
+            return _by_examiners(judged.examined if judged else None, id)
         if not passes(judged, id):
-            return None, f"its proof {_said_of(judged and trial_of(run, judged.proofs.get(id)))}"
+            ran = trial_of(run, judged.proofs.get(id)) if judged else None
+            return None, f"its proof {_said_of(ran)}"
         if first and first.applied and passes(first, id):
             whose = "its own" if id in first.applied else "another finding's"
             return "verified-fix", f"its proof passes, after {whose} verified fix"

@@ -16,7 +16,7 @@ from tests.support.proving import offer, seat_reviewer
 FIX = "--- a/app.py\n+++ b/app.py\n@@ -1,9 +1,9 @@\n-bad\n+good"
 PROOF = "grep -q good app.py || { echo app is not good; exit 1; }"
 # It leaves a mark only if it is run outside the sandbox.
-SECOND_PROOF = "touch {home}/escaped; test -e extra || {{ echo no extra; exit 1; }}"
+SECOND_PROOF = "touch {home}/escaped 2>/dev/null; test -e extra || {{ echo no extra; exit 1; }}"
 
 
 @pytest.fixture
@@ -116,10 +116,12 @@ def test_a_worker_goes_on_from_the_verified_fixes_until_every_proof_passes(proje
 def test_the_examiners_settle_a_finding_with_no_proof_and_the_change_is_not_pushed(project):
     examiners(project)
     [found] = review().findings
-    steps = ("echo 'BUG still' >app.py", "echo fine >app.py")
+    steps = ("echo fine >app.py; echo BUG >.new", "rm .new")
     run = fix(command=worker(project, *steps), check="true")
     assert (run.green, [f.settled_by for f in run.findings]) == (True, ["examiners"])
-    assert prompt(project, 2).count(f'<swarm-finding id="{found.id}"') == 2
+    assert f'<swarm-finding id="{found.id}"' in prompt(project, 1)
+    assert "something new that blocks" in prompt(project, 2)
+    assert 'place=".new:1"' in prompt(project, 2)
     assert "harmless" not in (project.folder(2) / "run-1/round-1/a/attempt-1/prompt.md").read_text()
     latest = project.json("findings")
     assert (latest["proposalId"], latest["findings"][0]["status"]) == (1, "confirmed")
@@ -133,7 +135,7 @@ def test_the_examiners_settle_a_finding_with_no_proof_and_the_change_is_not_push
     assert ["does not follow" in each for each in problems()] == [True]
 
 
-def test_failed_examiners_and_a_new_defect_are_not_green_and_a_mild_finding_is_asked(project):
+def test_failed_examiners_are_not_green_and_a_mild_finding_is_asked(project):
     examiners(project)
     assert review(fail_on="critical").findings[0].status == "confirmed"
     for seat in "ab":
