@@ -177,6 +177,49 @@ class LaneEnded(Payload):
     commit: str | None = None
 
 
+class RankingStarted(Payload):
+    event_type = "ranking.started"
+    narration = "the council ranks the green lanes, as proposal {proposal_id}"
+
+    proposal_id: int
+    proposal_name: str
+
+
+class Entry(Model):
+    """One of the changes in a contest."""
+
+    label: str
+    """All that the council knows it by."""
+    commits: dict[str, str]
+    """By lane. Lanes that made the same change share an entry."""
+    cut: bool = False
+    """The council was shown only the start of its diff."""
+
+
+class Ranked(Payload):
+    event_type = "contest.ranked"
+
+    entries: tuple[Entry, ...]
+    places: dict[str, int] = Field(default_factory=dict)
+    """By label, from 1. It is empty where there is no winner."""
+    winner: str | None = None
+    reason: str
+    proposal_id: int | None = None
+    proposal_name: str | None = None
+    council_run: int | None = None
+
+    @property
+    def commits(self) -> dict[str, str]:
+        return {lane: commit for entry in self.entries for lane, commit in entry.commits.items()}
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.winner or 'no lane'} wins: {self.reason}"
+
+    def narrate(self, event: Event) -> str:
+        return self.outcome
+
+
 class Integration(Model):
     lanes: tuple[str, ...]
     merges_cleanly: bool
@@ -265,4 +308,6 @@ EVENTS = EventTable(
     MergeFailed,
     MergePrepared,
     Merged,
+    RankingStarted,
+    Ranked,
 )

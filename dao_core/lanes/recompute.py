@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from dao_core.lanes.acceptance import check_faults, faults_of
+from dao_core.lanes.contest import integration_of
 from dao_core.lanes.events import (
     Integration,
     Judgement,
     LaneEnded,
     MergePrepared,
+    Ranked,
     RunFinished,
     RunStarted,
 )
 from dao_core.lanes.fix_terms import FixTerms
 from dao_core.lanes.merging import passed_together
 from dao_core.lanes.recompute_fix import evidence_follows, findings_follow, proofs_passed
+from dao_core.lanes.recompute_ranking import ranking_follows
 from dao_core.lanes.state import LaneRun
 from dao_core.lanes.turns import output_of
 from dao_core.record.events import Event
@@ -31,6 +34,8 @@ def recompute(verifier: Verifier[LaneRun], event: Event) -> None:
             follows = findings_follow(verifier, fix)
         case LaneEnded() as ended:
             follows = _ending_follows(verifier.journal.state, ended)
+        case Ranked() as ranked:
+            follows = ranking_follows(verifier, ranked)
         case RunFinished(integration=Integration() as integration):
             follows = _integration_follows(verifier, integration)
         case MergePrepared() as merge:
@@ -66,6 +71,9 @@ def _ending_follows(run: LaneRun, ended: LaneEnded) -> bool:
 
 
 def _integration_follows(verifier: Verifier[LaneRun], integration: Integration) -> bool:
+    if (run := verifier.journal.state).terms.request.contest:
+        won = integration_of(run.ranked)
+        return bool(won and (won.lanes, won.commit) == (integration.lanes, integration.commit))
     if not integration.checks_pass or len(integration.lanes) == 1:
         return True
     return checks_passed(verifier, integration.lanes, "integration")

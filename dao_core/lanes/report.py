@@ -51,6 +51,21 @@ def finding_lines(run: RunProgress) -> list[str]:
     ]
 
 
+def ranking_lines(run: RunProgress) -> list[str]:
+    """How a contest ended, and then its entries, best first."""
+    if not (ranked := run.ranking):
+        return []
+    lines = [f"Contest: {' '.join(plain(ranked.outcome).split())}"]
+    for entry in sorted(ranked.entries, key=lambda each: ranked.places.get(each.label, 0)):
+        place = f"Place {ranked.places[entry.label]}" if ranked.places else "Unplaced"
+        cut = "; too long, so the council saw only its start" * entry.cut
+        known_as = f" ({entry.label}{cut})" if ranked.proposal_id else ""
+        lines.append(f"{place}: {' = '.join(entry.commits)}{known_as}")
+    if ranked.proposal_name:
+        lines.append(f"The council's reasons: dao show {ranked.proposal_name}")
+    return lines
+
+
 def next_steps(run: RunProgress) -> list[str]:
     if run.status != "finished":
         return [] if run.status == "running" else [f"To go on: dao lanes recover {run.run_id}"]
@@ -59,6 +74,12 @@ def next_steps(run: RunProgress) -> list[str]:
     )
     if run.can_be_merged:
         steps.append(f"To bring it in: dao lanes merge {run.run_id}")
+    if run.contest and not (run.green or run.merges):
+        steps += [
+            f"To pick {lane.id} by hand: dao lanes merge {run.run_id} --lane {lane.id}"
+            for lane in run.lanes
+            if lane.status == "green"
+        ]
     if red := next((lane.id for lane in run.lanes if lane.status == "red"), None):
         steps.append(f'To try again: dao lanes retry {red} --run {run.run_id} --note "…"')
     return steps
@@ -89,6 +110,9 @@ def report_of(run: RunProgress) -> str:
         ),
         f"## Together\n\n{as_text(together[:1].upper() + together[1:])}.",
     ]
+    if run.contest:
+        lines = ranking_lines(run) or ["No ranking was made."]
+        parts[3] = "## Ranking\n\n" + "\n".join(f"- {as_text(line)}" for line in lines)
     if commands := [line for lane in run.lanes for line in _review_commands(run, lane)]:
         merged = " ".join(map(as_text, merge_notes(run))) or "Nothing has been merged or pushed."
         parts.append(f"## Review\n\n{merged}")

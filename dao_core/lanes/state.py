@@ -13,6 +13,8 @@ from dao_core.lanes.events import (
     Merged,
     MergePrepared,
     MergeStarted,
+    Ranked,
+    RankingStarted,
     Reviewed,
     ReviewStarted,
     Role,
@@ -83,6 +85,8 @@ class LaneRun:
     lanes: dict[str, Lane] = field(default_factory=dict)
     turns: dict[str, LaneTurn] = field(default_factory=dict)
     waves: list[WaveStarted] = field(default_factory=list)
+    under_ranking: RankingStarted | None = None
+    ranked: Ranked | None = None
     stopped: RunStopped | None = None
     finished: RunFinished | None = None
     merges_begun: int = 0
@@ -101,6 +105,10 @@ class LaneRun:
 
     def branch(self, lane: str) -> str:
         return f"dao/{self.run_id}/{lane}"
+
+    def green_commits(self) -> dict[str, str]:
+        ends = (lane.ended for lane in self.lanes.values())
+        return {e.lane: e.commit for e in ends if e and e.status == "green" and e.commit}
 
     def base_check_of(self, lane: Lane) -> LaneTurn | None:
         """The check's run on the commit that the lane starts from. Like lanes share one."""
@@ -136,6 +144,10 @@ class LaneRun:
                 self.finished = finished
             case WaveStarted() as wave:
                 self.waves.append(wave)
+            case RankingStarted() as asked:
+                self.under_ranking = asked
+            case Ranked() as ranked:
+                self.under_ranking, self.ranked = None, ranked
             case LaneReopened() as reopened:
                 self._reopen(reopened)
             case MergeStarted() | MergePrepared() | Merged() as step:
@@ -164,6 +176,7 @@ class LaneRun:
     def _reopen(self, reopened: LaneReopened) -> None:
         """Lanes that were skipped for want of this one get their turn, and time begins anew."""
         self.finished, self.stopped, self.used_s = None, None, 0
+        self.ranked = None
         retried = self.lanes[reopened.lane]
         retried.ended = None
         retried.retries.append(reopened)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dao_core.lanes.events import Ending, Integration, MergePrepared, WaveStarted
+from dao_core.lanes.events import Ending, Integration, MergePrepared, Ranked, WaveStarted
 from dao_core.lanes.fix_rules import FindingOutcome, outcomes_of
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.state import Lane
@@ -45,7 +45,7 @@ class RunProgress(Model):
     status: RunStatus
     """`interrupted`: its coordinator went down, and `recover` goes on."""
     green: bool
-    """Whether it has finished, with every lane green."""
+    """Whether it has finished, with every lane green or, for a contest, with a winner."""
     objective: str
     base: str
     runtime: str
@@ -54,6 +54,8 @@ class RunProgress(Model):
     lanes: tuple[LaneProgress, ...]
     waves: tuple[WaveStarted, ...]
     integration: Integration | None
+    contest: bool
+    ranking: Ranked | None
     usage: Usage
     seconds: float
     review_id: int | None = None
@@ -80,10 +82,13 @@ def progress_of(journal: LanesJournal) -> RunProgress:
     if run.finished or run.stopped:
         status = "finished" if run.finished else "cancelled"
     lanes = tuple(_lane_progress(journal, lane, status) for lane in run.lanes.values())
+    is_green = all(lane.status == "green" for lane in lanes)
+    if terms.request.contest:
+        is_green = bool(run.ranked and run.ranked.winner)
     return RunProgress(
         run_id=run.run_id,
         status=status,
-        green=status == "finished" and all(lane.status == "green" for lane in lanes),
+        green=status == "finished" and is_green,
         objective=terms.request.objective,
         base=terms.base,
         runtime=terms.runtime,
@@ -92,6 +97,8 @@ def progress_of(journal: LanesJournal) -> RunProgress:
         lanes=lanes,
         waves=tuple(run.waves),
         integration=run.finished.integration if run.finished else None,
+        contest=terms.request.contest,
+        ranking=run.ranked,
         usage=total(lane.usage for lane in lanes),
         seconds=round(run.used_s, 1),
         review_id=terms.fix.review_id if terms.fix else None,

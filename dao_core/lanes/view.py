@@ -3,7 +3,7 @@
 from dao_core.lanes.events import BASE_STEP
 from dao_core.lanes.fix_rules import trial_of
 from dao_core.lanes.journals import LanesJournal
-from dao_core.lanes.report import merge_notes, summary_of
+from dao_core.lanes.report import merge_notes, ranking_lines, summary_of
 from dao_core.lanes.state import Lane, LaneRun, LaneTurn
 from dao_core.lanes.status import LaneProgress, RunProgress, progress_of
 from dao_core.lanes.turns import key_of, live_folder
@@ -38,6 +38,8 @@ def lanes_view(journal: LanesJournal, request: ViewRequest) -> View:
         about.append(["delivers ", _link("proposal", run.proposal_id, state.terms.proposal_name)])
     if fix := state.terms.fix:
         about.append(["fixes ", _link("review", fix.review_id, fix.review_name)])
+    if (asked := state.ranked or state.under_ranking) and asked.proposal_id:
+        about.append(["ranked in ", _link("proposal", asked.proposal_id, asked.proposal_name)])
     advice: Text = [code(f"dao lanes recover {run.run_id}"), " goes on with it."]
     if run.status == "finished":
         report = code(f"dao lanes report {run.run_id}")
@@ -98,7 +100,10 @@ def _table(run: RunProgress) -> Table:
     }
     if usage.input_tokens or usage.output_tokens:
         totals["Tokens in / out"] = f"{usage.input_tokens or 0:,} / {usage.output_tokens or 0:,}"
-    totals["Green branches together"] = _together(run)
+    if run.contest:
+        totals["Ranking"] = " · ".join(ranking_lines(run)) or "none"
+    else:
+        totals["Green branches together"] = _together(run)
     return Table([*columns, Column("Reason")], rows, totals)
 
 

@@ -1,12 +1,15 @@
 """Makes a run from one sentence, with no request file."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
+from itertools import chain, count
 from typing import Any
 
 from dao_core.council.rules.proposal import check_text
 from dao_core.errors import UsageError
 from dao_core.lanes.request import OWN_CHECK_S, Request
+from dao_core.lanes.runtime import COMMAND
 from dao_core.lanes.status import RunProgress
 from dao_core.record.journal import OnEvent
 from dao_core.workspace import StrPath
@@ -24,7 +27,7 @@ def build(
     check: str | Sequence[str] | None = None,
     scope: Sequence[str] = (),
     allow: Sequence[str] = (),
-    agent: str | None = None,
+    agent: str | Sequence[str] | None = None,
     model: str | None = None,
     command: Sequence[str] | None = None,
     attempts: int | None = None,
@@ -39,13 +42,17 @@ def build(
     on_warning: Callable[[str], object] | None = None,
     stop: threading.Event | None = None,
 ) -> RunProgress:
-    """Have an agent do `task` in a lane, until `check` passes, as `dao build` does."""
+    """Have an agent do `task` in a lane, until `check` passes, as `dao build` does.
+
+    Several agents, in a list or with commas between them, hold a contest.
+    """
     if problems := check_text("The task", task) or ["The task is empty. Say what to build."] * (
         not task.strip()
     ):
         raise UsageError(*problems)
+    agents = agents_in(agent)
     options = RunOptions(
-        runtime=agent,
+        runtime=agents[0] if agents else None,
         model=model,
         command=tuple(command or ()),
         solo=True,
@@ -64,8 +71,30 @@ def build(
         "allow": list(allow),
         "kill_check": own_check(check, check_seconds, work_dir),
     }
-    request = request_for(task.strip().partition("\n")[0], [target], attempts, attempt_seconds)
-    return start_run(request, options, work_dir)
+    targets = _rivals(target, agents, options) if agents[1:] else [target]
+    request = request_for(task.strip().partition("\n")[0], targets, attempts, attempt_seconds)
+    return start_run(request | {"contest": len(targets) > 1}, options, work_dir)
+
+
+def agents_in(agent: str | Sequence[str] | None) -> list[str]:
+    names = [name.strip() for name in (agent.split(",") if isinstance(agent, str) else agent or ())]
+    if not all(names):
+        raise UsageError("--agent has an empty name. Write it as claude, or as claude,codex.")
+    return names
+
+
+def _rivals(target: dict[str, Any], agents: list[str], options: RunOptions) -> list[dict[str, Any]]:
+    """The target once for each agent, and named after it."""
+    if options.model and len(set(agents)) > 1:
+        raise UsageError("One --model does not fit several agents. Name a template for each.")
+    if options.command and COMMAND not in agents:
+        raise UsageError(f'To enter --command-json in a contest, add "{COMMAND}" to --agent.')
+    rivals: dict[str, dict[str, Any]] = {}
+    for agent in agents:
+        name = re.sub(r"[^a-z0-9_-]", "-", agent.lower())[:60]
+        lane = next(n for n in chain([name], (f"{name}-{i}" for i in count(2))) if n not in rivals)
+        rivals[lane] = target | {"id": lane, "agent": agent, "model": options.model}
+    return list(rivals.values())
 
 
 def own_check(

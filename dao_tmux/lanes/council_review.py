@@ -58,7 +58,8 @@ async def deliberated(context: LaneContext, lane: Lane, journal: ProposalJournal
 
 def abandon_reviews(run: LanesJournal, host: Host) -> None:
     """End the seats that a killed coordinator left running."""
-    for asked in filter(None, (lane.under_review for lane in run.state.lanes.values())):
+    reviews = [lane.under_review for lane in run.state.lanes.values()]
+    for asked in (each for each in (*reviews, run.state.under_ranking) if each):
         name = stored_target(run.workspace, asked.proposal_id, asked.proposal_name)
         journal = open_proposal(run.workspace, name)
         with suppress(UsageError), journal.claim("It is being deliberated"):

@@ -8,6 +8,7 @@ from dao_core.council.rules.names import ProposalRef
 from dao_core.council.state.events import LanesStarted
 from dao_core.council.state.folders import stored_target
 from dao_core.council.state.journals import open_proposal
+from dao_core.lanes.contest import integration_of
 from dao_core.lanes.events import (
     Ending,
     Integration,
@@ -29,6 +30,7 @@ from dao_tmux.lanes.judging import faults_together
 from dao_tmux.lanes.lane import LaneWork
 from dao_tmux.lanes.locations import worktrees_of
 from dao_tmux.lanes.preparation import host_of
+from dao_tmux.lanes.ranking import rank
 from dao_tmux.system.git import GitFailed
 
 _OVERDUE_S = 3
@@ -47,7 +49,7 @@ def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threadi
             proposal.emit_sealed(LanesStarted(run_id=run.run_id))
     host, worktrees = host_of(journal.workspace, config, runtime), worktrees_of(journal)
     deadline = time.monotonic() + run.terms.request.deadline_seconds - run.used_s
-    has_council = run.terms.review or bool(run.terms.fix)
+    has_council = run.terms.review or run.terms.request.contest or bool(run.terms.fix)
     pool = Pool(host, run.terms.cap + config.deliberation.max_concurrent * has_council)
     context = LaneContext(journal, config, runtime, host, pool, worktrees, deadline)
 
@@ -86,7 +88,7 @@ def _end_the_rest(journal: LanesJournal, begun: Ending, waiting: Ending, reason:
 
 async def _whole_run(context: LaneContext) -> None:
     run = context.journal.state
-    width = min(FIRST_WIDTH, run.terms.cap)
+    width = run.terms.cap if run.terms.request.contest else min(FIRST_WIDTH, run.terms.cap)
     while True:
         if run.waves:
             wave = run.waves[-1]
@@ -128,9 +130,9 @@ def _ready_lanes(context: LaneContext) -> list[str]:
 
 async def _integrate(context: LaneContext) -> Integration | None:
     run, worktrees = context.journal.state, context.worktrees
-    ends = (lane.ended for lane in run.lanes.values())
-    green = {end.lane: end.commit for end in ends if end and end.status == "green" and end.commit}
-    if not green:
+    if run.terms.request.contest:
+        return integration_of(await rank(context))
+    if not (green := run.green_commits()):
         return None
 
     def outcome(merged: str | None, passes: bool | None, reason: str) -> Integration:

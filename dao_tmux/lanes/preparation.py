@@ -8,17 +8,19 @@ from functools import partial
 from pathlib import Path
 
 from dao_core.council.rules.names import ProposalRef
-from dao_core.council.run.start import launch_problems
+from dao_core.council.run.start import launch_problems, launches_on
 from dao_core.council.state.journals import open_proposal, status_now
 from dao_core.council.state.result import result_of
 from dao_core.errors import HostError, UsageError, file_errors_as, suggest
+from dao_core.lanes.contest import contest_council
 from dao_core.lanes.events import RunStarted
 from dao_core.lanes.prompts import counsel_of, feedback_of
 from dao_core.lanes.request import Request
 from dao_core.lanes.runtime import COMMAND, NOBODY, Runtime, choose_runtime
 from dao_core.record.journal import OnEvent
+from dao_core.settings.problems import first_few
 from dao_core.settings.schema import Config
-from dao_core.settings.seats import catalog_of, review_council
+from dao_core.settings.seats import catalog_of, council_problems, review_council, seat_problems
 from dao_core.turns.checkouts import prepared
 from dao_core.turns.checks import check_launch
 from dao_core.turns.host import CheckoutSpec
@@ -129,6 +131,18 @@ def start_problems(
         council = review_council(config)
         problems += [f"--review: {each}" for each in launch_problems(workspace, council, host)]
     return problems
+
+
+def contest_problems(workspace: Workspace, config: Config, runtime: Runtime) -> list[str]:
+    """Why no council could rank the lanes."""
+    if not workspace.dao_dir.is_dir():
+        return ["A contest needs a council to rank the work. Run `dao init` first."]
+    council, host = contest_council(config), host_of(workspace, config, runtime)
+    problems = first_few([*council_problems(council), *seat_problems(council)])
+    problems = problems or launch_problems(workspace, council, host)
+    if not problems and all(each.is_checklist for each in launches_on(host, council).values()):
+        problems = ["the checklist cannot rank diffs. Seat an agent in .dao/config.json."]
+    return [f"A contest needs a council: {each}" for each in problems]
 
 
 def checkout_of(

@@ -32,6 +32,7 @@ from dao_tmux.lanes.locations import (
 from dao_tmux.lanes.preparation import (
     RunOptions,
     checkout_of,
+    contest_problems,
     feedback_on_plan,
     host_of,
     start_problems,
@@ -72,19 +73,22 @@ def start_run(
         config = config_of(workspace, fix)
         worker = workers_of(config, wanted, tree.top, options)
         problems += start_problems(workspace, tree.top, config, worker, review=options.review)
+        problems += contest_problems(workspace, config, worker) if wanted.contest else []
     if proposal_id is not None:
         with collecting_problems(problems):
             counsel = feedback_on_plan(workspace, proposal_id)
     if problems:
         raise UsageError(*problems)
     plan = None if proposal_id is None else open_proposal(workspace, proposal_id).state.proposal
+    rivals = [worker.of_lane(target.id).name for target in wanted.targets if wanted.contest]
+    most_lanes = options.max_lanes or len(rivals)
     terms = RunStarted(
         request=wanted,
         base=tree.commit,
-        runtime=worker.name,
-        model=worker.model,
+        runtime=", ".join(dict.fromkeys(rivals)) or worker.name,
+        model=None if rivals and worker.of_lanes else worker.model,
         team=worker.name == TEAM and not options.solo,
-        cap=width_cap(wanted.requested_concurrency, options.max_lanes, os.cpu_count() or 1),
+        cap=width_cap(wanted.requested_concurrency, most_lanes, os.cpu_count() or 1),
         review=options.review,
         proposal_id=plan.id if plan else None,
         proposal_name=plan.name if plan else None,

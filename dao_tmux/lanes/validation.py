@@ -23,6 +23,7 @@ from dao_core.lanes.request import (
     is_pattern,
 )
 from dao_core.lanes.scopes import FOLDER, SYMLINK, Scopes
+from dao_core.limits import MAX_OPTIONS
 from dao_core.model import Model
 from dao_core.settings.files import read_settings_file
 from dao_core.settings.problems import Problem, duplicate_ids, first_few
@@ -212,6 +213,8 @@ def _target_problems(
 
 def _problems_of(request: Request, tree: Tree | None, *, needs_check: bool) -> Iterator[Problem]:
     yield from duplicate_ids("targets", "target", (target.id for target in request.targets))
+    if request.contest and len(request.targets) > MAX_OPTIONS:
+        yield Problem((), "contest", f"A contest has {MAX_OPTIONS} lanes at most. Leave some out.")
     scopes = Scopes(request, tree.modes if tree else {})
     yield from (Problem((), "scope", text) for text in scopes.problems)
     for target in request.targets:

@@ -14,6 +14,7 @@ def command(task: str, as_json: bool, **options: Any) -> int:
     """Have an agent do TASK on a branch of its own, until your tests pass.
 
     It starts from HEAD, and changes none of your files: `dao lanes merge` brings the work in.
+    With several agents, as in `--agent claude,codex`, each tries, and the council picks the best.
     Exits 0 when the work is green, 1 when it is not, and 2 for wrong usage.
     """
     return following(partial(build, task, **options), options, as_json=as_json)

@@ -11,6 +11,7 @@ from dao_core.lanes.report import (
     finding_lines,
     merge_notes,
     next_steps,
+    ranking_lines,
     summary_of,
 )
 from dao_core.lanes.request import OWN_CHECK_S
@@ -126,7 +127,7 @@ def print_progress(run: RunProgress, *, as_json: bool) -> None:
         status = styled(lane.status, LANE_TONES.get(lane.status))
         rows.append([lane.id, status, str(lane.attempts), one_line(lane.reason, 500)])
     facts = [*base_notes(run), f"Cost: {cost_of(run.usage)}"]
-    if len(run.lanes) > 1:
+    if len(run.lanes) > 1 and not run.contest:
         facts.insert(-1, f"Waves: {', '.join(str(len(w.lanes)) for w in run.waves) or 'none'}")
         facts += [f"Together: {one_line(run.integration.reason, 1000)}"] if run.integration else []
     heading = styled(f"Run {run.run_id}: {one_line(run.objective)}", bold=True)
@@ -138,6 +139,7 @@ def print_progress(run: RunProgress, *, as_json: bool) -> None:
             columns(rows),
             finding_lines(run),
             *outputs,
+            ranking_lines(run),
             facts,
             merge_notes(run),
             next_steps(run),
