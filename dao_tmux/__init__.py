@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from dao_tmux.lanes.diffing import diff_lanes
     from dao_tmux.lanes.fixing import fix
     from dao_tmux.lanes.merging import merge_lanes
+    from dao_tmux.lanes.planning import build_plan, draft_plan
     from dao_tmux.review.api import propose_review
     from dao_tmux.review.settings import base_config
 else:
@@ -49,6 +50,7 @@ else:
             "lanes.api": "cancel_lanes clean_lanes get_lanes list_lanes recover_lanes "
             "clean_all_lanes retry_lane run_lanes validate_lanes",
             "lanes.building": "build",
+            "lanes.planning": "build_plan draft_plan",
             "lanes.diffing": "diff_lanes",
             "lanes.merging": "merge_lanes",
             "lanes.fixing": "fix",
@@ -60,6 +62,7 @@ else:
 __all__ = [
     "base_config",
     "build",
+    "build_plan",
     "cancel_deliberation",
     "cancel_evaluation",
     "cancel_lanes",
@@ -69,6 +72,7 @@ __all__ = [
     "create_process_host_adapter",
     "create_tmux_host_adapter",
     "diff_lanes",
+    "draft_plan",
     "fix",
     "get_lanes",
     "list_lanes",

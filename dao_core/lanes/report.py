@@ -112,7 +112,7 @@ def report_of(run: RunProgress) -> str:
     ]
     if run.contest:
         lines = ranking_lines(run) or ["No ranking was made."]
-        parts[3] = "## Ranking\n\n" + "\n".join(f"- {as_text(line)}" for line in lines)
+        parts[-1] = "## Ranking\n\n" + "\n".join(f"- {as_text(line)}" for line in lines)
     if commands := [line for lane in run.lanes for line in _review_commands(run, lane)]:
         merged = " ".join(map(as_text, merge_notes(run))) or "Nothing has been merged or pushed."
         parts.append(f"## Review\n\n{merged}")

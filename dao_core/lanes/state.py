@@ -144,10 +144,6 @@ class LaneRun:
                 self.finished = finished
             case WaveStarted() as wave:
                 self.waves.append(wave)
-            case RankingStarted() as asked:
-                self.under_ranking = asked
-            case Ranked() as ranked:
-                self.under_ranking, self.ranked = None, ranked
             case LaneReopened() as reopened:
                 self._reopen(reopened)
             case MergeStarted() | MergePrepared() | Merged() as step:
@@ -205,6 +201,10 @@ class LaneRun:
                 self.lanes[review.lane].under_review = None
             case LaneEnded() as ended:
                 self.lanes[ended.lane].ended = ended
+            case RankingStarted() as asked:
+                self.under_ranking = asked
+            case Ranked() as ranked:
+                self.under_ranking, self.ranked = None, ranked
 
 
 def retry_problems(run: LaneRun, lane: Lane) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.run.asking import abandon_questions
 from dao_core.council.run.placement import checkouts_owner, keep_trees
+from dao_core.council.run.planning import abandon_drafts
 from dao_core.council.run.start import abandon
 from dao_core.council.state.folders import FOLDER
 from dao_core.council.state.journals import ProposalJournal, open_proposal, unread_journal
@@ -43,6 +44,7 @@ def end_leftovers(journal: ProposalJournal, reason: str) -> None:
                 cluster.remove_checkouts(checkouts_owner(journal))
     abandon(journal, run, ProcessHost(workspace.root), reason)
     abandon_questions(journal, ProcessHost(workspace.root))
+    abandon_drafts(journal, ProcessHost(workspace.root))
 
 
 def clean(workspace: Workspace, only: ProposalRef | None = None) -> Cleaned:

@@ -14,7 +14,7 @@ from dao_core.errors import DaoError, UsageError, suggest
 from dao_core.text import plain
 from dao_core.version import __version__
 from dao_tmux.hosts.reaper import token_of
-from dao_tmux.mcp import lanes, proposals
+from dao_tmux.mcp import building, lanes, proposals
 from dao_tmux.mcp.fixing import dao_fix
 from dao_tmux.system.programs import TURN_VARIABLE
 
@@ -50,7 +50,7 @@ class _Server(MCPServer[None]):
 def serve() -> None:
     _recover_turn()
     acting, reading = (*proposals.ACTING, *lanes.ACTING), (*proposals.READING, *lanes.READING)
-    serve_tools("dao", _INSTRUCTIONS, (*acting, dao_fix), reading)
+    serve_tools("dao", _INSTRUCTIONS, (*acting, *building.ACTING, dao_fix), reading)
 
 
 def serve_tools(name: str, instructions: str, acting: _Tools, reading: _Tools) -> None:

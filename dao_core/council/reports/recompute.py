@@ -21,6 +21,7 @@ from dao_core.council.state.events import (
 )
 from dao_core.council.state.gates import recorded_gates
 from dao_core.council.state.history import History
+from dao_core.council.state.plans import Drafting, PlanEnded
 from dao_core.council.state.questions import Exchange, QuestionEnded, Reply, reply_of
 from dao_core.council.state.result import Result, result_of
 from dao_core.council.state.review import ReviewState
@@ -59,6 +60,8 @@ def recompute(verifier: Verifier[History], event: Event) -> None:
             _read_reply(verifier, run, end)
         case QuestionEnded() as ended:
             _read_answer(verifier, verifier.journal.state.questions[event.turn or ""], ended)
+        case PlanEnded() as drafted:
+            _read_answer(verifier, verifier.journal.state.plans[event.turn or ""], drafted)
         case ProofEnded() as ran if run:
             _read_proof(verifier, run, ran, f"{run.folder}/{event.turn}")
         case RoundClosed() as closed if run:
@@ -99,7 +102,9 @@ def _read_reply(verifier: Verifier[History], run: Run, end: TurnEnded) -> None:
     verifier.fault(name, change)
 
 
-def _read_answer(verifier: Verifier[History], exchange: Exchange, end: QuestionEnded) -> None:
+def _read_answer(
+    verifier: Verifier[History], exchange: Exchange | Drafting, end: QuestionEnded | PlanEnded
+) -> None:
     name, start = f"{exchange.folder}/output.md", exchange.start
     if (output := verifier.content(name)) is not None:
         failure = end.error.host_failure if end.error else None

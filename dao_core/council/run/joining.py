@@ -33,6 +33,7 @@ from dao_core.council.state.gates import recorded_gates
 from dao_core.council.state.history import History
 from dao_core.council.state.interleaving import Entry, interleave
 from dao_core.council.state.journals import ProposalJournal, status_now, unread_journal
+from dao_core.council.state.plans import PlanEnded
 from dao_core.council.state.questions import QuestionEnded
 from dao_core.council.state.result import Result, result_after, result_of
 from dao_core.council.state.run import LATE_FILES, RESULT_FILE
@@ -56,6 +57,7 @@ _SEALED = (
     | Shipped
     | LanesStarted
     | QuestionEnded
+    | PlanEnded
     | FindingDismissed
     | Joined
 )

@@ -9,6 +9,7 @@ from dao_core.council.rules.proposal import Draft
 from dao_core.council.rules.rounds import Cause, RoundEnd, Stage, StopReason
 from dao_core.council.rules.tally import PersonVote, Tally
 from dao_core.council.rules.terms import Terms
+from dao_core.council.state.plans import PlanAsked, PlanEnded
 from dao_core.council.state.questions import QuestionAsked, QuestionEnded
 from dao_core.model import Model, Verdict, Vote, is_empty
 from dao_core.record.events import Event, EventTable, Joined, Payload
@@ -311,6 +312,8 @@ EVENTS = EventTable(
     LanesStarted,
     QuestionAsked,
     QuestionEnded,
+    PlanAsked,
+    PlanEnded,
     RunStarted,
     RunResumed,
     RunStopped,

@@ -23,6 +23,7 @@ from dao_core.council.state.events import (
     TurnEnded,
     VoteCast,
 )
+from dao_core.council.state.plans import Drafting, PlanAsked, PlanEnded
 from dao_core.council.state.questions import Exchange, QuestionAsked, QuestionEnded
 from dao_core.council.state.run import Run
 from dao_core.model import Verdict
@@ -49,6 +50,7 @@ class History:
     lane_runs: list[str] = field(default_factory=list)
     questions: dict[str, Exchange] = field(default_factory=dict)
     """By their folders."""
+    plans: dict[str, Drafting] = field(default_factory=dict)
     has_uid: bool = False
     """A proposal of the first release has none, and its folder is never renamed."""
 
@@ -117,6 +119,10 @@ class History:
                 self.questions[folder] = Exchange(folder, max(self.runs, default=0), asked)
             case QuestionEnded() as ended:
                 self.questions[event.turn or ""].end = ended
+            case PlanAsked() as start:
+                self.plans[event.turn or ""] = Drafting(event.turn or "", start)
+            case PlanEnded() as drafted:
+                self.plans[event.turn or ""].end = drafted
             case Imported() as imported:
                 self.imported = imported
                 self.status, self.origin = imported.status, imported.source

@@ -18,6 +18,7 @@ from dao_core.council.state.events import (
     TurnEnded,
     TurnStarted,
 )
+from dao_core.council.state.plans import DRAFTS
 from dao_core.council.state.questions import ANSWERS
 from dao_core.model import digest
 from dao_core.record.events import Event
@@ -182,7 +183,7 @@ def _bears_on_findings(event: Event) -> bool:
 RESULT_FILE = "result.json"
 REPLIES = "run-*/round-*/*/attempt-*/output.md"
 _PROOF_OUTPUTS = "run-*/proofs/*/attempt-*/output.md"
-LATE_FILES = (f"run-*/{RESULT_FILE}", REPLIES, ANSWERS, _PROOF_OUTPUTS)
+LATE_FILES = (f"run-*/{RESULT_FILE}", REPLIES, ANSWERS, DRAFTS, _PROOF_OUTPUTS)
 """The output of gates is left out: a check that was interrupted leaves it with no event."""
 
 
