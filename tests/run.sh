@@ -26,10 +26,12 @@ printf '%s\n' "$PWD" >"$venv/made-in"
 
 # Whatever goes to the background may fail: its tests then skip, or report the fault themselves.
 trap wait EXIT
-if have apt-get && ! have chromium; then
-    say "chromium is missing; trying to install it."
-    install_package chromium || say "The browser tests will skip. $(how_to_install chromium)"
-fi &
+for program in chromium git-crypt; do
+    if have apt-get && ! have "$program"; then
+        say "$program is missing; trying to install it."
+        install_package "$program" || say "Its tests will skip. $(how_to_install "$program")"
+    fi
+done &
 
 if [ "$(cat pyproject.toml)" != "$(cat "$venv/installed-pyproject" 2>/dev/null)" ]; then
     say "Installing dao and its development tools in $venv"
