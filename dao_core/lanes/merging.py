@@ -69,6 +69,8 @@ def commit_message(run: LaneRun, lane: Lane, beside: Sequence[Lane], *, checked_
         subject = sentence[:_WIDTH] or lane.target.id
     check = lane.target.kill_check
     checked = f"Checked with `{check.text}`" if check else "Checked"
+    if fix := run.terms.fix:
+        checked += f"{' and' if check else ''} against each finding of review {fix.review_id}"
     if others := [other.target.id for other in beside if other is not lane]:
         checked += f", alone and together with {', '.join(others)}"
     checked += ", and again on this branch." if checked_again else "."

@@ -84,6 +84,8 @@ async def examine(
     repository = Repository.around(context.worktrees.top)
     trees = Trees.between(repository, _start_of(context, lane, repository, before), commit)
     old, new = (without_record(repository, t, workspace.dao_dir) for t in (trees.old, trees.new))
+    if old == new and before.tree:  # The work undoes the whole change, so they read the undoing.
+        old = before.tree
     change = Change(
         workspace,
         Trees(repository, old, new),
@@ -97,7 +99,7 @@ async def examine(
     request = Request(proposal.title, proposal.description, before.fail_on, before.prove)
     draft = change.draft(request, context.config)
     if not (draft and draft.review):
-        raise UsageError("the work undoes the whole change, which leaves them nothing to read")
+        raise UsageError("the work leaves them nothing to read")
     if not draft.review.change:
         raise UsageError('findings no longer decide. Put the "review" section back in the config')
     # Under the same rules, what a seat has read of the change need not be read again.

@@ -140,7 +140,7 @@ def test_failed_examiners_are_not_green_and_a_mild_finding_is_asked(project):
     assert review(fail_on="critical").findings[0].status == "confirmed"
     for seat in "ab":
         (project.home / f"fail-{seat}").touch()
-    run = fix(command=worker(project, "echo fine >app.py"), attempts=1)
+    run = fix(command=worker(project, "echo old >app.py; rm other.py"), attempts=1)
     assert (run.green, run.findings[0].settled_by) == (False, None)
     for seat in "ab":
         (project.home / f"fail-{seat}").unlink()

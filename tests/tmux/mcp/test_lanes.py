@@ -46,6 +46,7 @@ def test_a_run_is_conducted_from_the_spec_to_the_report(project):
         project.git("config", "user.name", "Ada")
         project.git("config", "user.email", "ada@example.com")
         assert call("dao_lanes_merge")["commits"] == {"a": project.git("rev-parse", "HEAD")}
+        assert "There is no review yet" in call.refusal("dao_fix")
         assert 'no lane "c"' in call.refusal("dao_lanes_retry", lane="c")
         assert call("dao_lanes_clean", all=True)["runs"][0]["removed"] == ["a", "b"]
 

@@ -25,7 +25,7 @@ def test_a_proposal_goes_through_its_gates_while_a_wait_blocks_nothing(project, 
     gate = {"id": "noisy", "check": ["echo", "not the protocol"]}
     project.configure(seats={"a": f"{until('go')}; cat reply"}, gates=[gate])
     tools = call.portal.call(call.client.list_tools).tools
-    names = "ask build cancel check deliberate findings list plan propose review show status"
+    names = "ask build cancel check deliberate findings fix list plan propose review show status"
     offered = sorted(tool.name for tool in tools if "lanes" not in tool.name)
     assert offered == [f"dao_{name}" for name in names.split()]
 
