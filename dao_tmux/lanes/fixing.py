@@ -88,7 +88,7 @@ def fix(
         on_warning=on_warning,
         stop=stop,
     )
-    aim = f"Fix {counted(len(terms.findings), 'finding')} of review {proposal.id}: {proposal.title}"
+    aim = f"Fix {counted(len(terms.findings), 'finding')} of review {proposal.id}"
     check = config.workspace.check if check is None else check
     target = {
         "id": LANE,
@@ -97,7 +97,7 @@ def fix(
         "allow": list(allow),
         "kill_check": None if check is None else own_check(check, check_seconds, work_dir),
     }
-    request = request_for(aim, [target], attempts, attempt_seconds)
+    request = request_for(f"{aim}: {proposal.title}", [target], attempts, attempt_seconds)
     more_s = (request["attempts"] + 1) * _settling_seconds(terms, council)
     request["deadline_seconds"] = min(request["deadline_seconds"] + more_s, 10**7)
     return start_run(request, options, work_dir, base=base, fix=terms)
