@@ -14,6 +14,7 @@ from dao_core.reply.reader import read_reply
 from dao_tmux import get_lanes
 from dao_tmux.hosts.process import ProcessHost
 from tests.docs.reader import PAGES, SUBSTITUTIONS, Reader, blocks_of
+from tests.support import finding_seat
 from tests.support.project import REPOSITORY, ballot
 from tests.support.proving import offer
 from tests.support.reviewing import SEAT
@@ -163,8 +164,8 @@ def configuration(reader, project):
 def fixing(reader, project):
     if problem := ProcessHost(project.root).proof_problem():
         pytest.skip(problem)
-    reply = f"cat {project.home}/reply.md"
-    seat = f"if grep -q bad app.py; then {reply}; else printf '## Vote\\nfor\\n'; fi"
+    reviewer = f"{sys.executable} -S {finding_seat.__file__}"
+    seat = f"if grep -q bad app.py; then cat {project.home}/reply.md; else {reviewer}; fi"
     project.configure(seats={"a": seat}, review={})
     project.write("app.py", "old\n")
     project.commit()
