@@ -71,6 +71,9 @@ def test_the_best_green_change_wins_unnamed_and_a_retry_is_ranked_again(repo):
     assert "Place 1: cyd (Change " in repo.project.dao("lanes", "status").stdout
     assert is_sound(repo)
 
+    repo.project.dao("lanes", "merge", "--branch", "won", status=0)
+    assert repo.git("show", "won:app") == "quality 3"
+
     forged = Ranked(**dict(run.ranking) | {"winner": "ada"})
     open_run(Workspace(repo.root)).emit_sealed(forged)
     assert not is_sound(repo)
