@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from posixpath import basename, normpath
+from posixpath import basename, normpath, split
 from typing import Any
 
 from dao_core.errors import UsageError
@@ -16,7 +16,10 @@ from dao_core.settings.files import parse_settings
 ReadFile = Callable[[str], str | None]
 """The text of a file in some commit, or None if that has no such file."""
 
-_PYTEST = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py"
+_PYTEST = (
+    "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini noxfile.py "
+    "sitecustomize.py sitecustomize usercustomize.py usercustomize"
+)
 _NODE = (
     ".npmrc .yarnrc* bunfig.toml .mocharc.* mocha.opts jest.config.* vitest.config.* "
     "vitest.workspace.* ava.config.* karma.conf.* playwright.config.* .taprc .nycrc* .c8rc*"
@@ -80,18 +83,20 @@ class Guard:
 
         Those that the check names stay if the base lacks them, or it would have nothing to run.
         """
-        if not (self._check and self._check.is_projects_own and any(map(is_test, self._files))):
+        if not (self._check and self._check.is_projects_own and any(map(_is_test, self._files))):
             return []
         named = (normpath(word.partition("::")[0]) for words in self._commands for word in words)
         new = [name for name in named if name != "." and not self._is_in_base(name)]
         kept = [*self._target.allow, *(name for name in new if "*" not in name)]
-        return [path for path in changed if is_test(path) and not covers(kept, path)]
+        return [path for path in changed if _is_test(path) and not covers(kept, path)]
 
     def _is_in_base(self, name: str) -> bool:
         return name in self._files or any(path.startswith(f"{name}/") for path in self._files)
 
     def _watches(self, path: str) -> bool:
-        return covers(self._definitions, path) and not covers(self._target.allow, path)
+        """Letter case is set aside: on macOS, pytest would read a `Pytest.ini`."""
+        is_defining = covers(map(str.casefold, self._definitions), path.casefold())
+        return is_defining and not covers(self._target.allow, path)
 
     @cached_property
     def _definitions(self) -> list[str]:
@@ -156,7 +161,14 @@ class Guard:
     def _committed(self, name: str) -> list[str]:
         """A test is not guarded: it may grow, and is also run as the base has it."""
         path = normpath(name)
-        return [path] if path in self._files and not is_test(path) else []
+        return [path] if path in self._files and not _is_test(path) else []
+
+
+def _is_test(path: str) -> bool:
+    """Python's runners go by the word "test" alone, so `api/spec.py` is code under test."""
+    folder, name = split(path)
+    is_plain_module = name.endswith(".py") and "test" not in name.casefold()
+    return is_test(f"{folder}/" if is_plain_module else path)
 
 
 def _tails(words: Sequence[str]) -> Iterator[Sequence[str]]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from dao_core.errors import UsageError, suggest
 from dao_core.lanes.state import Lane, LaneRun
+from dao_core.review.findings import Finding
 from dao_core.text import plain
 
 _WIDTH = 72
@@ -80,5 +81,14 @@ def commit_message(run: LaneRun, lane: Lane, beside: Sequence[Lane], *, checked_
     if run.terms.proposal_id is not None:
         trailers.append(f"Dao-Proposal: {run.terms.proposal_name or run.terms.proposal_id}")
     parts = [subject] if aim.removesuffix(".") == subject else [subject, aim]
+    if fix:
+        parts.append("\n".join(map(_list_item, fix.findings)))
     wrapped = textwrap.fill(plain(checked), _WIDTH, break_long_words=False, break_on_hyphens=False)
     return "\n\n".join([*parts, wrapped, "\n".join(trailers)]) + "\n"
+
+
+def _list_item(found: Finding) -> str:
+    """The review's record may not travel with the commit, so the message says what was wrong."""
+    said = plain(f"{found.file}: {found.text}" if found.file else found.text)
+    short = textwrap.shorten(said, 4 * _WIDTH, placeholder="…")
+    return textwrap.fill(f"- {short}", _WIDTH, subsequent_indent="  ", break_long_words=False)

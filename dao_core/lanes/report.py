@@ -23,9 +23,10 @@ def cost_of(usage: Usage) -> str:
 
 def base_notes(run: RunProgress) -> list[str]:
     """What the project's own check did before any work."""
+    has_green = any(lane.status == "green" for lane in run.lanes)
     said = {
         True: "failed on the base",
-        False: "passed on the base too, so it shows only that nothing broke",
+        False: "passed on the base" + " too, so it shows only that nothing broke" * has_green,
     }
     found = {(lane.check, lane.failed_on_base): None for lane in run.lanes}
     return [

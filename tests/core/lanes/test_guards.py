@@ -47,6 +47,8 @@ def test_the_scripts_that_a_check_leads_to_are_guarded(check, guarded):
     [
         ("Makefile", "test:\n", True),
         ("src/conftest.py", "", True),
+        ("Pytest.INI", "", True),
+        ("src/sitecustomize.py", "", True),
         (".mocharc.json", "{}", True),
         ("package.json", json.dumps(PACKAGE | {"scripts": {"test": "true"}}), True),
         ("package.json", json.dumps(PACKAGE | {"mocha": {"grep": "none"}}), True),
@@ -80,6 +82,8 @@ def test_which_tests_are_put_back():
     assert guard("pytest tests").tests_to_restore(changed) == changed[1:]
     assert guard("pytest tests/test_new.py::one").tests_to_restore(changed) == ["tests/test_a.py"]
     assert guard("pytest", allow=["tests/*_a.py"]).tests_to_restore(changed) == changed[2:]
+    named = ["api/spec.py", "db/fixtures.py", "spec/a.py", "app/tests.py", "a.spec.js"]
+    assert guard("pytest").tests_to_restore(named) == named[2:]
     assert guard("pytest", {"app.py": ""}).tests_to_restore(changed) == []
 
 

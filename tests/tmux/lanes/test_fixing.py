@@ -7,6 +7,7 @@ import pytest
 from dao_core import UsageError, handle_dao_deliberate, verify
 from dao_core.lanes.events import Judgement
 from dao_core.lanes.journals import open_run
+from dao_core.lanes.merging import commit_message
 from dao_core.workspace import Workspace
 from dao_tmux import create_process_host_adapter, fix, propose_review, retry_lane
 from dao_tmux.hosts.local import LocalHost
@@ -80,6 +81,9 @@ def test_a_verified_fix_needs_no_agent_but_obeys_the_scope_and_the_check(project
     assert (run.green, settled(run)) == (True, {"overflow": "verified-fix"})
     assert project.git("show", f"{run.base}:app.py", f"{run.lanes[0].commit}:app.py") == "bad\ngood"
     assert project.read("app.py") == "bad\n"
+    state = open_run(Workspace.find(), run.run_id).state
+    message = commit_message(state, state.lanes["fix"], [], checked_again=False)
+    assert "\n\n- app.py: overflow\n\n" in message
     assert project.json("show", "1")["laneRuns"] == [red.run_id, run.run_id]
     assert "is settled: its proof passes" in project.dao("lanes", "status", run.run_id).stdout
     assert (problems(), project.processes()) == ([], [])
