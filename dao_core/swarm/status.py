@@ -21,6 +21,10 @@ class AgentStatus(Model):
     """The agent has yet to answer the message with this id."""
     can_talk_to: tuple[str, ...]
     parent: str | None
+    since: float | None = None
+    """When it came into this state, in epoch seconds."""
+    cause: str | None = None
+    needs_you: bool = False
 
 
 def statuses(state: SwarmState, now: float) -> list[AgentStatus]:

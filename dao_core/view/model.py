@@ -34,6 +34,10 @@ class Seat(NamedTuple):
     """For a terminal, which has no room for a note and a mark. By default the mark's label."""
     last_line: str = ""
     """Follows its turns in a terminal's tile, to say how it ended."""
+    since: float | None = None
+    """When it came into the state that its mark names, in epoch seconds."""
+    cause: str = ""
+    needs_you: bool = False
 
     @property
     def main_turn(self) -> TurnView | None:
