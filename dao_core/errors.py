@@ -26,6 +26,14 @@ class UsageError(DaoError):
         return "\n  - ".join([f"{heading} problems:", *self.problems])
 
 
+class FieldError(UsageError):
+    """A refusal about one argument, which a form shows beside that field."""
+
+    def __init__(self, field: str, text: str) -> None:
+        super().__init__(text)
+        self.field, self.args = field, (field, text)
+
+
 class AmbiguousProposal(UsageError):
     """Two branches gave out the same number. The text has the names to choose from."""
 

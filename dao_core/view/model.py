@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dao_core.view.actions import Action
 from dao_core.view.blocks import Block, Template, TurnView
 from dao_core.view.text import Mark, Text
 
@@ -38,6 +39,8 @@ class Seat(NamedTuple):
     """When it came into the state that its mark names, in epoch seconds."""
     cause: str = ""
     needs_you: bool = False
+    actions: Sequence[Action] = ()
+    """What a person can do to it now."""
 
     @property
     def main_turn(self) -> TurnView | None:
@@ -87,6 +90,8 @@ class View(NamedTuple):
     """The front page puts these beside the title."""
     search_texts: Sequence[str] = ()
     """What a search looks at besides the name and the title."""
+    actions: Sequence[Action] = ()
+    """What a person can do to the whole run now."""
 
     @property
     def members(self) -> list[str]:

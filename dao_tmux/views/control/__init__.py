@@ -1,0 +1,1 @@
+"""The control room: the page from which a person runs agents, and acts on runs."""
