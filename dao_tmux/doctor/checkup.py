@@ -1,6 +1,5 @@
 """Puts together what `dao doctor` reports."""
 
-import os
 import re
 import shutil
 import threading
@@ -16,13 +15,12 @@ from dao_core.errors import HostError, Interrupted, UsageError
 from dao_core.model import Model, is_empty
 from dao_core.settings.catalog import load_catalog
 from dao_core.settings.loading import inspect_config, sound_config
-from dao_core.settings.profiles import PLACEHOLDER, Profile
+from dao_core.settings.profiles import Profile
 from dao_core.settings.schema import AgentConfig, Config
 from dao_core.settings.seats import catalog_of, review_council
-from dao_core.turns.launch import OWN_PROGRAMS
-from dao_core.version import __version__
 from dao_core.workspace import Workspace
-from dao_tmux.doctor.detection import found_agents, unable_to_start
+from dao_tmux.doctor.detection import unable_to_start
+from dao_tmux.doctor.inventory import agent_probes, described
 from dao_tmux.doctor.probes import Probe, run_probes
 from dao_tmux.doctor.trial import Trial, try_agents
 from dao_tmux.doctor.workers import Worker, list_workers
@@ -77,11 +75,11 @@ def check_up(*, with_trials: bool, timeout_ms: int, stop: threading.Event) -> Ch
         workspace = Workspace.find()
     root = workspace.root if workspace else Path.cwd()
     catalog = load_catalog(workspace.dao_dir if workspace else None)
-    found = found_agents(catalog, root)
+    asked = agent_probes(catalog, root)
+    found = list(asked)
     sandbox = Bubblewrap(root)
     no_sandbox, unable = sandbox.problem, unable_to_start(catalog, found, sandbox)
     tools = {name: Probe([name, flag]) for name, flag in _TOOLS.items() if shutil.which(name)}
-    asked = {name: _probes_of(name, catalog.profiles[name], root) for name in found}
     probes = [*tools.values(), *(probe for each in asked.values() for probe in each.values())]
     run_probes(probes, timeout_ms, stop, confined=not no_sandbox)
 
@@ -139,32 +137,18 @@ def _proofs_state(workspace: Workspace) -> ProofsState | None:
     return ProofsState(can_run=not problem, problem=problem)
 
 
-def _probes_of(name: str, profile: Profile, root: Path) -> dict[str, Probe]:
-    program = os.path.expanduser(profile.command or name)
-    if program in OWN_PROGRAMS:
-        return {}
-    program = str(root / program) if "/" in program else program
-    env = {key: value for key, value in profile.env.items() if not PLACEHOLDER.search(value)}
-    return {
-        what: Probe([program, *arguments], env, needs_settings=what == "models")
-        for what, arguments in (("version", profile.version_args), ("models", profile.models_args))
-        if arguments
-    }
-
-
 def _tool(probe: Probe | None) -> Tool:
     return Tool(found=bool(probe), version=probe.version() if probe else None)
 
 
 def _agent(name: str, profile: Profile, probes: dict[str, Probe] | None) -> Agent:
-    version = __version__ if profile.command in OWN_PROGRAMS and probes is not None else None
-    listed = probes["models"].models() if probes and "models" in probes else []
+    agent = described(name, profile, probes)
     return Agent(
         name=name,
-        found=probes is not None,
-        version=probes["version"].version() if probes and "version" in probes else version,
-        models=tuple(dict.fromkeys([*listed, *profile.models])),
-        efforts=tuple(profile.efforts),
+        found=agent.installed,
+        version=agent.version,
+        models=agent.models,
+        efforts=agent.efforts,
         install=profile.install,
     )
 
