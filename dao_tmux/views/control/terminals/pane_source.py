@@ -1,0 +1,123 @@
+"""A tmux pane as a terminal. tmux holds the truth, so whoever falls behind is drawn afresh."""
+
+import asyncio
+import re
+import secrets
+
+from dao_core.limits import MAX_TERMINAL_BACKLOG_BYTES
+from dao_tmux.hosts.tmux_server import Pane, TmuxServer
+from dao_tmux.views.control.terminals.control_mode import ControlClient, quoted
+from dao_tmux.views.control.terminals.snapshot import screen_from, snapshot_commands, unescaped
+from dao_tmux.views.control.terminals.source import Screen, Size
+
+_KEYS_PER_COMMAND = 512
+_NOT_PASTED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+"""With an escape, pasted text could end its own bracket and go on as keys."""
+_TITLE, _IGNORED_STRING = b"\x1bk", b"\x1b^"
+"""Under tmux, shells set a title in a way that xterm.js would print."""
+_OUTDATES_SCREEN = {
+    b"%pause",
+    b"%layout-change",
+    b"%window-close",
+    b"%unlinked-window-close",
+    b"%session-changed",
+    b"%exit",
+}
+# A person's client is named after its terminal device. A page's has none.
+_NO_PERSON = "#{==:#{m:*/dev/*,#{session_attached_list}#{window_active_clients_list}},0}"
+_NO_ONE_ELSE = f"#{{&&:{_NO_PERSON},#{{==:#{{session_attached}},1}}}}"
+
+
+class PaneSource:
+    _client: ControlClient
+
+    def __init__(self, pane: Pane) -> None:
+        self._pane = pane.id
+        self._backlog = bytearray()
+        self._is_outdated = True
+        self._has_news = asyncio.Event()
+        self._wanted_size: Size | None = None
+
+    @classmethod
+    async def attach(cls, server: TmuxServer, pane: Pane) -> "PaneSource":
+        source = cls(pane)
+        source._client = await ControlClient.attach(server, pane.session, source._hear)
+        await source._client.send(_flow(pane.id, "pause"))
+        return source
+
+    async def read(self) -> Screen | bytes:
+        while not self._is_outdated:
+            # An escape at the very end waits for the byte that says what it begins.
+            if output := bytes(self._backlog).removesuffix(b"\x1b"):
+                del self._backlog[: len(output)]
+                return output.replace(_TITLE, _IGNORED_STRING)
+            self._has_news.clear()
+            await self._has_news.wait()
+        await self._client.run(_flow(self._pane, "pause"))
+        self._backlog.clear()
+        self._is_outdated = False
+        # Output goes on from the very byte that the snapshot ends with.
+        commands = [*snapshot_commands(self._pane), _flow(self._pane, "continue")]
+        return screen_from((await self._client.run(*commands))[:-1])
+
+    async def press(self, keys: bytes) -> None:
+        starts = range(0, len(keys), _KEYS_PER_COMMAND)
+        pieces = (keys[start : start + _KEYS_PER_COMMAND].hex(" ") for start in starts)
+        sends = [f"send-keys -H -t {self._pane} {piece}" for piece in pieces]
+        await self._client.run(self._if_alive(*sends))
+
+    async def paste(self, text: str) -> None:
+        """tmux adds the brackets, since only it knows whether the program asked for them."""
+        if text := _NOT_PASTED.sub("", text).replace("\r\n", "\n"):
+            buffer = f"dao-paste-{secrets.token_hex(8)}"
+            await self._client.run(
+                f"set-buffer -b {buffer} -- {quoted(text)}",
+                self._if_alive(f"paste-buffer -p -b {buffer} -t {self._pane}"),
+                f"delete-buffer -b {buffer}",
+            )
+
+    async def resize(self, size: Size, *, in_use: bool) -> None:
+        self._wanted_size = size
+        await self._client.run(self._resize_if(_NO_PERSON if in_use else _NO_ONE_ELSE, size))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _if_alive(self, *commands: str) -> str:
+        # A pane that someone has scrolled back would take the keys for its copy mode.
+        run = " ; ".join([f"copy-mode -q -t {self._pane}", *commands])
+        return f"if -F -t {self._pane} '#{{==:#{{pane_dead}},0}}' '{run}'"
+
+    def _resize_if(self, condition: str, size: Size) -> str:
+        """tmux ignores a client's `ignore-size` size while anyone is attached to any session.
+
+        So the window is resized directly. That pins its size, which is undone at once.
+        """
+        pane, (columns, rows) = self._pane, size
+        differs = f"#{{!=:#{{window_width}}x#{{window_height}},{columns}x{rows}}}"
+        resize = f"resize-window -t {pane} -x {columns} -y {rows} ; set -wu -t {pane} window-size"
+        return f"if -F -t {pane} '#{{&&:{condition},{differs}}}' '{resize}'"
+
+    def _hear(self, notice: bytes) -> None:
+        name, _, rest = notice.partition(b" ")
+        if name == b"%extended-output":
+            self._take(rest.partition(b" ")[0].decode(), rest.partition(b" : ")[2])
+        elif name == b"%client-detached" and self._wanted_size:
+            self._client.send(self._resize_if(_NO_ONE_ELSE, self._wanted_size))
+        elif name in _OUTDATES_SCREEN:
+            self._is_outdated = True
+        self._has_news.set()
+
+    def _take(self, pane: str, escaped: bytes) -> None:
+        if pane != self._pane:  # The user has split the window.
+            self._client.send(_flow(pane, "pause"))
+        elif not self._is_outdated:
+            self._backlog += unescaped(escaped)
+            if len(self._backlog) > MAX_TERMINAL_BACKLOG_BYTES:
+                self._is_outdated = True
+                self._client.send(_flow(pane, "pause"))
+
+
+def _flow(pane: str, state: str) -> str:
+    """A pause stops only what this client is sent. The program runs on."""
+    return f"refresh-client -A '{pane}:{state}'"

@@ -1,0 +1,36 @@
+"""What a terminal's socket needs from whatever it shows."""
+
+from typing import NamedTuple, Protocol
+
+
+class Size(NamedTuple):
+    columns: int
+    rows: int
+
+
+class Screen(NamedTuple):
+    """Replaces all that the terminal holds, scrollback included."""
+
+    drawing: bytes
+    size: Size | None = None
+    """Without one, the text wraps to the window."""
+    program: str = ""
+    """Differs once another program has the terminal, which must not get the last one's keys."""
+
+
+class Ended(Exception):
+    """What the terminal showed has gone."""
+
+
+class Source(Protocol):
+    async def read(self) -> Screen | bytes:
+        """Waits for news. A screen comes first, and again in place of output left unread."""
+
+    async def press(self, keys: bytes) -> None: ...
+
+    async def paste(self, text: str) -> None: ...
+
+    async def resize(self, size: Size, *, in_use: bool) -> None:
+        """A page that is `in_use` takes the size from other pages."""
+
+    async def close(self) -> None: ...
