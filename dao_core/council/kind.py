@@ -5,6 +5,7 @@ from functools import partial
 
 from pydantic import Field
 
+from dao_core.council.reports.actions import with_actions
 from dao_core.council.reports.listing import list_proposals, search_proposals
 from dao_core.council.reports.proposal_view import view_of
 from dao_core.council.reports.questions import with_questions
@@ -51,7 +52,7 @@ class Proposals(Kind[History]):
         return unread_journal(workspace, name)
 
     def view(self, journal: ProposalJournal, request: ViewRequest) -> View:
-        view = proposal_view(journal, request)
+        view = with_actions(proposal_view(journal, request), journal, request)
         run = journal.state.runs.get(request.run or 0, journal.state.current_run)
         return with_questions(view, journal, run, live=request.claimed)
 

@@ -2,7 +2,7 @@
 
 from dao_core.evaluation.scores import CaseScore
 from dao_core.model import Model
-from dao_core.record.events import Event, EventTable, Payload
+from dao_core.record.events import Cancelled, Event, EventTable, Payload
 from dao_core.text import counted
 from dao_core.turns.usage import Usage
 
@@ -111,4 +111,5 @@ EVENTS = EventTable(
     EvaluationStopped,
     EvaluationResumed,
     EvaluationFinished,
+    Cancelled,
 )

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from dao_core.errors import OnFault
+from dao_core.evaluation.actions import with_actions
 from dao_core.evaluation.events import EVENTS, KIND
 from dao_core.evaluation.journals import EvaluationJournal, evaluation_ids, is_short_for
 from dao_core.evaluation.report.evaluation import status_of
@@ -12,7 +13,7 @@ from dao_core.evaluation.state import EvaluationState
 from dao_core.evaluation.view import evaluation_view, mark_of, progress_of, title_of
 from dao_core.record.kind import Kind, RunSummary
 from dao_core.record.verify import Verification
-from dao_core.view.model import LivePanes, Row
+from dao_core.view.model import LivePanes, Row, View, ViewRequest
 from dao_core.workspace import LOG, Workspace
 
 
@@ -27,10 +28,12 @@ class Evaluations(Kind[EvaluationState]):
     events = EVENTS
     late_files = (f"proposal/*/{LOG}",)
     recompute = staticmethod(recompute)
-    view = staticmethod(evaluation_view)
 
     def new_state(self, name: str) -> EvaluationState:
         return EvaluationState(name)
+
+    def view(self, journal: EvaluationJournal, request: ViewRequest) -> View:
+        return with_actions(evaluation_view(journal, request), journal)
 
     def names(self, workspace: Workspace) -> list[str]:
         return evaluation_ids(workspace)

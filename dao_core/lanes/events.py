@@ -7,7 +7,7 @@ from pydantic import Field
 from dao_core.lanes.fix_terms import Examined, FixTerms
 from dao_core.lanes.request import Request
 from dao_core.model import Model, Verdict, is_empty
-from dao_core.record.events import Event, EventTable, Payload
+from dao_core.record.events import Cancelled, Event, EventTable, Payload
 from dao_core.text import counted
 from dao_core.turns import events as turns
 from dao_core.turns.events import TurnEnded as TurnEnded
@@ -310,4 +310,5 @@ EVENTS = EventTable(
     Merged,
     RankingStarted,
     Ranked,
+    Cancelled,
 )

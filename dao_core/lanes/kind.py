@@ -2,6 +2,7 @@
 
 import re
 
+from dao_core.lanes.actions import with_actions
 from dao_core.lanes.events import EVENTS, KIND
 from dao_core.lanes.journals import LanesJournal, run_ids
 from dao_core.lanes.recompute import recompute
@@ -12,6 +13,7 @@ from dao_core.lanes.view import lanes_view
 from dao_core.record.kind import Kind, RunSummary
 from dao_core.record.verify import Verification
 from dao_core.text import counted
+from dao_core.view.model import View, ViewRequest
 from dao_core.workspace import Workspace
 
 
@@ -28,10 +30,12 @@ class Lanes(Kind[LaneRun]):
     name, noun, json_key = KIND, "lane run", "lanes"
     events = EVENTS
     recompute = staticmethod(recompute)
-    view = staticmethod(lanes_view)
 
     def new_state(self, name: str) -> LaneRun:
         return LaneRun(name)
+
+    def view(self, journal: LanesJournal, request: ViewRequest) -> View:
+        return with_actions(lanes_view(journal, request), journal, request)
 
     def names(self, workspace: Workspace) -> list[str]:
         return run_ids(workspace)

@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from dao_core.model import FORMAT, Model
+from dao_core.model import FORMAT, Model, is_empty
 from dao_core.text import plain, shorten
 
 NEWEST_FORMAT = 2
@@ -42,6 +42,13 @@ class Joined(Payload):
         return f"joined {len(self.heads)} branches: {', '.join(head[:12] for head in self.heads)}"
 
 
+class Cancelled(Payload):
+    """A run that is cancelled records its own stop, and cannot know who wanted it."""
+
+    event_type = "run.cancelled"
+    narration = "cancelled"
+
+
 class Event(Model):
     """One line of `events.jsonl`. `str(event)` is one plain line, safe for a terminal."""
 
@@ -53,6 +60,8 @@ class Event(Model):
     turn: str | None = None
     prev: str | None = None
     data: dict[str, Any]
+    asked_from: str | None = Field(default=None, exclude_if=is_empty)
+    """Where a person asked for what wrote it, such as "control room"."""
 
     @cached_property
     def payload(self) -> Payload | None:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from dao_core.errors import DamagedLog, ForkedLog, NewerRecord, RecordError, file_errors_as
 from dao_core.model import FORMAT, sha256
+from dao_core.record.attribution import asked_from
 from dao_core.record.events import NEWEST_FORMAT, Event
 from dao_core.record.locks import locked
 from dao_core.workspace import shown
@@ -105,6 +106,7 @@ class EventLog:
             turn=turn,
             prev=self.head,
             data=data,
+            asked_from=asked_from.get(),
         )
         line = event.model_dump_json().encode()
         with file_errors_as(RecordError, f"write {shown(self.path)}"):

@@ -5,11 +5,13 @@ from contextlib import suppress
 from dao_core.record.events import Event
 from dao_core.record.kind import Kind, RunSummary
 from dao_core.record.verify import Verification, Verifier
+from dao_core.swarm.actions import with_actions
 from dao_core.swarm.events import EVENTS, KIND, MessageDelivered
 from dao_core.swarm.journals import SwarmJournal, slug
 from dao_core.swarm.state import SwarmState
 from dao_core.swarm.view import swarm_view
 from dao_core.text import counted
+from dao_core.view.model import View, ViewRequest
 from dao_core.workspace import Workspace
 
 
@@ -25,10 +27,12 @@ class SwarmVerification(Verification):
 class Swarms(Kind[SwarmState]):
     name, noun, json_key = KIND, "swarm", "swarms"
     events = EVENTS
-    view = staticmethod(swarm_view)
 
     def new_state(self, name: str) -> SwarmState:
         return SwarmState()
+
+    def view(self, journal: SwarmJournal, request: ViewRequest) -> View:
+        return with_actions(swarm_view(journal, request), journal)
 
     def newest_first(self, workspace: Workspace) -> list[str]:
         def last_written(name: str) -> float:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from dao_core.errors import UsageError, suggest
+from dao_core.errors import FieldError, UsageError, suggest
 from dao_core.messages.whitelist import may_write
 from dao_core.swarm.events import Message, Via
 from dao_core.swarm.state import AgentState, SwarmState
@@ -58,11 +58,12 @@ def check_message(state: SwarmState, message: Message, options: SendOptions, now
     """Raises a `UsageError` that tells the sender why the message is refused."""
     recipient, limit = state.agent(message.to), state.settings.max_message_bytes
     if not plain(message.body).strip():
-        raise UsageError("The message is empty. Give some text.")
+        raise FieldError("message", "The message is empty. Give some text.")
     if len(message.body.encode()) > limit:
-        raise UsageError(
+        raise FieldError(
+            "message",
             f"The message is over max_message_bytes ({limit}). "
-            "Write it to a file, and send the file's path."
+            "Write it to a file, and send the file's path.",
         )
     if message.is_from_agent and not options.force:
         sender = state.agent(message.sender)

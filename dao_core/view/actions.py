@@ -17,8 +17,10 @@ class Field(NamedTuple):
     """A choice allows only these. For text they are suggestions."""
     value: str | bool = ""
     required: bool = False
-    choices_by: Mapping[str, Mapping[str, Sequence[str]]] = {}
-    """Suggestions that follow another field: by its name, and then by its value."""
+    labels: Mapping[str, str] = {}
+    """What to show for a choice, where its value says too little."""
+    from_inventory: Literal["agents", "models", "efforts"] | None = None
+    """It names an agent CLI, or gets its suggestions from the one that such a field names."""
 
 
 class Action(NamedTuple):

@@ -17,7 +17,7 @@ from dao_core.council.state.journals import (
     taking_step,
 )
 from dao_core.council.state.references import dependencies_of, with_targets
-from dao_core.errors import UsageError, suggest
+from dao_core.errors import FieldError, UsageError, suggest
 from dao_core.model import Vote, as_number
 from dao_core.review.diff import changed_files
 from dao_core.settings.schema import Config
@@ -55,6 +55,8 @@ def cast_vote(
         )
     if journal.state.proposal.options:
         problems.append("This proposal is a choice among options, which has no for or against.")
+    if not person and len(problems) == 1:
+        raise FieldError("by", *problems)
     if problems or not person:
         raise UsageError(*problems)
     vote = VoteCast(

@@ -12,7 +12,7 @@ from dao_core.council.rules.terms import Terms
 from dao_core.council.state.plans import PlanAsked, PlanEnded
 from dao_core.council.state.questions import QuestionAsked, QuestionEnded
 from dao_core.model import Model, Verdict, Vote, is_empty
-from dao_core.record.events import Event, EventTable, Joined, Payload
+from dao_core.record.events import Cancelled, Event, EventTable, Joined, Payload
 from dao_core.review.proofs import TrialResult
 from dao_core.review.terms import ReviewTerms
 from dao_core.review.tracked import Overruling
@@ -326,4 +326,5 @@ EVENTS = EventTable(
     ProofEnded,
     ProofsSkipped,
     FindingDismissed,
+    Cancelled,
 )

@@ -105,7 +105,8 @@ def audit_command(id: str | None, every_kind: bool, as_json: bool) -> None:
 
 def _event_line(event: RunEvent) -> str:
     run = f"#{event.id}" if event.proposal_id else one_line(event.id)
-    return f"{one_line(event.time)}  {run}  {event}"
+    asked = f"  [by a person, from the {one_line(event.asked_from)}]" if event.asked_from else ""
+    return f"{one_line(event.time)}  {run}  {event}{asked}"
 
 
 @click.command("verify")
