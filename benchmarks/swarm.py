@@ -1,4 +1,4 @@
-"""Times a swarm's hand-over, its start and its idling: python benchmarks/swarm.py"""
+"""Times a swarm's hand-over, start, idling and queue: python benchmarks/swarm.py"""
 
 import argparse
 import json
@@ -25,6 +25,12 @@ from harness import (
     scratch,
     wait_until,
 )
+
+from dao_core.swarm.events import MessageDelivered, MessageTaken, TurnEnded
+from dao_core.swarm.message_rules import SendOptions
+from dao_tmux.swarm.instance import open_instance
+from dao_tmux.swarm.mailbox_files import MailboxFiles
+from dao_tmux.swarm.sending import accept
 
 TUI = shlex.join([sys.executable, "-IS", str(HERE.parent / "tests/support/scripted_tui.py")])
 DELAYS_MS = {"send_delay_ms": 150, "enter_delay_ms": 250}
@@ -95,13 +101,46 @@ def idle_percent(capture: str, seconds: int) -> float:
         return 100 * (used() - before) / (time.monotonic() - began)
 
 
+def queue_cpu_s(messages: int) -> float:
+    """Queues them, works them off as the router does, and reads the log anew. Nothing is typed."""
+    with swarm([{"name": "a"}], boot_delay_ms=0) as (project, _):
+        project.run(DAO, "swarm", "down")
+        instance, began = open_instance(project.root / "agents.yaml"), time.process_time()
+        copies = MailboxFiles(instance)
+        with instance.journal.claim("The queue is timed"):
+            for number in range(messages):
+                accept(instance, "a", f"Task {number}.", SendOptions("user", "person", queue=True))
+                copies.update()
+            while message := instance.state.next_for(instance.state.agents["a"], time.time()):
+                sent = {"messages": (), "refused": (), "files": {}}
+                ended = TurnEnded(agent="a", source=message.id, conversation=None, **sent)
+                step = {"id": message.id, "to": "a"}
+                for event in (MessageTaken(**step), MessageDelivered(**step), ended):
+                    instance.emit(event, sync=False)
+                    copies.update()
+        left = open_instance(project.root / "agents.yaml").agent_state("a").queue
+        require(not left, "mail was left in the queue")
+        return time.process_time() - began
+
+
+def long_queue() -> None:
+    print("The CPU that a queue costs, from the first message sent to the last one delivered\n")
+    cpu_s = {size: queue_cpu_s(size) for size in (300, 3000)}
+    rows = [(size, f"{s:.2f}", f"{s / cpu_s[300]:.1f}") for size, s in cpu_s.items()]
+    print_table(("Messages", "CPU, s", "Ratio to 300"), rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=positive, default=20)
     parser.add_argument("--repeats", type=positive, default=5)
     parser.add_argument("--idle-seconds", type=positive, default=30)
+    parser.add_argument("--queue-only", action="store_true", help="Time only the long queue.")
     options = parser.parse_args()
     begin()
+    long_queue()
+    if options.queue_only:
+        return
     hand_over(options.messages)
     for boot_delay_ms, which in ((3000, "the default"), (0, "no")):
         print(f"`dao swarm up`, first prompts included, with {which} boot delay\n")

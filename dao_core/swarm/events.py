@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dao_core.model import Model
+from dao_core.model import Model, is_empty
 from dao_core.record.events import Event, EventTable, Payload
 from dao_core.text import counted
 
@@ -88,6 +88,11 @@ class MessageDelivered(DeliveryStep):
     narration = "delivered {id} to {to}"
 
 
+class MessageRequeued(DeliveryStep):
+    event_type = "message.requeued"
+    narration = "{id} is first in the queue of {to} again, since its turn was cut off"
+
+
 class MessageDropped(DeliveryStep):
     event_type = "message.dropped"
     narration = "dropped {id} from the queue of {to}"
@@ -104,6 +109,8 @@ class AgentStarted(Payload):
     agent: str
     resumed: bool
     brief: Message | None
+    session: str | None = Field(default=None, exclude_if=is_empty)
+    """Given only where another swarm had the member's own session name."""
 
     def narrate(self, event: Event) -> str:
         return f"{self.agent} {'resumed' if self.resumed else 'started'}"
@@ -228,5 +235,6 @@ EVENTS = EventTable(
     Message,
     MessageTaken,
     MessageDelivered,
+    MessageRequeued,
     MessageDropped,
 )

@@ -75,7 +75,7 @@ def check_message(state: SwarmState, message: Message, options: SendOptions, now
     if not recipient.is_running:
         raise UsageError(
             f"{message.to} is not running ({recipient.life}), and nothing was sent. Start it with "
-            f"`dao swarm up --only {message.to}`, or leave the message for it with --queue."
+            f"`{recipient.start_command}`, or leave the message for it with --queue."
         )
     if not options.ignore_busy and not is_free(state, recipient, now):
         raise Busy(

@@ -21,6 +21,7 @@ from dao_core.swarm.events import (
     Message,
     MessageDelivered,
     MessageDropped,
+    MessageRequeued,
     MessageTaken,
     Refusal,
     Spawned,
@@ -30,6 +31,7 @@ from dao_core.swarm.events import (
     TemplateProposed,
     TurnEnded,
 )
+from dao_core.swarm.message_queue import MessageQueue
 
 Life = Literal["down", "starting", "ready", "exited", "stopped"]
 """An agent is `stopped` when its parent has ended it for good."""
@@ -41,6 +43,8 @@ class MessageState:
     accepted_at: float
     status: Literal["queued", "delivered", "dropped"] = "queued"
     delivered_at: float | None = None
+    is_repeat: bool = False
+    """It was delivered once, to a turn that was cut off."""
 
 
 @dataclass
@@ -64,7 +68,7 @@ class AgentState:
     started_at: float = 0
     stalled: str = ""
     status_text: str = ""
-    queue: list[Message] = field(default_factory=list)
+    queue: MessageQueue = field(default_factory=MessageQueue)
     taken: Message | None = None
     """This message may be in the input box already, so nothing else is typed before it."""
     held: bool = False
@@ -76,6 +80,10 @@ class AgentState:
     owes: Message | None = None
     reminders: int = 0
     conversation: str | None = None
+    former_conversation: str | None = None
+    """The last one that a fresh start left behind."""
+    other_session: str | None = None
+    """Its tmux session, where another swarm had the usual name."""
     unanswered: list[Message] = field(default_factory=list)
     """These were delivered since its last turn ended."""
 
@@ -84,13 +92,23 @@ class AgentState:
         return self.member.name
 
     @property
+    def session(self) -> str:
+        return self.other_session or self.member.session
+
+    @property
+    def start_command(self) -> str:
+        """What starts it again, and loses nothing."""
+        resumes = " --resume" if self.conversation or self.unanswered else ""
+        return f"dao swarm up --only {self.name}{resumes}"
+
+    @property
     def parent(self) -> str | None:
         return self.spawned.parent if self.spawned else None
 
     @property
     def queued_mail(self) -> int:
         """First prompts and reminders are not counted, since a fresh start drops them."""
-        return sum(not message.is_instruction for message in self.queue)
+        return len(self.queue.mail)
 
     @property
     def is_running(self) -> bool:
@@ -147,10 +165,8 @@ class SwarmState:
         if agent.taken or agent.held or not agent.queue:
             return agent.taken
         if not self.is_busy(agent, now):
-            return agent.queue[0]
-        # What a sender wrote earlier goes along, so that its messages stay in order.
-        urgent = {message.sender for message in agent.queue if message.ignore_busy}
-        return next((message for message in agent.queue if message.sender in urgent), None)
+            return agent.queue.first()
+        return agent.queue.first_urgent()
 
     def apply(self, event: Event) -> None:
         self.seq, self._time = event.seq, event.timestamp
@@ -185,6 +201,8 @@ class SwarmState:
                 self.agents[message.to].taken = message
             case MessageDelivered() as step:
                 self._deliver(self.messages[step.id])
+            case MessageRequeued() as step:
+                self._requeue(self.messages[step.id])
             case MessageDropped() as step:
                 self._drop(self.messages[step.id].message)
 
@@ -192,6 +210,7 @@ class SwarmState:
         if self.started and dirname(self.started.config) != dirname(started.config):
             for agent in self._all_agents.values():  # Another file has taken the name.
                 agent.conversation, agent.owes = None, None
+                agent.former_conversation, agent.unanswered = None, []
         self.started = started
         names = {member.name for member in started.members}
         self.agents = {
@@ -217,23 +236,23 @@ class SwarmState:
         agent.life, agent.starts, agent.started_at = "starting", agent.starts + 1, self._time
         agent.stalled, agent.status_text, agent.taken, agent.held = "", "", None, False
         agent.completed, agent.unanswered = agent.delivered, []
+        agent.other_session = start.session
         if not start.resumed:
+            agent.former_conversation = agent.conversation or agent.former_conversation
             agent.conversation, agent.owes, agent.reminders, agent.hop = None, None, 0, 0
             self._drop_instructions(agent)
         if start.brief:
             self._accept(start.brief)
 
     def _drop_instructions(self, agent: AgentState) -> None:
-        for message in [message for message in agent.queue if message.is_instruction]:
+        for message in list(agent.queue.instructions.values()):
             self._drop(message)
 
     def _accept(self, message: Message) -> None:
         self.messages[message.id] = MessageState(message, self._time)
         recipient = self.agents[message.to]
         recipient.held = False
-        recipient.queue.append(message)
-        if message.is_instruction:
-            recipient.queue.sort(key=lambda queued: not queued.is_instruction)
+        recipient.queue.add(message)
         if message.via == "reminder":
             recipient.reminders += 1
         elif message.is_from_agent:
@@ -252,10 +271,16 @@ class SwarmState:
         if may_answer and agent.member.reply_reminder:
             agent.owes = message
 
+    def _requeue(self, entry: MessageState) -> None:
+        agent = self.agents[entry.message.to]
+        entry.status, entry.delivered_at, entry.is_repeat = "queued", None, True
+        agent.unanswered = [given for given in agent.unanswered if given is not entry.message]
+        agent.queue.add(entry.message, in_front=True)
+
     def _drop(self, message: Message) -> None:
         agent = self.agents[message.to]
         self.messages[message.id].status = "dropped"
-        agent.queue = [queued for queued in agent.queue if queued.id != message.id]
+        agent.queue.discard(message)
         if agent.taken is message:
             agent.taken = None
 

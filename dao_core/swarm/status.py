@@ -42,7 +42,7 @@ def status_of(state: SwarmState, agent: AgentState, now: float) -> AgentStatus:
     return AgentStatus(
         name=agent.name,
         type=agent.member.type,
-        session=agent.member.session,
+        session=agent.session,
         capture=agent.member.capture,
         state=word,
         stalled=agent.stalled or None,

@@ -4,6 +4,7 @@ import shlex
 import time
 from collections import Counter
 from datetime import datetime
+from itertools import islice
 
 from dao_core.swarm.events import USER
 from dao_core.swarm.events import Message as SwarmMessage
@@ -106,7 +107,7 @@ def _row(agent: AgentStatus) -> list[Text]:
 def _queue(agent: AgentState) -> Card:
     items: list[Text] = [
         [Span("aside", f"{m.sender}: "), shorten(m.body, 160) or "its first prompt"]
-        for m in agent.queue[:_QUEUED_SHOWN]
+        for m in islice(agent.queue, _QUEUED_SHOWN)
     ]
     rest: Text = [code(f"dao swarm queue {agent.name}"), " has them all."]
     note = f"{counted(len(agent.queue), 'message')} waiting"

@@ -8,6 +8,14 @@ from dao_core.swarm.events import Message
 from dao_core.text import plain
 
 _HEADER = re.compile(r"\[(?=swarm\] message from)", re.IGNORECASE)
+_REPEAT = (
+    "[swarm] Your turn was cut off, so this message comes again. "
+    "Check what is done already, and go on from there."
+)
+
+
+def typed_again(text: str) -> str:
+    return f"{_REPEAT}\n{text}"
 
 
 def typed_text(swarm: Swarm, agent: Agent, message: Message, brief: str) -> str:

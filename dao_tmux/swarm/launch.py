@@ -51,7 +51,12 @@ def _fixed_at_start(agent: Agent) -> dict[str, str]:
 
 
 def write_launch_files(
-    instance: SwarmInstance, swarm: Swarm, agent: Agent, command: str, inherited: Mapping[str, str]
+    instance: SwarmInstance,
+    swarm: Swarm,
+    agent: Agent,
+    command: str,
+    inherited: Mapping[str, str],
+    session: str,
 ) -> list[str]:
     """Returns the program for its pane, which takes nothing from the tmux server's environment."""
     folder = instance.live / agent.name
@@ -60,6 +65,7 @@ def write_launch_files(
     token = secrets.token_urlsafe(24)
     write_private(folder / "token.sha256", sha256(token.encode()).encode())
     write_private(folder / "started-with", "\n".join(_fixed_at_start(agent).values()).encode())
+    write_private(instance.run / f"{agent.name}.session", f"{session}\n".encode())
     hook = _write_hook(instance, agent)
     mcp_argv = own_program("dao_tmux.mcp.swarm")
     wired = wire(agent, command, folder / "wiring", hook, mcp_argv, token, inherited)
@@ -73,7 +79,7 @@ def write_launch_files(
         "SWARM_NAME": swarm.name,
         "SWARM_PEERS": ",".join(agent.can_talk_to),
         "SWARM_ROOT": str(swarm.root),
-        "SWARM_SESSION": agent.session,
+        "SWARM_SESSION": session,
         "SWARM_TOKEN": token,
         TURN_VARIABLE: process_tokens(instance, agent.name)[0],
     }

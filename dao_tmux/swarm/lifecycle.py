@@ -15,6 +15,7 @@ from dao_core.text import plain, shorten
 from dao_tmux.swarm.instance import SwarmInstance, instance_of, member_of
 from dao_tmux.swarm.launch import changed_since_start, write_swarm_command
 from dao_tmux.swarm.name_clashes import refuse_takeover
+from dao_tmux.swarm.resuming import continue_cut_off_turn, losses_of_fresh_start
 from dao_tmux.swarm.router_control import wait_for, wake
 from dao_tmux.swarm.sessions import (
     AgentLaunch,
@@ -67,6 +68,10 @@ def up(
             socket = instance.server.call([["display", "-p", "#{socket_path}"]]).stdout
             instance.save_snapshot(swarm, os.fsdecode(socket).rstrip("\n"))
             wake(instance)
+    for started in (instance.agent_state(agent.name) for agent in agents):
+        if started.other_session:
+            usual = started.member.session
+            tell(f'Another swarm has the session "{usual}", so this one is "{started.session}".')
     _await_start(instance, swarm, agents)
     return instance
 
@@ -164,10 +169,16 @@ def _launch_of(
     instance: SwarmInstance, swarm: Swarm, agent: Agent, resume: bool, prompt: bool, tell: Tell
 ) -> AgentLaunch:
     agent_state = instance.agent_state(agent.name)
+    command = resume_command(agent, agent_state.conversation or "")
+    if not resume:
+        for warning in losses_of_fresh_start(agent_state, command):
+            tell(warning)
+    elif agent.takes_brief:  # A shell would run its commands twice.
+        continue_cut_off_turn(instance, agent_state, keeps_conversation=bool(command))
     if agent_state.queued_mail:
         tell(f"{agent.name} has {agent_state.queued_mail} queued, which it will be given.")
     if resume:
-        if command := resume_command(agent, agent_state.conversation or ""):
+        if command:
             return AgentLaunch(agent, command, "", resumed=True)
         tell(f"warning: {agent.name} has no conversation that can be resumed, and starts afresh.")
     return AgentLaunch(agent, agent.command, first_prompt(swarm, agent) if prompt else "")
@@ -188,7 +199,9 @@ def _await_start(instance: SwarmInstance, swarm: Swarm, agents: Collection[Agent
     states = [instance.agent_state(agent.name) for agent in agents]
 
     def is_briefed(agent: AgentState) -> bool:
-        return agent.life == "ready" and not any(m.via == "brief" for m in agent.queue)
+        return agent.life == "ready" and not any(
+            m.via == "brief" for m in agent.queue.instructions.values()
+        )
 
     def has_failed(agent: AgentState) -> bool:
         waited_out = time.time() - agent.started_at > swarm.ready_timeout_ms / 1000

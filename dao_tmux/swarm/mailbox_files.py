@@ -1,6 +1,7 @@
 """Keeps the files under `.swarm/` in step with the journal. Nothing is read back from them."""
 
 import json
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,9 +18,14 @@ from dao_core.swarm.events import (
     TurnEnded,
 )
 from dao_core.swarm.journals import unread_journal
+from dao_core.swarm.message_queue import MessageQueue
 from dao_core.text import plain
 from dao_core.workspace import write_whole
 from dao_tmux.swarm.instance import SwarmInstance
+
+# A queue's copy is rewritten once its changes, or the time since the last, have paid for its lines.
+_LINES_PER_CHANGE = 20
+_LINES_PER_SECOND = 1000
 
 
 def log_line(event: Event) -> str:
@@ -50,11 +56,13 @@ class MailboxFiles:
         self._journal = unread_journal(instance.workspace, instance.name)
         self._events: list[Event] = []
         self._journal.on_event = self._events.append
-        self._written: dict[Path, str] = {}
+        self._sessions: str | None = None
+        self._queues: dict[str, _QueueFile] = {}
 
-    def update(self) -> None:
+    def update(self, *, is_last: bool = False) -> None:
+        """A long queue's copy may lag until a later call, unless this one `is_last`."""
         self._journal.refresh()
-        if not self._events:
+        if not self._events and not any(file.is_behind for file in self._queues.values()):
             return
         instance, cursor = self._instance, self._instance.run / f"{self._instance.label}.shown"
         # These files are only copies, so a failure to write one must not stop delivery.
@@ -67,7 +75,12 @@ class MailboxFiles:
                 if event.seq > shown or shown > self._journal.state.seq:
                     self._append(event)
             write_whole(cursor, str(self._journal.state.seq).encode())
-            self._write_state()
+            self._write_sessions()
+            for name, agent in self._journal.state.agents.items():
+                if name not in self._queues:
+                    path = instance.run / f"{name}.queue.jsonl"
+                    self._queues[name] = _QueueFile(path, agent.queue)
+                self._queues[name].update(at_once=is_last)
         self._events.clear()
 
     def _append(self, event: Event) -> None:
@@ -84,17 +97,36 @@ class MailboxFiles:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 write_whole(file, plain(f"{head}\n{message.body}\n").encode())
 
-    def _write_state(self) -> None:
-        agents = self._journal.state.agents.values()
+    def _write_sessions(self) -> None:
         sessions = "".join(
             f"{json.dumps(agent.name)}:\n  session_id: {json.dumps(agent.conversation)}\n"
-            for agent in agents
+            for agent in self._journal.state.agents.values()
             if agent.conversation
         )
-        files = {self._instance.home / "sessions.yaml": sessions or "{}\n"}
-        for agent in agents:
-            queued = "".join(message.model_dump_json() + "\n" for message in agent.queue)
-            files[self._instance.run / f"{agent.name}.queue.jsonl"] = queued
-        for path, text in files.items() - self._written.items():
-            write_whole(path, text.encode())
-        self._written = files
+        if sessions != self._sessions:
+            write_whole(self._instance.home / "sessions.yaml", (sessions or "{}\n").encode())
+            self._sessions = sessions
+
+
+class _QueueFile:
+    """The copy of one queue. Rewriting a long one at each change would take quadratic time."""
+
+    def __init__(self, path: Path, queue: MessageQueue) -> None:
+        self._path, self._queue = path, queue
+        self._shown: int | None = None
+        self._written_at = 0.0
+
+    @property
+    def is_behind(self) -> bool:
+        return self._shown != self._queue.changes
+
+    def update(self, *, at_once: bool) -> None:
+        queue = self._queue
+        if self.is_behind and (
+            at_once
+            or self._shown is None
+            or (queue.changes - self._shown) * _LINES_PER_CHANGE >= len(queue)
+            or (time.monotonic() - self._written_at) * _LINES_PER_SECOND >= len(queue)
+        ):
+            write_whole(self._path, "".join(m.model_dump_json() + "\n" for m in queue).encode())
+            self._shown, self._written_at = queue.changes, time.monotonic()

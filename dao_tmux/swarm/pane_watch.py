@@ -11,7 +11,7 @@ from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import Message
 from dao_core.swarm.screen import new_reply
 from dao_core.swarm.state import AgentState
-from dao_core.swarm.wire_format import typed_text
+from dao_core.swarm.wire_format import typed_again, typed_text
 from dao_core.workspace import write_whole
 from dao_tmux.hosts.tmux_server import LIST_PANES
 from dao_tmux.swarm.instance import SwarmInstance
@@ -27,7 +27,8 @@ def baseline_file(instance: SwarmInstance, agent: str) -> Path:
 def text_to_type(instance: SwarmInstance, swarm: Swarm, message: Message) -> str:
     file = instance.live / message.to / "brief.md"
     brief = file.read_text("utf-8") if message.via == "brief" else ""
-    return typed_text(swarm, swarm.agents[message.to], message, brief)
+    text = typed_text(swarm, swarm.agents[message.to], message, brief)
+    return typed_again(text) if instance.state.messages[message.id].is_repeat else text
 
 
 @dataclass

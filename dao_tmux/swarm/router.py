@@ -52,7 +52,7 @@ class Router:
                     if not state.running() and not any(map(instance.spooled, self._swarm.agents)):
                         claim.close()  # Under the log's lock, so that no start goes unserved.
                         # Whoever wrote since the last step left these copies to the router.
-                        self._mailbox_files.update()
+                        self._mailbox_files.update(is_last=True)
                         return
             pause_s = max(0, min(self._next_poll, self._next_tick) - time.monotonic())
             if select.select([wake_pipe], [], [], pause_s)[0]:

@@ -1,8 +1,10 @@
 """Starts and ends agents' tmux sessions. Callers hold `sessions_lock`."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, count
 
 from dao_core.errors import HostError, UsageError, file_errors_as
 from dao_core.record.locks import locked
@@ -32,14 +34,14 @@ def sessions_lock(instance: SwarmInstance) -> AbstractContextManager[None]:
 
 
 def refuse_foreign_sessions(instance: SwarmInstance, agents: Collection[Agent]) -> None:
+    """A name that another swarm or run holds is no obstacle: the agent gets another."""
     panes = instance.server.panes()
-    ours = {(pane.session, pane.label) for pane in panes}
-    taken = {pane.session for pane in panes}
+    taken = {pane.session for pane in panes} - {pane.session for pane in panes if pane.owner}
     if problems := [
         f'The tmux session "{agent.session}" exists, and is not this swarm\'s. '
         "End it, or set another session_prefix."
         for agent in agents
-        if agent.session in taken and (agent.session, f"{instance.label}/{agent.name}") not in ours
+        if agent.session in taken
     ]:
         raise UsageError(*problems)
 
@@ -51,17 +53,20 @@ def start_agents(
     environment: Mapping[str, str],
 ) -> None:
     """None of them may have a pane. Those that did start are recorded, whatever is raised."""
-    groups, complaint = [], ""
+    groups, complaint, sessions = [], "", _free_sessions(instance, launches)
     try:
         with file_errors_as(HostError, "prepare an agent"):
             for launch in launches:
                 agent = launch.agent
                 if agent.create_workdir:
                     agent.workdir.mkdir(parents=True, exist_ok=True)
-                program = write_launch_files(instance, swarm, agent, launch.command, environment)
+                session = sessions[agent.name]
+                program = write_launch_files(
+                    instance, swarm, agent, launch.command, environment, session
+                )
                 if not launch.resumed:
                     write_whole(instance.live / agent.name / "brief.md", launch.brief.encode())
-                groups.append(_commands(instance, swarm, agent, program))
+                groups.append(_commands(instance, swarm, replace(agent, session=session), program))
         for batch in in_calls(groups):
             answer = instance.server.call(batch)
             if answer.status and not answer.stdout:  # `new -P` printed no session.
@@ -101,6 +106,18 @@ def end_agents(
     return sorted({*ended, *panes})
 
 
+def _free_sessions(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> dict[str, str]:
+    """Each agent's usual session name where that is free, or else one with the project's name."""
+    taken = {pane.session for pane in instance.server.panes()}
+    sessions = {launch.agent.name: launch.agent.session for launch in launches}
+    project = re.sub(r"[^\w-]", "_", instance.workspace.root.name, flags=re.ASCII)[:32]
+    for name, usual in sessions.items():
+        if usual in taken:
+            others = chain([f"{usual}-{project}"], (f"{usual}-{project}-{n}" for n in count(2)))
+            sessions[name] = next(s for s in others if s not in {*taken, *sessions.values()})
+    return sessions
+
+
 def _record_starts(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> list[str]:
     panes, missing = instance.panes(), []
     with instance.writing():
@@ -111,7 +128,8 @@ def _record_starts(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> 
                 missing.append(name)
                 continue
             brief = new_message(SWARM, name, "brief", "") if launch.brief else None
-            started = AgentStarted(agent=name, resumed=launch.resumed, brief=brief)
+            other = None if panes[name].session == launch.agent.session else panes[name].session
+            started = AgentStarted(agent=name, resumed=launch.resumed, brief=brief, session=other)
             instance.emit(started, sync=launch is launches[-1])
     return missing
 

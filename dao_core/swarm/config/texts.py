@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from shlex import quote
 
 from dao_core.messages.envelope import defuse
 from dao_core.settings.problems import Key, Problem
 from dao_core.swarm.config.model import Agent, Swarm
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_COMMON = ("agent", "swarm", "peers", "prefix", "inbox", "workdir")
+_COMMON = ("agent", "swarm", "peers", "prefix", "inbox", "sessions", "workdir")
 PLACEHOLDERS = {
     "comms": _COMMON,
     "task_notice": _COMMON,
@@ -35,7 +36,8 @@ To send a message from your shell:
   swarm send --to NAME "text"    (add --queue if that agent is busy)
   swarm broadcast "text"
 Only if `swarm` itself is broken, since this is neither checked nor recorded:
-  tmux send-keys -t {prefix}NAME -l "text" && tmux send-keys -t {prefix}NAME Enter"""
+  to="=$(cat {sessions}/NAME.session):"
+  tmux send-keys -t "$to" -l "text" && tmux send-keys -t "$to" Enter"""
 _TASK_NOTICE = (
     "Start no work yet: your task comes in the next message. Just say that you are ready."
 )
@@ -113,6 +115,7 @@ def _text(swarm: Swarm, agent: Agent, theirs: str | None, ours: str, **values: s
         "peers": ", ".join(agent.can_talk_to) or "nobody",
         "prefix": swarm.session_prefix,
         "inbox": str(swarm.root / ".swarm/inbox" / agent.name),
+        "sessions": quote(str(swarm.root / ".swarm/run")),
         "workdir": str(agent.workdir),
     }
     return fill(ours if theirs is None else theirs, values).strip()

@@ -104,7 +104,8 @@ def test_resume_keeps_the_conversation_the_mail_and_the_owed_reply(team):
     team.await_quiet()
     argv = team.notes("dev", "starts")[1]["argv"]
     assert argv[argv.index("--resume") + 1] == "talk-dev"
-    _, _, mail, reminder = team.prompts("dev")
+    _, _, again, reminder, mail = team.prompts("dev")
+    assert "How far are you?" in again
     assert "Left waiting" in mail and f"lead is waiting for your answer to {asked.id}" in reminder
 
     team.dao("restart", "--only", "dev", "--no-prompt")

@@ -86,6 +86,8 @@ def down_command(only: list[str]) -> None:
     for name, agent in instance.state.agents.items():
         if name in ended and (mail := agent.queued_mail):
             click.echo(f"{name} keeps {mail} queued. `dao swarm queue {name} --clear` drops that.")
+        if name in ended and agent.delivered > agent.completed and agent.unanswered:
+            click.echo(f"{name} was in a turn. `{agent.start_command}` goes on with it.")
 
 
 @swarm_command("restart")
@@ -105,6 +107,9 @@ def sessions_command() -> None:
         conversation = (agent_state and agent_state.conversation) or ""
         line = resume_command(agent, conversation) or "(starts afresh)"
         rows.append([name, one_line(conversation) or "-", one_line(line, 4000)])
+        former = (agent_state and agent_state.former_conversation) or ""
+        if former != conversation and (line := resume_command(agent, former)):
+            rows.append([f"{name} (earlier)", one_line(former), one_line(line, 4000)])
     click.echo("\n".join(columns(rows)))
 
 

@@ -47,6 +47,7 @@ def print_statuses(agents: list[AgentStatus]) -> None:
 
 
 def attach_to(instance: SwarmInstance, agent: str) -> None:
-    if not (pane := instance.panes().get(instance.agent_state(agent).name)):
-        raise UsageError(f"{agent} has no session. Start it with `dao swarm up --only {agent}`.")
+    state = instance.agent_state(agent)
+    if not (pane := instance.panes().get(agent)):
+        raise UsageError(f"{agent} has no session. Start it with `{state.start_command}`.")
     instance.server.become_client(pane.session)

@@ -1,0 +1,77 @@
+"""What outlives `down`, and what two projects may share."""
+
+import re
+import shutil
+
+from dao_core.swarm.config import load_swarm
+from dao_tmux.swarm.lifecycle import down, up
+
+
+def restart(team, **options):
+    """Returns what `up` had to say."""
+    said = []
+    down(team.instance)
+    team.file("dev", "hold").unlink(missing_ok=True)
+    team.instance = up(load_swarm(team.config), tell=said.append, **options)
+    return "\n".join(said)
+
+
+def send_and_hold(team, body):
+    team.file("dev", "hold").touch()
+    message = team.send("dev", body)
+    team.until(lambda state: state.messages[message.id].status == "delivered")
+    return message
+
+
+def test_a_turn_that_down_cut_off_goes_on_and_a_fresh_start_says_what_it_leaves(team):
+    team.up({"dev": {"env": {"TUI_HOLD": "hold"}}})
+
+    first = send_and_hold(team, "First task")  # No conversation is known yet.
+    team.send("dev", "Second task")
+    restart(team, resume=True)
+    _, again, second = team.prompts("dev", 3)
+    team.await_quiet()
+    assert "First task" in again and f'id="{first.id}"' in again and "was cut off" in again
+    assert "Second task" in second and "was cut off" not in second
+
+    send_and_hold(team, "Third task")
+    restart(team, resume=True)
+    team.await_quiet()
+    assert "talk-dev" in team.notes("dev", "starts")[-1]["argv"]
+    assert ["Third task" in text for text in team.prompts("dev")[3:]] == [True, True]
+
+    assert restart(team, resume=True) == ""  # Nothing was cut off.
+    assert not team.instance.agent_state("dev").queue and len(team.prompts("dev")) == 5
+
+    last = send_and_hold(team, "Last task")
+    down(team.instance)
+    hint = team.dao("send", "--to", "dev", "More", status=2).stderr
+    assert "`dao swarm up --only dev --resume`" in hint
+    warnings = restart(team)
+    assert "leaves its conversation talk-dev" in warnings and last.id in warnings
+    assert "--resume talk-dev" in team.dao("sessions").stdout
+
+
+def test_two_projects_each_have_a_lead_and_the_first_keeps_the_name(team, tmp_path):
+    lead = {"can_talk_to": ["dev"], "append_agents_that_you_can_talk_to_prompt": True}
+    team.up({"lead": lead, "dev": {}})
+    (other := tmp_path / "web.app" / "agents.yaml").parent.mkdir()
+    (other.parent / ".dao").mkdir()
+    shutil.copy(team.config, other)
+
+    second = up(load_swarm(other))
+    try:
+        assert team.project.sessions() == ["dev", "dev-web_app", "lead", "lead-web_app"]
+        said = []
+        assert up(load_swarm(other), tell=said.append).statuses()[0].session == "lead-web_app"
+        assert not any("session_prefix" in line for line in said)
+        brief = (second.live / "lead/brief.md").read_text()
+        file = re.search(r"\$\(cat (\S+)\)", brief)[1].replace("NAME", "dev")
+        assert team.project.run("cat", file).stdout == "dev-web_app\n"
+
+        down(team.instance)
+        assert team.project.sessions() == ["dev-web_app", "lead-web_app"]
+        again = up(load_swarm(other), ["dev"], restart=True)
+        assert [status.session for status in again.statuses()] == ["lead-web_app", "dev"]
+    finally:
+        down(second)
