@@ -35,6 +35,11 @@ class State(Protocol):
 S = TypeVar("S", bound=State)
 
 
+def run_lock(workspace: Workspace, kind: str, name: str) -> Path:
+    """The process that works on the run holds it."""
+    return workspace.scratch_dir / "locks" / f"{kind}-{name}.run"
+
+
 class Journal(Generic[S]):
     """`state` is always what the events read so far add up to."""
 
@@ -44,7 +49,7 @@ class Journal(Generic[S]):
         self.state = state
         self.on_event: OnEvent | None = None
         self._has_begun = False
-        self.run_lock = workspace.scratch_dir / "locks" / f"{kind}-{name}.run"
+        self.run_lock = run_lock(workspace, kind, name)
         joinable = Joined.event_type in state.events.models
         self.log = EventLog(self.folder / LOG, self.run_lock.with_suffix(".log"), joinable=joinable)
         self._unseen_seal: str | None = None

@@ -122,7 +122,8 @@ def _messages(letters: list[MessageState], seats: list[Seat]) -> Messages:
     for mail in letters:
         m, fate = mail.message, (mail.status, _REASONS.get(mail.status, ""))
         when = _clock(mail.accepted_at)
-        messages.append(Message(m.id, m.sender, m.to, m.body, when, m.reply_to, *fate))
+        sent = Message(m.id, m.sender, m.to, m.body, when, m.reply_to, *fate)
+        messages.append(sent._replace(time=mail.accepted_at))
         for name in (m.to, m.sender) if m.is_from_agent else (m.to,):
             tones.setdefault(name, "absent")  # An agent that has left stays in the graph.
     return Messages(messages, tones, open_ended=True)

@@ -86,6 +86,8 @@ class Message(NamedTuple):
     reason: str = ""
     """It says why the message has not been delivered."""
     broadcast: bool = False
+    time: float | None = None
+    """When it was sent, in epoch seconds, if the kind knows."""
 
 
 class Messages(NamedTuple):

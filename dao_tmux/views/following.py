@@ -47,10 +47,17 @@ class Follower:
     view: View
 
     def __init__(
-        self, workspace: Workspace, kind: Kind[Any], name: str, run: int | None = None
+        self,
+        workspace: Workspace,
+        kind: Kind[Any],
+        name: str,
+        run: int | None = None,
+        *,
+        base: str = "",
     ) -> None:
+        """`base` is the path below which the workspace's pages are served."""
         self.kind, self.run = kind, run
-        self.path = f"/{kind.name}/{kind.address(workspace, name)}"
+        self.path = f"{base}/{kind.name}/{kind.address(workspace, name)}"
         self.journal = kind.journal(workspace, name)
         self.journal.on_event = self._hear
         self.began: dict[str, float] = {}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dao_core.text import plain
 from dao_core.turns.redaction import redactor
-from dao_tmux.hosts.tmux_server import Pane, in_calls
+from dao_tmux.hosts.tmux_server import Pane, TmuxServer, in_calls
 from dao_tmux.swarm.instance import SwarmInstance, saved_instance
 
 _FRESH_S = 0.15
@@ -32,6 +32,10 @@ class Screens:
         self._panes = self._instance.panes() if self._instance else {}
         self._listed = time.monotonic()
         return {name for name, pane in self._panes.items() if not pane.dead}
+
+    def live_pane(self, config: Path, record: Path, agent: str) -> tuple[TmuxServer, Pane] | None:
+        is_alive = agent in self.alive(config, record)
+        return (self._instance.server, self._panes[agent]) if is_alive and self._instance else None
 
     def of(self, config: Path, record: Path, agent: str) -> str | None:
         """The agent's screen, with colours, or None if it has no pane."""

@@ -6,6 +6,7 @@ import sys
 import threading
 import webbrowser
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from dao_core.errors import DaoError, UsageError, suggest
 from dao_core.kinds import kinds
 from dao_core.settings.loading import load_config
 from dao_core.text import plain
+from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import Workspace
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.options import id_argument, run_argument
@@ -49,6 +51,8 @@ def show_tiles(follower: Follower, *, instead: str) -> None:
     watch(follower)
 
 
+_PEM_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 page_options = together(
     click.option(
         "--port",
@@ -61,20 +65,41 @@ page_options = together(
     click.option(
         "--listen",
         metavar="ADDRESS",
-        help="Serve a network, without encryption, in place of loopback. 0.0.0.0 is every address.",
+        help="Serve a network in place of loopback, unencrypted unless --tls-cert is given. "
+        "0.0.0.0 is every address.",
     ),
+    click.option("--tls-cert", type=_PEM_FILE, help="Serve HTTPS with this PEM certificate."),
+    click.option("--tls-key", type=_PEM_FILE, help="The certificate's private key."),
 )
 
 
 @click.command("view")
 @run_argument
 @page_options
-def view_command(id: str | None, **options: Any) -> None:
+@click.option(
+    "--control",
+    is_flag=True,
+    help="Open the control room, where you type into agents and act on runs. "
+    "Whoever has its URL has a shell as you.",
+)
+@click.option(
+    "--allow-unencrypted-shell",
+    is_flag=True,
+    help="Let --control serve a network without TLS. Anyone who can see that network's traffic "
+    "can take the token, and run any command as you.",
+)
+def view_command(id: str | None, control: bool, **options: Any) -> None:
     """Follow proposals, lane runs and swarms on a live page.
 
-    Prints the page's URL, which holds its token, and serves it until Ctrl-C. The page only reads.
-    Without ID it starts at the list of them all, or at a swarm if nothing else is running.
+    Prints the page's URL, which holds its token, and serves it until Ctrl-C. Without --control the
+    page only reads. Without ID it starts at the list of them all, or at a swarm if nothing else is
+    running.
     """
+    if control:
+        _serve_control_room(id, **options)
+        return
+    if options["allow_unencrypted_shell"]:
+        raise UsageError("--allow-unencrypted-shell is for --control. Add that, or leave it out.")
     workspace = Workspace.find()
     folder = _lone_swarm(workspace) if id is None else follow(workspace, id).journal.folder
     serve_page(workspace, folder, **options)
@@ -89,24 +114,36 @@ def _lone_swarm(workspace: Workspace) -> Path | None:
 
 
 def serve_page(
-    workspace: Workspace, folder: Path | None, *, port: int, open_browser: bool, listen: str | None
+    workspace: Workspace, folder: Path | None, *, open_browser: bool, **network: Any
 ) -> None:
     """Starts at the page of that folder of the record, or else at the front page."""
     require_extra("web", "starlette", "uvicorn")
-    from dao_tmux.views.web.server import serve
-
-    def announce(url: str) -> None:
-        click.echo(url)
-        note("Whoever has this URL can read every prompt and reply. Ctrl-C stops the page.")
-        if open_browser:
-            threading.Thread(target=_open, args=[url], daemon=True).start()
+    from dao_tmux.views.web.server import Network, serve
 
     start_path = "/"
     if folder:
         kind = next(kind for kind in kinds() if kind.name == folder.parent.name)
         start_path = f"/{kind.name}/{kind.address(workspace, folder.name)}"
+    announce = partial(_announce, "read every prompt and reply", open_browser)
     with suppress(KeyboardInterrupt):
-        serve(workspace, start_path, port=port, listen=listen, on_ready=announce)
+        serve(workspace, start_path, Network(**network), announce)
+
+
+def _serve_control_room(id: str | None, *, open_browser: bool, **network: Any) -> None:
+    refuse_inside_turn("open the control room", people_only=True)
+    require_extra("web", "starlette", "uvicorn", "websockets")
+    from dao_tmux.views.control.server import Network, serve
+
+    announce = partial(_announce, "run any command as you", open_browser)
+    with suppress(KeyboardInterrupt):
+        serve(Path.cwd(), id, Network(**network), announce)
+
+
+def _announce(power: str, open_browser: bool, url: str) -> None:
+    click.echo(url)
+    note(f"Whoever has this URL can {power}. Ctrl-C stops the page.")
+    if open_browser:
+        threading.Thread(target=_open, args=[url], daemon=True).start()
 
 
 def _open(url: str) -> None:

@@ -88,7 +88,13 @@ def _problem(request: Request, error: Exception) -> Response:
 
 def _page(request: Request, template: str, **context: Any) -> Response:
     project = request.app.state.workspace.root.name
-    return HTMLResponse(render(template, nonce=request.state.nonce, project=project, **context))
+    context |= {"nonce": request.state.nonce, "project": project, "base": _base(request)}
+    return HTMLResponse(render(template, **context))
+
+
+def _base(request: Request) -> str:
+    """The control room serves each workspace's pages below a path of its own."""
+    return str(request.scope.get("root_path", ""))
 
 
 def _stream(request: Request, poll: Callable[[], Iterator[News]]) -> Response:
@@ -115,7 +121,7 @@ def _follower(request: Request) -> Follower:
         raise HTTPException(404)
     if len(found := kind.called(workspace, name)) != 1:
         raise UsageError(f"There is no {kind.noun} {name}. The front page lists them.")
-    return Follower(workspace, kind, found[0], _number(request, "run"))
+    return Follower(workspace, kind, found[0], _number(request, "run"), base=_base(request))
 
 
 def _named_turn(request: Request, follower: Follower) -> TurnView:

@@ -3,44 +3,105 @@
 import errno
 import secrets
 import socket
+import ssl
 from collections.abc import Callable
+from functools import partial
 from ipaddress import ip_address
+from pathlib import Path
+from typing import NamedTuple
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from dao_core.errors import UsageError
+from dao_core.limits import MAX_CONTROL_FRAME_BYTES
 from dao_core.workspace import Workspace
 from dao_tmux.views.web.guard import Guard
 from dao_tmux.views.web.routes import application
 
 
+class Network(NamedTuple):
+    """Where the page is served, and how that is protected."""
+
+    port: int = 0
+    listen: str | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    allow_unencrypted_shell: bool = False
+
+
 def serve(
-    workspace: Workspace,
-    start_path: str = "/",
-    *,
-    port: int = 0,
-    listen: str | None = None,
-    on_ready: Callable[[str], object],
+    workspace: Workspace, start_path: str, network: Network, on_ready: Callable[[str], object]
 ) -> None:
-    """`on_ready` gets the URL of `start_path`, with its token, once connections are accepted."""
-    with _bind(listen or "127.0.0.1", port) as listener:
+    """Serves the pages that only read."""
+    serve_guarded(partial(application, workspace), start_path, network, on_ready, control=False)
+
+
+def serve_guarded(
+    make_app: Callable[[Callable[[], bool]], ASGIApp],
+    start_path: str,
+    network: Network,
+    on_ready: Callable[[str], object],
+    *,
+    control: bool,
+) -> None:
+    """`make_app` is given a function that says whether the server is closing.
+
+    `on_ready` gets the URL of `start_path`, with its token, once connections are accepted.
+    """
+    is_encrypted = _check_certificate(network)
+    with _bind(network.listen or "127.0.0.1", network.port) as listener:
         host, port = listener.getsockname()[:2]
         address, machine = ip_address(host), socket.gethostname().lower()
-        names = [] if address.is_loopback else [machine, f"{machine}.local", str(listen).lower()]
+        if control and not (address.is_loopback or is_encrypted or network.allow_unencrypted_shell):
+            raise UsageError(
+                f"The control room is a shell as you, and on {network.listen} anyone on the "
+                "network could read its token. Give --tls-cert and --tls-key, or leave --listen "
+                "out and use an SSH tunnel. --allow-unencrypted-shell takes the risk."
+            )
+        own_names = [machine, f"{machine}.local", str(network.listen).lower()]
+        names = [] if address.is_loopback else own_names
         token = secrets.token_urlsafe(32)
         config = uvicorn.Config(
-            Guard(application(workspace, lambda: server.should_exit), token, port, names),
+            Guard(make_app(lambda: server.should_exit), token, port, names, control=control),
             log_level="error",
             lifespan="off",
-            ws="none",
+            ws="websockets-sansio" if control else "none",
+            ws_max_size=MAX_CONTROL_FRAME_BYTES,
+            ws_per_message_deflate=False,
+            ssl_certfile=network.tls_cert,
+            ssl_keyfile=network.tls_key,
             proxy_headers=False,
             server_header=False,
             timeout_graceful_shutdown=2,
         )
         server: uvicorn.Server = uvicorn.Server(config)
         shown = machine if address.is_unspecified else f"[{host}]" if ":" in host else host
-        on_ready(f"http://{shown}:{port}{start_path}?token={token}")
+        if is_encrypted and network.listen and not _is_address(network.listen):
+            shown = network.listen  # A certificate is for a name.
+        on_ready(f"http{'s' * is_encrypted}://{shown}:{port}{start_path}?token={token}")
         server.run([listener])
+
+
+def _check_certificate(network: Network) -> bool:
+    """Whether there is one. A bad one is refused before any address is printed."""
+    if not network.tls_cert and not network.tls_key:
+        return False
+    if not network.tls_cert or not network.tls_key:
+        raise UsageError("--tls-cert and --tls-key go together. Give both.")
+    try:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(network.tls_cert, network.tls_key, password="")
+    except OSError as error:
+        raise UsageError(
+            f"Cannot use {network.tls_cert} with {network.tls_key}: {error.strerror}. "
+            "Give a certificate and its own key, both as PEM, and the key without a passphrase."
+        ) from error
+    return True
+
+
+def _is_address(host: str) -> bool:
+    return ":" in host or host.replace(".", "").isdecimal()
 
 
 def _bind(host: str, port: int) -> socket.socket:
