@@ -9,6 +9,11 @@ import pytest
 from scripts.public_api import public_api
 
 REQUIRED = " is required"
+CORRECTED = {
+    # grok is still the default where it is installed. Elsewhere that default could only be refused.
+    "dao_tmux.run_lanes > runtime defaults to 'grok'",
+    'mcp dao dao_lanes_run > runtime defaults to "grok"',
+}
 
 
 def breaks(released, today):
@@ -27,7 +32,7 @@ def test_what_a_release_offered_is_still_offered():
     assert lists
     today = set(public_api())
     for stored in lists:
-        found = breaks(set(stored.read_text().splitlines()), today)
+        found = breaks(set(stored.read_text().splitlines()) - CORRECTED, today)
         assert not found, "\n".join([stored.name, *found])
 
 

@@ -130,7 +130,7 @@ def test_a_bad_time_names_its_line(run, time):
     assert (file, message.split(".")[0]) == ("events.jsonl", "line 3 has no valid time")
 
 
-@pytest.mark.parametrize("type", ["later.thing", "agent.dreamt", "run.paused", "turn.paused"])
+@pytest.mark.parametrize("type", ["later.thing", "agent.dreamt", "run.dozed", "turn.paused"])
 def test_an_unknown_type_is_skipped(run, type):
     events = run.events()
     events.insert(2, events[1] | {"type": type, "data": {"files": {"x": 1}}})

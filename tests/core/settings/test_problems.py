@@ -118,7 +118,7 @@ UNKNOWN = dict.fromkeys(STRANGERS, 1)
         (config_problems, {"agents": [{"id": "a", "canTalkTo": STRANGERS}]}),
         (catalog_problems, {"mine": UNKNOWN}),
         (catalog_problems, {"template": {name: {"agent": "none"} for name in STRANGERS}}),
-        (request_problems, {"objective": "All", "targets": [{"scope": [1] * 997}]}),
+        (request_problems, {"objective": "All", "targets": [{"scope": [1] * 998}]}),
         (swarm_problems, {"agents": [{"name": "a", **UNKNOWN}]}),
         (swarm_problems, {"agents": [{"name": "a"}], "defaults": {"can_talk_to": STRANGERS}}),
         (state_problems, {"proposals": [1] * 1000}),

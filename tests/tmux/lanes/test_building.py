@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dao_core import UsageError, verify
-from dao_tmux import build, retry_lane, validate_lanes
+from dao_tmux import build, retry_lane, run_lanes, validate_lanes
 from tests.support.lanes_repo import BUILD, by_lane, request, statuses, target
 
 PROJECT = {
@@ -106,3 +106,9 @@ def test_an_installed_agent_is_the_default(repo):
     repo.project.write(".dao/agents.toml", f'{absent}[mine]\ncommand = "touch"\nargs = ["new"]\n')
     run = build("Write", check="true", host="process", work_dir=repo.root)
     assert (run.runtime, run.green, run.lanes[0].failed_on_base) == ("mine", True, False)
+
+
+def test_a_request_still_goes_to_grok_where_that_is_installed(repo):
+    both = "".join(f'[{name}]\ncommand = "true"\n' for name in ("claude", "grok"))
+    repo.project.write(".dao/agents.toml", both)
+    assert run_lanes(request("a", attempts=1), host="process", work_dir=repo.root).runtime == "grok"

@@ -136,7 +136,8 @@ def test_clean_removes_no_branch_and_no_unsaved_work_without_force(repo):
     assert (cleaned.removed, list(cleaned.kept)) == (("d",), ["a", "b", "c"])
     assert Path(cleaned.kept["a"], "notes").read_text() == "mine"
     assert clean_lanes(force=True, work_dir=repo.root).removed == ("a", "b", "c")
-    assert repo.worktrees() == {} and not paths["a"].parents[1].exists()
+    left = [path.name for path in paths["a"].parents[1].rglob("*") if path.is_file()]
+    assert (repo.worktrees(), left) == ({}, ["runtime.json"]), "a retry needs only that"
     assert [repo.git("rev-parse", lane.branch) for lane in run.lanes] == [
         lane.commit for lane in run.lanes
     ]
