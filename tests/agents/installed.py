@@ -26,23 +26,38 @@ def version(name):
 
 def bin_dir(name):
     """The folder to put on PATH for this CLI, which is installed if need be."""
-    folder = CACHE / f"{name}-{version(name)}"
-    from_pypi = "==" in PINNED[name]
+    if "==" not in PINNED[name]:
+        return node_modules(f"{name}-{version(name)}", PINNED[name]) / ".bin"
+
+    def install(folder):
+        _run(sys.executable, "-m", "venv", folder / "venv")
+        _run(folder / "venv/bin/pip", "install", "--quiet", PINNED[name])
+        # The environment's own folder would put another Python on PATH.
+        (folder / "bin").mkdir()
+        (folder / "bin" / name).symlink_to(folder / "venv/bin" / name)
+
+    return _cached(f"{name}-{version(name)}", install) / "bin"
+
+
+def node_modules(name, *packages):
+    """Where these npm packages are, which are installed under `name` if need be."""
+
+    def install(folder):
+        _run("npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *packages)
+
+    return _cached(name, install) / "node_modules"
+
+
+def _cached(name, install):
+    folder = CACHE / name
     CACHE.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not (folder / "installed").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            if from_pypi:
-                _run(sys.executable, "-m", "venv", folder / "venv")
-                _run(folder / "venv/bin/pip", "install", "--quiet", PINNED[name])
-                # The environment's own folder would put another Python on PATH.
-                (folder / "bin").mkdir()
-                (folder / "bin" / name).symlink_to(folder / "venv/bin" / name)
-            else:
-                _run("npm", "install", "--prefix", folder, "--no-audit", "--no-fund", PINNED[name])
+            install(folder)
             (folder / "installed").touch()
-    return folder / ("bin" if from_pypi else "node_modules/.bin")
+    return folder
 
 
 def npm_archive(package):

@@ -1,6 +1,7 @@
 // What the server and the page say to each other. Every string is text, never HTML.
 
-export type Tone = "good" | "bad" | "warning" | "absent" | "waiting" | "running" | "chosen" | "person";
+export type Tone =
+  "good" | "bad" | "warning" | "absent" | "waiting" | "running" | "chosen" | "person";
 
 export interface Field {
   name: string;
