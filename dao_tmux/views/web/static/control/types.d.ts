@@ -10,6 +10,10 @@ export interface Field {
   choices: string[];
   value: string | boolean | null;
   required: boolean;
+  /** What to show for a choice, where its value says too little. */
+  labels: Record<string, string>;
+  /** It names an agent CLI, or gets its suggestions from the one that such a field names. */
+  fromInventory: "agents" | "models" | "efforts" | null;
 }
 
 export interface Action {
