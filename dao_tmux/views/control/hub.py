@@ -52,6 +52,7 @@ class Hub:
         self._layout = self._kept_layout.read().to_dict()
         self._machine = Machine(home.dao_dir)
         self._lock = threading.RLock()
+        self._closed = threading.Event()
         self._own_actions: dict[str, Callable[[Arguments], Done]] = {
             _ADD.name: self._add_workspace,
             _REMOVE.name: self._remove_workspace,
@@ -87,7 +88,7 @@ class Hub:
                 return own(arguments)
         if workspace_id is None:
             raise UsageError(f'The room has no action "{shorten(name, 60)}". Name a workspace.')
-        return perform(self.workspace(workspace_id), name, arguments)
+        return perform(self.workspace(workspace_id), name, arguments, stop=self._closed)
 
     def terminal_of(self, window_id: str) -> TerminalTarget | None:
         if not any(window_id in run.seats for run in self._runs()):
@@ -98,6 +99,7 @@ class Hub:
         self._layout = self._kept_layout.change(lambda _: layout).to_dict()
 
     def close(self) -> None:
+        self._closed.set()
         self._machine.close()
 
     def _runs(self) -> list[RunWindows]:

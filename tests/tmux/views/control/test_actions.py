@@ -146,7 +146,7 @@ def test_an_agent_is_messaged_stopped_and_started_again(project, team):  # noqa:
     team.await_quiet()
     assert take(project, actions["stop-agent"]).message == "Ended dev."
     take(project, offered(project, "team", "dev")["start-agent"])
-    assert "--resume" in team.notes("dev", "started")[-1]["argv"]
+    assert "--resume" in team.notes("dev", "starts")[-1]["argv"]
     assert {"message.accepted", "agent.started"} <= set(by_a_person(project, "team"))
     assert "turn.ended" not in by_a_person(project, "team")
     stop = project.dao(*shlex.split(actions["stop-agent"].command)[1:], status=0)

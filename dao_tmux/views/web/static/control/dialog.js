@@ -6,6 +6,8 @@ import { make } from "./elements.js";
 import { controlsOf } from "./fields.js";
 
 const TOAST_MS = 6000;
+/** An action that asks nothing, and is done this soon, needs no dialog. */
+const QUICK_MS = 400;
 /** Past this a diff is not coloured, since each line would be an element. */
 const MAX_COLOURED_LINES = 5000;
 /** @type {Record<string, string>} */
@@ -39,20 +41,21 @@ export function runAction(workspace, action, subject = "") {
     action.command && make("p", { className: "command" }, make("code", {}, action.command)),
     make("div", { className: "buttons" }, progress, submit, back),
   );
-  const dialog = open(title, form);
-  // An Enter that was meant for something else must not confirm.
-  if (action.isGrave && !controls.length) back.focus();
+  const dialog = dialogOf(title, form);
+  let isWorking = false;
 
   async function send() {
-    if (submit.ariaDisabled === "true") return;
+    if (isWorking) return;
+    isWorking = true;
     submit.ariaDisabled = "true"; // A disabled button would lose the focus.
     progress.textContent = "Working. It goes on if you close this.";
     const values = Object.fromEntries(controls.map(({ field, value }) => [field.name, value()]));
     const outcome = await act(workspace, action.name, { ...action.arguments, ...values });
+    isWorking = false;
     submit.ariaDisabled = "false";
     progress.textContent = "";
     if ("problems" in outcome) {
-      if (!dialog.open) document.body.appendChild(dialog).showModal();
+      show(dialog);
       return showProblems(outcome.problems, controls, refusal);
     }
     dialog.close();
@@ -66,21 +69,32 @@ export function runAction(workspace, action, subject = "") {
   form.onkeydown = (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   };
-  if (!action.isGrave && !controls.length) send();
+  if (action.isGrave || controls.length) {
+    show(dialog);
+    // An Enter that was meant for something else must not confirm.
+    if (!controls.length) back.focus();
+  } else {
+    send();
+    setTimeout(() => isWorking && show(dialog), QUICK_MS);
+  }
 }
 
 /**
  * @param {string} title
  * @param {HTMLElement[]} content
  */
-function open(title, ...content) {
+function dialogOf(title, ...content) {
   const heading = make("h2", {}, title);
   const dialog = make("dialog", { className: "action", ariaLabel: title }, heading, ...content);
   dialog.onclose = () => dialog.open || dialog.remove();
   // Its keys are not the canvas's, and its Escape is not the panel's.
   dialog.onkeydown = (event) => event.stopPropagation();
-  document.body.appendChild(dialog).showModal();
   return dialog;
+}
+
+/** @param {HTMLDialogElement} dialog */
+function show(dialog) {
+  if (!dialog.open) document.body.appendChild(dialog).showModal();
 }
 
 /**
@@ -119,6 +133,7 @@ function showDone(title, { message, text, format }) {
   }
   const close = make("button", { onclick: () => dialog.close() }, "Close");
   const buttons = make("div", { className: "buttons" }, close);
-  const dialog = open(title, make("p", {}, message), shown, buttons);
+  const dialog = dialogOf(title, make("p", {}, message), shown, buttons);
   dialog.classList.add("result");
+  show(dialog);
 }
