@@ -73,7 +73,10 @@ def test_a_vote_and_a_question_are_recorded_as_a_persons(project):
 
 def test_only_a_standing_finding_is_offered_for_dismissal(project, reviewing):
     reviewing.seat("ab")
-    script = {"a": [reports("[high] app.py:2 It runs a name")], "b": [reports(), answers("confirmed")]}
+    script = {
+        "a": [reports("[high] app.py:2 It runs a name")],
+        "b": [reports(), answers("confirmed")],
+    }
     (finding,) = reviewing.push(script, change="Ann's $work").findings
     (dismiss,) = offered(project, 1).values()
     assert dismiss.fields[0].labels == {finding.id: f"{finding.id} [high] It runs a name"}
