@@ -3,13 +3,21 @@
 import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from dao_core.settings.schema import Environment, Settings, SnakeCaseSettings, Text
 
 Use = Literal["read", "edit", "interactive"]
 USES: tuple[Use, ...] = ("read", "edit", "interactive")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+
+
+def _checked_pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"It is no regular expression: {error}") from None
+    return text
 
 
 class IsolationSettings(SnakeCaseSettings):
@@ -35,8 +43,8 @@ class Mode(SnakeCaseSettings):
 
 
 class Profile(Mode):
-    # What termscape's agents.toml may also hold.
-    foreign_keys = frozenset({"id", "description", "status", "ready_hint", "mcp", "resume_args"})
+    # Labels that termscape's agents.toml may hold. They ask for no behaviour.
+    foreign_keys = frozenset({"id", "description"})
 
     command: Annotated[Text, Field(min_length=1)] | None = None
     install: str | None = None
@@ -51,6 +59,10 @@ class Profile(Mode):
     efforts: list[str] = Field(default_factory=list)
     inject: Literal["bracketed", "raw"] = "bracketed"
     brief: Literal["typed", "flag", "none"] = "typed"
+    status: Literal["hooks", "heuristic"] | None = None
+    ready_hint: Annotated[str, AfterValidator(_checked_pattern)] | None = None
+    mcp: bool = True
+    resume_args: list[Text] | None = None
     read: Mode = Field(default_factory=Mode)
     edit: Mode = Field(default_factory=Mode)
     interactive: Mode = Field(default_factory=Mode)

@@ -111,6 +111,8 @@ class AgentStarted(Payload):
     brief: Message | None
     session: str | None = Field(default=None, exclude_if=is_empty)
     """Given only where another swarm had the member's own session name."""
+    conversation: str | None = Field(default=None, exclude_if=is_empty)
+    """The id that `dao` chose, for a CLI that reports none."""
 
     def narrate(self, event: Event) -> str:
         return f"{self.agent} {'resumed' if self.resumed else 'started'}"

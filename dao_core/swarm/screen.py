@@ -54,6 +54,12 @@ def _ends_with(shown: str, ending: str) -> bool:
     return "".join(shown.split()).endswith(ending)
 
 
+def shows_prompt(screen: str, pattern: str) -> bool:
+    """Looks at the last line that has text, with and without the blanks that end it."""
+    line = next((line for line in reversed(screen.splitlines()) if line.strip()), "")
+    return any(re.search(pattern, text) for text in (line, line.rstrip()))
+
+
 def new_reply(before: str, screen: str, typed: Iterable[str]) -> str:
     """Returns what the agent wrote since `before`, without the echo of what was typed."""
     lines = _added(_lines(before), _lines(screen))

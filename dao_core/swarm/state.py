@@ -82,6 +82,8 @@ class AgentState:
     conversation: str | None = None
     former_conversation: str | None = None
     """The last one that a fresh start left behind."""
+    chosen_conversation: str | None = None
+    """It can be resumed only once a turn of it has ended."""
     other_session: str | None = None
     """Its tmux session, where another swarm had the usual name."""
     unanswered: list[Message] = field(default_factory=list)
@@ -236,7 +238,7 @@ class SwarmState:
         agent.life, agent.starts, agent.started_at = "starting", agent.starts + 1, self._time
         agent.stalled, agent.status_text, agent.taken, agent.held = "", "", None, False
         agent.completed, agent.unanswered = agent.delivered, []
-        agent.other_session = start.session
+        agent.other_session, agent.chosen_conversation = start.session, start.conversation
         if not start.resumed:
             agent.former_conversation = agent.conversation or agent.former_conversation
             agent.conversation, agent.owes, agent.reminders, agent.hop = None, None, 0, 0
@@ -293,7 +295,7 @@ class SwarmState:
         )
         # Not one more: a CLI may fold a second message into the turn that is running.
         agent.completed, agent.turns, agent.unanswered = agent.delivered, agent.turns + 1, []
-        agent.conversation = turn.conversation or agent.conversation
+        agent.conversation = turn.conversation or agent.conversation or agent.chosen_conversation
         for other in self.agents.values():
             other.held = False
         for message in turn.messages:

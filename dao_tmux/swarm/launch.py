@@ -4,6 +4,7 @@ import os
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from shlex import join, quote
 
@@ -12,9 +13,10 @@ from dao_core.swarm.config import Agent, Swarm
 from dao_core.turns.nesting import RESIDENT
 from dao_tmux.hosts.launch_script import exports
 from dao_tmux.swarm.instance import SwarmInstance
+from dao_tmux.swarm.placeholders import filled, filled_command, uses
 from dao_tmux.swarm.router_control import router_argv
 from dao_tmux.swarm.snapshot import write_private
-from dao_tmux.swarm.wiring import wire
+from dao_tmux.swarm.wiring import wire, write_mcp_config
 from dao_tmux.system.programs import TURN_VARIABLE, own_program
 
 _HOOK = Path(__file__).with_name("hook.sh")
@@ -57,6 +59,7 @@ def write_launch_files(
     command: str,
     inherited: Mapping[str, str],
     session: str,
+    conversation: str | None,
 ) -> list[str]:
     """Returns the program for its pane, which takes nothing from the tmux server's environment."""
     folder = instance.live / agent.name
@@ -68,6 +71,12 @@ def write_launch_files(
     write_private(instance.run / f"{agent.name}.session", f"{session}\n".encode())
     hook = _write_hook(instance, agent)
     mcp_argv = own_program("dao_tmux.mcp.swarm")
+    mcp_config = folder / "wiring/mcp.json"
+    if uses(agent, "mcp_config_path"):
+        write_mcp_config(mcp_config, agent, mcp_argv, token, swarm.path)
+    values = {"mcp_config_path": str(mcp_config), "session_uuid": conversation or ""}
+    command = filled_command(command, values)
+    agent = replace(agent, env={name: filled(text, values) for name, text in agent.env.items()})
     wired = wire(agent, command, folder / "wiring", hook, mcp_argv, token, inherited)
     environment = {k: v for k, v in inherited.items() if k not in _OF_ANOTHER_TERMINAL}
     environment |= {**agent.env, **wired.env}

@@ -9,7 +9,7 @@ from dao_core.errors import HostError
 from dao_core.model import digest
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import Message
-from dao_core.swarm.screen import new_reply
+from dao_core.swarm.screen import new_reply, shows_prompt
 from dao_core.swarm.state import AgentState
 from dao_core.swarm.wire_format import typed_again, typed_text
 from dao_core.workspace import write_whole
@@ -63,7 +63,8 @@ class PaneWatch:
                     seen.seen_at = now
             if (seen := self._seen.get(key)) and (not seen.is_read or agent.unanswered):
                 quiet_s = now - max(seen.changed_at, agent.busy_since)
-                if quiet_s * 1000 >= swarm.pane_idle_ms:
+                hint = swarm.agents[agent.name].ready_hint or ""
+                if quiet_s * 1000 >= swarm.pane_idle_ms and shows_prompt(seen.screen, hint):
                     self._read(swarm, agent, seen.screen)
                     seen.is_read = True
 

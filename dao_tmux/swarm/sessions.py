@@ -16,6 +16,7 @@ from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command, in_calls
 from dao_tmux.swarm.delivery import record_deliveries
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.launch import process_tokens, write_launch_files
+from dao_tmux.swarm.placeholders import new_conversation
 from dao_tmux.swarm.sending import new_message
 
 _PATIENCE_S = 120
@@ -54,6 +55,9 @@ def start_agents(
 ) -> None:
     """None of them may have a pane. Those that did start are recorded, whatever is raised."""
     groups, complaint, sessions = [], "", _free_sessions(instance, launches)
+    chosen = {
+        each.agent.name: new_conversation(each.agent) for each in launches if not each.resumed
+    }
     try:
         with file_errors_as(HostError, "prepare an agent"):
             for launch in launches:
@@ -61,8 +65,11 @@ def start_agents(
                 if agent.create_workdir:
                     agent.workdir.mkdir(parents=True, exist_ok=True)
                 session = sessions[agent.name]
+                conversation = (
+                    chosen.get(agent.name) or instance.agent_state(agent.name).conversation
+                )
                 program = write_launch_files(
-                    instance, swarm, agent, launch.command, environment, session
+                    instance, swarm, agent, launch.command, environment, session, conversation
                 )
                 if not launch.resumed:
                     write_whole(instance.live / agent.name / "brief.md", launch.brief.encode())
@@ -73,7 +80,7 @@ def start_agents(
                 answer = instance.server.call(batch)  # The server may have been shutting down.
             complaint = complaint or answer.stderr
     finally:
-        missing = _record_starts(instance, launches)
+        missing = _record_starts(instance, launches, chosen)
     if missing:
         raise HostError(
             f"tmux could not start {', '.join(missing)}: {complaint or 'it gave no reason'}. "
@@ -118,7 +125,9 @@ def _free_sessions(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> 
     return sessions
 
 
-def _record_starts(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> list[str]:
+def _record_starts(
+    instance: SwarmInstance, launches: Sequence[AgentLaunch], chosen: Mapping[str, str | None]
+) -> list[str]:
     panes, missing = instance.panes(), []
     with instance.writing():
         for launch in launches:
@@ -129,7 +138,13 @@ def _record_starts(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> 
                 continue
             brief = new_message(SWARM, name, "brief", "") if launch.brief else None
             other = None if panes[name].session == launch.agent.session else panes[name].session
-            started = AgentStarted(agent=name, resumed=launch.resumed, brief=brief, session=other)
+            started = AgentStarted(
+                agent=name,
+                resumed=launch.resumed,
+                brief=brief,
+                session=other,
+                conversation=chosen.get(name),
+            )
             instance.emit(started, sync=launch is launches[-1])
     return missing
 

@@ -9,6 +9,7 @@ from typing import get_args
 
 from dao_core.errors import UsageError
 from dao_core.settings.catalog import Catalog
+from dao_core.settings.profiles import Template
 from dao_core.swarm.config.model import AgentType, Cli
 from dao_core.swarm.config.schema import TypeKeys
 
@@ -22,6 +23,8 @@ RESUME_ARGS: dict[str | None, str] = {
 BARE_SHELL = re.compile(r"(\S*/)?(ba|da|z|k|fi)?sh( +(-[il]+|--\w+))*")
 
 _SHELL = "shell"
+_CAPTURES = {"hooks": "hook", "heuristic": "pane"}
+_KNOWN_AT_START = {name: f"{{{{{name}}}}}" for name in ("mcp_config_path", "session_uuid")}
 _ADDED = {
     "hermes": AgentType(TypeKeys(command="hermes"), "hermes"),
     _SHELL: AgentType(
@@ -57,17 +60,45 @@ def launched_cli(command: str) -> str | None:
 def _from_catalog(catalog: Catalog, name: str) -> AgentType:
     template = catalog.template(name)
     profile = catalog.profiles[template.agent]
+    # Without the tools it is a plain terminal, unless the profile says that it takes a brief.
+    brief = profile.brief if profile.mcp or "brief" in profile.model_fields_set else "none"
+    keys = TypeKeys(boot_delay_ms=4000) if template.agent == "gemini" else TypeKeys()
+    if status := profile.status or (profile.ready_hint and "heuristic"):
+        keys = keys.overridden(capture=_CAPTURES[status])
     kind = AgentType(
-        TypeKeys(boot_delay_ms=4000) if template.agent == "gemini" else TypeKeys(),
+        keys,
         template.agent,
         inject=profile.inject,
-        takes_brief=profile.brief != "none" and _SHELL not in (name, template.agent),
+        takes_brief=brief != "none" and _SHELL not in (name, template.agent),
         prompt=template.prompt or "",
+        has_tools=profile.mcp,
+        asks_for_hooks=profile.status == "hooks",
+        ready_hint=profile.ready_hint,
     )
     try:
-        call = catalog.invocation(template.agent, "interactive", template.model, template.effort)
+        call = catalog.invocation(
+            template.agent, "interactive", template.model, template.effort, **_KNOWN_AT_START
+        )
+        kind = replace(kind, resume_swap=_resume_swap(catalog, template, call.argv))
     except UsageError as error:
         return replace(kind, problem=f'{" ".join(error.problems)} Or give it a "command" here.')
     if "{{prompt_file}}" in "".join(call.argv):
         return replace(kind, problem="Its profile reads a prompt file. Give it interactive args.")
     return replace(kind, keys=kind.keys.overridden(command=shlex.join(call.argv), env=call.env))
+
+
+def _resume_swap(
+    catalog: Catalog, template: Template, argv: tuple[str, ...]
+) -> tuple[str, str] | None:
+    """A profile's `resume_args` stand in place of its `args`, ahead of the model and the effort."""
+    profile = catalog.profiles[template.agent]
+    if profile.resume_args is None:
+        return None
+    mode = profile.interactive.overridden(args=profile.resume_args)
+    resuming = Catalog({template.agent: profile.overridden(interactive=mode)})
+    values = _KNOWN_AT_START | {"session_uuid": "{session_id}"}
+    call = resuming.invocation(
+        template.agent, "interactive", template.model, template.effort, **values
+    )
+    usual = argv[: 1 + len(profile.mode("interactive").args or ())]
+    return shlex.join(usual), shlex.join(call.argv[: 1 + len(profile.resume_args)])

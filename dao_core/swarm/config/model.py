@@ -24,6 +24,11 @@ class AgentType:
     """A template's opening instruction."""
     problem: str = 'It has no command. Give the type or the agent a "command".'
     """Why the type cannot be started, if `keys.command` is None."""
+    has_tools: bool = True
+    asks_for_hooks: bool = False
+    ready_hint: str | None = None
+    resume_swap: tuple[str, str] | None = None
+    """How its command begins, and how it begins instead to resume."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,9 @@ class Agent:
     parent: str | None = None
     """The agent that spawned it."""
     depth: int = 0
+    has_tools: bool = True
+    ready_hint: str | None = None
+    """A turn that is read from the pane ends only at a last line that matches this."""
 
 
 class Swarm(SwarmOptions):

@@ -80,7 +80,9 @@ class Resolver:
             parse_outbound_tags=parses,
             reply_reminder=keys.reply_reminder and parses and self._type.takes_brief,
             resume_args=RESUME_ARGS.get(cli) if keys.resume_args is None else keys.resume_args,
-            resume_command=keys.resume_command,
+            resume_command=keys.resume_command or self._resumed_by_profile(command),
+            has_tools=self._type.has_tools,
+            ready_hint=self._ready_hint(capture),
             first_prompt=self._first_prompt(prompt),
             append_agents_that_you_can_talk_to_prompt=keys.append_agents_that_you_can_talk_to_prompt,
             in_first_prompt_append_your_task_will_be_sent_in_the_next_prompt=(
@@ -123,7 +125,8 @@ class Resolver:
         return WIRED.get(launched or program)
 
     def _capture(self, cli: Cli | None) -> Capture:
-        wanted, has_hook = self.keys.capture, cli in HOOKED and self._type.program in HOOKED
+        is_known = self._type.program in HOOKED or self._type.asks_for_hooks
+        wanted, has_hook = self.keys.capture, cli in HOOKED and is_known
         if wanted == "auto":
             return "hook" if has_hook else "pane" if self._type.takes_brief else "none"
         if wanted == "hook" and not has_hook:
@@ -131,6 +134,22 @@ class Resolver:
             self._warn("capture", "no_hook", f"{text}. Set capture: pane.")
             return "pane"
         return wanted
+
+    def _ready_hint(self, capture: Capture) -> str | None:
+        if self._type.ready_hint and capture != "pane":
+            text = f"its profile's ready_hint is not used with capture: {capture}"
+            self._warn("capture", "unused_hint", f"{text}. Set capture: pane, or remove the hint.")
+        return self._type.ready_hint
+
+    def _resumed_by_profile(self, command: str) -> str | None:
+        if not self._type.resume_swap or self.keys.resume_args is not None:
+            return None
+        usual, resuming = self._type.resume_swap
+        if f"{command} ".startswith(f"{usual} "):
+            return resuming + command.removeprefix(usual)
+        text = f"does not begin with `{usual}`, so its profile's resume_args cannot be used"
+        self._warn("command", "unused_resume", f"{text}. Give it a resume_command.")
+        return None
 
     def _names(
         self, key: str, known: Collection[str], everyone: Collection[str]

@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from dao_core.swarm.config import Agent
+from dao_tmux.swarm.placeholders import uses
 from dao_tmux.swarm.wiring import claude, codex, gemini, opencode
-from dao_tmux.swarm.wiring.plan import TOKEN_VARIABLE, WiringContext, with_flags
+from dao_tmux.swarm.wiring.plan import SERVER, TOKEN_VARIABLE, WiringContext, with_flags, write_json
 
 _PLANS = {
     "claude": claude.plan,
@@ -44,7 +45,7 @@ def wire(
     plain = unwired(inherited) | agent.env
     changes: dict[str, str | None] = {}
     if agent.cli:
-        server = mcp_argv if find_spec("mcp") else ()
+        server = _server(agent, mcp_argv)
         used_hook = hook if agent.capture == "hook" else None
         plan = _PLANS[agent.cli](WiringContext(agent.workdir, files, used_hook, server, plain))
         command = with_flags(command, agent.cli, plan, files / _SHIMS)
@@ -57,8 +58,25 @@ def wire(
     return Wired(command, env | {TOKEN_VARIABLE: token, _REPLACED: json.dumps(replaced)})
 
 
+def write_mcp_config(
+    path: Path, agent: Agent, mcp_argv: Sequence[str], token: str, config: Path
+) -> None:
+    """The file holds the token, since an unknown CLI may hand its servers no variables."""
+    servers = {}
+    if argv := _server(agent, mcp_argv):
+        env = {TOKEN_VARIABLE: token, "SWARM_CONFIG": str(config)}
+        servers[SERVER] = {"command": argv[0], "args": argv[1:], "env": env}
+    write_json(path, {"mcpServers": servers})
+
+
+def _server(agent: Agent, mcp_argv: Sequence[str]) -> Sequence[str]:
+    return mcp_argv if agent.has_tools and find_spec("mcp") else ()
+
+
 def tools_warning(agents: Iterable[Agent]) -> str | None:
-    if find_spec("mcp") or not any(agent.cli for agent in agents):
+    if find_spec("mcp") or not any(
+        agent.has_tools and (agent.cli or uses(agent, "mcp_config_path")) for agent in agents
+    ):
         return None
     return "warning: the agents' tools are off. `pip install 'dao-tmux[mcp]'` turns them on."
 
