@@ -72,6 +72,8 @@ export function scrollByTouch(terminal, frame) {
     frame.scrollTop += lines * rowHeight;
     if (frame.scrollTop !== before) return;
     if (terminal.buffer.active.type === "normal") return terminal.scrollLines(lines);
+    // The canvas leaves the wheel only to the window that has the focus.
+    if (!frame.matches(":focus-within")) frame.focus();
     const wheel = { clientX, clientY, deltaY: Math.sign(lines), deltaMode: 1, bubbles: true };
     for (let left = Math.abs(lines); left > 0; left--) {
       screen.dispatchEvent(new WheelEvent("wheel", { ...wheel, cancelable: true }));
