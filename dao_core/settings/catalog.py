@@ -16,7 +16,7 @@ from dao_core.turns.launch import API_COMMAND, CHECKLIST_COMMAND
 from dao_core.turns.transcripts import ACP, TEXT
 
 ACCEPTED_TEMPLATES = "templates.json"
-"""In `.dao/`: what agents proposed and a person accepted. One written by hand wins."""
+"""In `.dao/`: what a person has stored or accepted. One written by hand wins."""
 _A_TABLE = "must be a table. Put its keys under a [name]."
 _UNISOLATED = (
     "Your own args for {0} replace the flags that keep a checkout from configuring it, so a change "
@@ -45,6 +45,7 @@ class Invocation:
 class Catalog:
     profiles: dict[str, Profile] = field(default_factory=dict)
     templates: dict[str, Template] = field(default_factory=dict)
+    template_files: dict[str, Path] = field(default_factory=dict)
     found: list[Problem] = field(default_factory=list)
     replaced_read_args: dict[str, str] = field(default_factory=dict)
     """The agents whose flags for seats gave way to a bare `args`, and the file that has it."""
@@ -183,7 +184,9 @@ def read_catalog(project: Source) -> Catalog:
         except UsageError as error:
             catalog.found.append(Problem((), "unreadable", str(error)))
             continue
-        template_files |= dict.fromkeys(_add_file(catalog, document, name), name)
+        templates = _add_file(catalog, document, name)
+        template_files |= dict.fromkeys(templates, name)
+        catalog.template_files |= dict.fromkeys(templates, path)
     for key, template in catalog.templates.items():
         try:
             catalog.invocation(template.agent, "read", template.model, template.effort)

@@ -165,15 +165,48 @@ class AgentStopped(AgentNews):
     narration = "{agent} was stopped"
 
 
+class AgentRemoved(Payload):
+    """Says who asked for it. `agent.stopped` follows."""
+
+    event_type = "agent.removed"
+    narration = "{by} removed {agent}"
+
+    agent: str
+    by: str
+
+
+class KeptTemplate(Model):
+    """What a template said at one time, since it may be edited or removed later."""
+
+    agent: str
+    model: str | None = None
+    effort: str | None = None
+    prompt: str | None = None
+
+
 class Spawned(Payload):
     event_type = "agent.spawned"
-    narration = "{parent} spawned {member.name} ({kind})"
 
     member: Member
     parent: str
+    """The agent that spawned it, or `user` where a person added it."""
     kind: str
     """The type or template that it was made from."""
     prompt: str
+    template: KeptTemplate | None = Field(default=None, exclude_if=is_empty)
+    model: str | None = Field(default=None, exclude_if=is_empty)
+    effort: str | None = Field(default=None, exclude_if=is_empty)
+    workdir: str | None = Field(default=None, exclude_if=is_empty)
+    """Relative to the folder of the swarm's file."""
+    worktree: bool = Field(default=False, exclude_if=is_empty)
+
+    @property
+    def is_added(self) -> bool:
+        return self.parent == USER
+
+    def narrate(self, event: Event) -> str:
+        verb = "added" if self.is_added else "spawned"
+        return f"{self.parent} {verb} {self.member.name} ({self.kind})"
 
 
 class TurnEnded(Payload):
@@ -214,14 +247,23 @@ class TemplateDecided(Payload):
 
     name: str
     accepted: bool
+    edited: KeptTemplate | None = Field(default=None, exclude_if=is_empty)
+    """What was stored, where the person changed the proposal."""
+
+    @property
+    def outcome(self) -> str:
+        if self.edited:
+            return "accepted, with changes"
+        return "accepted" if self.accepted else "declined"
 
     def narrate(self, event: Event) -> str:
-        return f"the template {self.name} was {'accepted' if self.accepted else 'declined'}"
+        return f"the template {self.name} was {self.outcome}"
 
 
 EVENTS = EventTable(
     SwarmStarted,
     Spawned,
+    AgentRemoved,
     AgentStarted,
     TurnEnded,
     TemplateProposed,

@@ -34,7 +34,7 @@ from dao_core.swarm.events import (
 from dao_core.swarm.message_queue import MessageQueue
 
 Life = Literal["down", "starting", "ready", "exited", "stopped"]
-"""An agent is `stopped` when its parent has ended it for good."""
+"""An agent is `stopped` when its parent or a person has ended it for good."""
 
 
 @dataclass
@@ -105,7 +105,11 @@ class AgentState:
 
     @property
     def parent(self) -> str | None:
-        return self.spawned.parent if self.spawned else None
+        return self.spawned.parent if self.spawned and not self.is_added else None
+
+    @property
+    def is_added(self) -> bool:
+        return bool(self.spawned and self.spawned.is_added)
 
     @property
     def queued_mail(self) -> int:
@@ -155,9 +159,11 @@ class SwarmState:
         return [agent for agent in self.agents.values() if agent.is_running]
 
     def peers(self, agent: AgentState) -> list[str]:
-        """An agent may message those on its whitelist, and its own children."""
-        names = dict.fromkeys([*agent.member.can_talk_to, *self.children(agent.name)])
-        return [name for name in names if name in self.agents]
+        """An agent may message those on its whitelist, and unlisted ones that may message it."""
+        unlisted = (other for other in self.current() if other.spawned)
+        joined = [other.name for other in unlisted if agent.name in other.member.can_talk_to]
+        names = dict.fromkeys([*agent.member.can_talk_to, *joined])
+        return [n for n in names if n in self.agents and self.agents[n].life != "stopped"]
 
     def is_busy(self, agent: AgentState, now: float) -> bool:
         fresh = now - agent.busy_since < self.settings.busy_timeout_ms / 1000
@@ -225,12 +231,15 @@ class SwarmState:
                 member.name, AgentState(member)
             )
             agent.member, agent.spawned = member, None
+            if agent.life == "stopped":  # The file has taken up the name of one that was removed.
+                agent.life = "down"
 
     def _spawn(self, spawned: Spawned) -> None:
         # A name may be used again. It moves to the end, so that a parent precedes its children.
         self.agents.pop(spawned.member.name, None)
         agent = self._all_agents.setdefault(spawned.member.name, AgentState(spawned.member))
         agent.member, agent.spawned, agent.life = spawned.member, spawned, "down"
+        agent.conversation = None
         self.agents[agent.name] = agent
 
     def _start_agent(self, start: AgentStarted) -> None:

@@ -20,10 +20,12 @@ from dao_core.errors import UsageError
 from dao_core.record.events import Payload
 from dao_core.swarm.events import Member
 from dao_core.swarm.journals import slug, unread_journal
+from dao_core.swarm.locations import config_path, workspace_of
 from dao_core.swarm.state import AgentState, SwarmState
 from dao_core.swarm.status import AgentStatus, statuses
+from dao_core.workspace import StrPath
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
-from dao_tmux.swarm.snapshot import Snapshot, read_snapshot, server_of, snapshot_path, workspace_of
+from dao_tmux.swarm.snapshot import Snapshot, read_snapshot, server_of, snapshot_path
 
 if TYPE_CHECKING:
     from dao_core.swarm.config import Agent, Swarm
@@ -119,20 +121,14 @@ class SwarmInstance:
             return Swarm.model_validate_json(snapshot.swarm)
         return load_swarm(self.config, starting=False)
 
-    def swarm(self) -> Swarm:
-        """Adds the spawned agents to the configured ones."""
-        from dao_core.swarm.config import spawned_agent, with_spawned
+    def swarm(self, configured: Swarm | None = None) -> Swarm:
+        """The configured agents, and those that were spawned or added."""
+        from dao_core.swarm.config.unlisted import with_recorded
 
-        swarm = self.configured()
+        swarm = configured or self.configured()
         with self.reading() as state:
-            for agent in state.current():
-                if (made := agent.spawned) and made.parent in swarm.agents:
-                    with suppress(UsageError):  # Its type has been taken out of the file.
-                        child = spawned_agent(
-                            swarm, made.parent, agent.name, made.kind, made.prompt
-                        )
-                        swarm = with_spawned(swarm, child)
-        return swarm
+            unlisted = [agent.spawned for agent in state.current() if agent.spawned]
+        return with_recorded(swarm, unlisted, self.workspace.dao_dir)
 
     def save_snapshot(self, swarm: Swarm, socket: str | None = None) -> None:
         saved = Snapshot(self.name, str(swarm.root), swarm.model_dump_json(exclude_unset=True))
@@ -147,14 +143,13 @@ class SwarmInstance:
         return server_of(self.workspace, read_snapshot(self.config))
 
 
-def open_instance(given: str | Path | None = None) -> SwarmInstance:
+def open_instance(given: StrPath | None = None, work_dir: StrPath = ".") -> SwarmInstance:
     """The configuration is parsed only if the swarm is not up."""
-    named = given or os.environ.get("SWARM_CONFIG") or "agents.yaml"
-    if instance := saved_instance(Path(os.path.realpath(os.path.expanduser(named)))):
+    if instance := saved_instance(config_path(given, work_dir)):
         return instance
     from dao_core.swarm.config import find_config, load_swarm
 
-    return instance_of(load_swarm(find_config(given), starting=False))
+    return instance_of(load_swarm(find_config(given, work_dir), starting=False))
 
 
 def member_of(agent: Agent) -> Member:

@@ -10,13 +10,14 @@ from shlex import join, quote
 
 from dao_core.model import digest, sha256
 from dao_core.swarm.config import Agent, Swarm
+from dao_core.swarm.config.texts import brief
 from dao_core.turns.nesting import RESIDENT
 from dao_tmux.hosts.launch_script import exports
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.placeholders import filled, filled_command, uses
 from dao_tmux.swarm.router_control import router_argv
 from dao_tmux.swarm.snapshot import write_private
-from dao_tmux.swarm.wiring import wire, write_mcp_config
+from dao_tmux.swarm.wiring import wire, with_system_prompt, write_mcp_config
 from dao_tmux.system.programs import TURN_VARIABLE, own_program
 
 _HOOK = Path(__file__).with_name("hook.sh")
@@ -48,6 +49,8 @@ def changed_since_start(instance: SwarmInstance, agent: Agent) -> list[str]:
 
 def _fixed_at_start(agent: Agent) -> dict[str, str]:
     values = {key: getattr(agent, key) for key in ("type", "command", "capture", "workdir")}
+    if agent.worktree:  # So an agent that an earlier release started shows no change.
+        values["workdir"] = f"a worktree of {agent.workdir}"
     values |= {"env": sorted(agent.env.items()), "session_prefix": agent.session}
     return {key: digest(key, str(value)) for key, value in values.items()}
 
@@ -67,7 +70,10 @@ def write_launch_files(
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
     token = secrets.token_urlsafe(24)
     write_private(folder / "token.sha256", sha256(token.encode()).encode())
-    write_private(folder / "started-with", "\n".join(_fixed_at_start(agent).values()).encode())
+    fixed = _fixed_at_start(swarm.agents[agent.name])  # As configured, and not in its worktree.
+    write_private(folder / "started-with", "\n".join(fixed.values()).encode())
+    if agent.takes_system_prompt and (text := brief(swarm, agent)):
+        command = with_system_prompt(command, text, folder / "wiring")
     write_private(instance.run / f"{agent.name}.session", f"{session}\n".encode())
     hook = _write_hook(instance, agent)
     mcp_argv = own_program("dao_tmux.mcp.swarm")

@@ -12,7 +12,7 @@ from dao_core.swarm.config import Agent, Swarm, first_prompt, resume_command
 from dao_core.swarm.events import AgentStopped, SwarmStarted
 from dao_core.swarm.state import AgentState, SwarmState
 from dao_core.text import plain, shorten
-from dao_tmux.swarm.instance import SwarmInstance, instance_of, member_of
+from dao_tmux.swarm.instance import SwarmInstance, instance_of, member_of, saved_instance
 from dao_tmux.swarm.launch import changed_since_start, write_swarm_command
 from dao_tmux.swarm.name_clashes import refuse_takeover
 from dao_tmux.swarm.resuming import continue_cut_off_turn, losses_of_fresh_start
@@ -26,6 +26,7 @@ from dao_tmux.swarm.sessions import (
 )
 from dao_tmux.swarm.terminal import capture
 from dao_tmux.swarm.wiring import tools_warning
+from dao_tmux.swarm.worktrees import in_own_folder
 from dao_tmux.system.background import stop_holder
 from dao_tmux.system.programs import inherited_environment
 
@@ -47,10 +48,11 @@ def up(
     """Returns once each agent that it started has been given its first prompt."""
     instance = instance_of(swarm)
     resume = swarm.resume if resume is None else resume
-    _check_names(only, swarm.agents)
+    known = instance.swarm(swarm).agents
+    _check_names(only, known)
     if not shutil.which("tmux"):
         raise HostError("tmux is not installed, or not on PATH. Install it: a swarm lives in it.")
-    refuse_foreign_sessions(instance, [swarm.agents[name] for name in only or swarm.agents])
+    refuse_foreign_sessions(instance, [known[name] for name in only or known])
     _make_folders(instance)
     with sessions_lock(instance):
         refuse_takeover(instance)
@@ -59,6 +61,7 @@ def up(
         instance.emit(_started_event(instance, swarm))
         whole = instance.swarm()
         agents = [whole.agents[name] for name in names if name in whole.agents]
+        agents = [in_own_folder(instance, a, inherited_environment(), tell) for a in agents]
         if warning := tools_warning(agents):
             tell(warning)
         launches = [_launch_of(instance, whole, agent, resume, prompt, tell) for agent in agents]
@@ -74,6 +77,16 @@ def up(
             tell(f'Another swarm has the session "{usual}", so this one is "{started.session}".')
     _await_start(instance, swarm, agents)
     return instance
+
+
+def register(instance: SwarmInstance, swarm: Swarm) -> None:
+    """Begins the record of a swarm that is not up, so that an agent can be added to it."""
+    _make_folders(instance)
+    with sessions_lock(instance):
+        refuse_takeover(instance)
+        if not saved_instance(instance.config):
+            instance.save_snapshot(swarm)
+            instance.emit(_started_event(instance, swarm))
 
 
 def down(instance: SwarmInstance, only: Collection[str] = ()) -> list[str]:
@@ -126,13 +139,14 @@ def _end_before_start(
     with instance.reading() as state:
         alive = {a.name for a in state.running() if a.name in panes and not panes[a.name].dead}
         children = [agent.name for agent in state.current() if agent.spawned]
+        spawned = [agent.name for agent in state.current() if agent.parent]
     wanted = list(dict.fromkeys(only or [*swarm.agents, *children]))
     names = [name for name in wanted if restart or name not in alive]
     for name in (name for name in wanted if name not in names):
         keys = changed_since_start(instance, swarm.agents[name]) if name in swarm.agents else []
         remedy = f"is needed for its changed {', '.join(keys)}" if keys else "starts it anew"
         tell(f"{name} is running already. --restart {remedy}.")
-    orphans = [n for n in names if n not in swarm.agents and not resume]
+    orphans = [n for n in names if n in spawned and n not in (*swarm.agents, *only) and not resume]
     removed = [] if only else [name for name in panes if name not in wanted]
     if state.started or panes:
         end_agents(instance, [*names, *removed])

@@ -9,6 +9,7 @@ from dao_core.record.events import Event
 from dao_core.record.locks import locked
 from dao_core.swarm.events import (
     AgentNews,
+    AgentRemoved,
     AgentStarted,
     DeliveryStep,
     Message,
@@ -35,7 +36,7 @@ def log_line(event: Event) -> str:
 def agents_in(event: Event) -> set[str]:
     """Returns the names that an event is about."""
     match event.payload:
-        case AgentNews(agent=name) | AgentStarted(agent=name):
+        case AgentNews(agent=name) | AgentRemoved(agent=name) | AgentStarted(agent=name):
             return {name}
         case TurnEnded() as turn:
             return {turn.agent, *(name for m in turn.messages for name in (m.sender, m.to))}

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
-from dao_core.errors import UsageError
 from dao_core.model import digest
 from dao_core.settings.loading import sound_config
 from dao_core.swarm.journals import unread_journal
+from dao_core.swarm.locations import workspace_of
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.tmux_server import TmuxServer, owner_mark
 
@@ -57,13 +57,6 @@ def server_of(workspace: Workspace, snapshot: Snapshot | None) -> TmuxServer:
 
 def snapshot_path(config: Path) -> Path:
     return workspace_of(config).scratch_dir / "swarm" / f"{digest(config)[:16]}.json"
-
-
-def workspace_of(config: Path) -> Workspace:
-    try:
-        return Workspace.find(config.parent)
-    except UsageError:
-        return Workspace(config.parent.resolve())
 
 
 def write_private(path: Path, content: bytes, mode: int = 0o600) -> None:

@@ -15,7 +15,7 @@ from dao_core.model import sha256
 from dao_core.settings.catalog import load_catalog
 from dao_core.swarm.children import agents_to_stop, allowed_child
 from dao_core.swarm.config import Agent, first_prompt, with_spawned
-from dao_core.swarm.config.agent_types import agent_types
+from dao_core.swarm.config.unlisted import kept_template, with_current_types
 from dao_core.swarm.events import AgentStopped, Spawned, StatusSet, TemplateProposed
 from dao_core.swarm.message_rules import SendOptions, whitelist_refusal
 from dao_core.swarm.status import AgentStatus, status_of
@@ -34,6 +34,7 @@ from dao_tmux.swarm.templates import propose
 from dao_tmux.swarm.terminal import capture
 from dao_tmux.swarm.wiring import unwired
 from dao_tmux.swarm.wiring.plan import TOKEN_VARIABLE
+from dao_tmux.swarm.worktrees import in_own_folder
 from dao_tmux.system.programs import inherited_environment
 
 MAX_SCREEN_LINES = 2000
@@ -125,10 +126,14 @@ class AgentTools:
         instance, parent = self._instance, self.name
         with sessions_lock(instance):
             child = self._record_child(parent, name, template, plain(prompt))
-            swarm = with_spawned(instance.configured(), child)
+            swarm, environment = (
+                with_spawned(instance.configured(), child),
+                self._environment(parent),
+            )
             try:
+                child = in_own_folder(instance, child, environment)
                 start = AgentLaunch(child, child.command, first_prompt(swarm, child))
-                start_agents(instance, swarm, [start], self._environment(parent))
+                start_agents(instance, swarm, [start], environment)
             except BaseException:
                 end_agents(instance, [name], AgentStopped)
                 raise
@@ -167,17 +172,17 @@ class AgentTools:
         return {"status": "proposed", "acceptedBy": f"dao swarm templates accept {name}"}
 
     def _record_child(self, parent: str, name: str, kind: str | None, prompt: str) -> Agent:
-        instance, configured = self._instance, self._instance.configured()
-        if kind and kind not in configured.types:  # A template may have been accepted since `up`.
-            known = agent_types(load_catalog(instance.workspace.dao_dir), {})
-            instance.save_snapshot(configured.overridden(types=known | configured.types))
-        child = allowed_child(instance.swarm(), parent, name, kind, prompt)
+        instance, catalog = self._instance, load_catalog(self._instance.workspace.dao_dir)
+        swarm = with_current_types(instance.swarm(), catalog)
+        child = allowed_child(swarm, catalog, parent, name, kind, prompt)
         refuse_foreign_sessions(instance, [child])
         with instance.writing() as state:
             if name in state.agents and state.agents[name].queue:
                 raise UsageError(f'Mail still waits for an earlier "{name}". Choose another name.')
-            member = member_of(child)
-            instance.emit(Spawned(member=member, parent=parent, kind=child.type, prompt=prompt))
+            member, kept = member_of(child), kept_template(catalog, child.type)
+            instance.emit(
+                Spawned(member=member, parent=parent, kind=child.type, prompt=prompt, template=kept)
+            )
         return child
 
     def _status(self, name: str) -> AgentStatus:

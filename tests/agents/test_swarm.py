@@ -184,3 +184,25 @@ def test_codex_spawns_a_claude_code_that_has_its_login_and_answers(swarm, projec
     swarm("up")
 
     swarm.until(lambda: swarm.was_sent("\nHelped\n</swarm-message>"))
+
+
+def test_an_added_claude_code_has_its_brief_in_its_system_prompt_also_when_resumed(swarm, project):
+    swarm.configure({"name": "unused", "type": "claude"})
+
+    def request_with(word):
+        sent = [r.raw for r in swarm.standin.requests if b"title generator" not in r.raw]
+        found = (json.loads(raw) for raw in sent if word.encode() in raw)
+        return [request for request in found if request.get("tools")][-1]
+
+    swarm("add", "ada", "--model", "sonnet", "--prompt", "FIRST-PROMPT", "--worktree")
+    swarm.until(lambda: swarm.turns("ada"))
+    first = request_with("FIRST-PROMPT")
+    swarm("down")
+    swarm("up", "--resume", "--only", "ada")
+    swarm("send", "--to", "ada", "--queue", "ONCE-MORE")
+    swarm.until(lambda: len(swarm.turns("ada")) == 2)
+
+    for request in (first, request_with("ONCE-MORE")):
+        system, messages = json.dumps(request["system"]), json.dumps(request["messages"])
+        assert "You are ada" in system and "Claude Code" in system and "sonnet" in request["model"]
+        assert "FIRST-PROMPT" in messages and "You are ada" not in messages

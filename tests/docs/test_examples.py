@@ -376,6 +376,8 @@ def swarm(reader, project):
     reader.save("yaml", "agents.yaml")
     try:
         reader.shell()
+        project.commit()
+        assert "Removed tester." in reader.shell()
         assert project.sessions() == []
     finally:
         project.dao("swarm", "down")

@@ -2,8 +2,8 @@
 
 from dao_core.swarm.config.load import find_config, load_swarm
 from dao_core.swarm.config.model import Agent, Swarm
-from dao_core.swarm.config.resolve import spawned_agent, with_spawned
 from dao_core.swarm.config.texts import first_prompt, reply_reminder, resume_command, send_failed
+from dao_core.swarm.config.unlisted import spawned_agent, with_spawned
 
 __all__ = [
     "Agent",

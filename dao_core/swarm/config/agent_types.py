@@ -47,6 +47,14 @@ def agent_types(catalog: Catalog, declared: dict[str, TypeKeys]) -> dict[str, Ag
     return types
 
 
+def type_from(
+    catalog: Catalog, name: str, template: Template, declared: dict[str, TypeKeys]
+) -> AgentType:
+    """The type that `name` would be, if it were this template."""
+    profiles = {template.agent: catalog.profiles[template.agent]}
+    return agent_types(Catalog(profiles, {name: template}), declared)[name]
+
+
 def launched_cli(command: str) -> str | None:
     """The agent CLI that a command starts, where that is plain to see."""
     try:

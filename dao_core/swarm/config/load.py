@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,24 +20,52 @@ from dao_core.swarm.config.resolve import Resolver
 from dao_core.swarm.config.schema import RESERVED, AgentKeys
 from dao_core.swarm.config.texts import PLACEHOLDERS, unknown_placeholders
 from dao_core.swarm.config.yaml_file import MAX_FILE_BYTES, YamlFile, read_yaml
-from dao_core.workspace import StrPath, Workspace, shown
+from dao_core.swarm.journals import unread_journal
+from dao_core.swarm.locations import DEFAULT_FILE, config_path, workspace_of
+from dao_core.workspace import StrPath, repository_top, shown
 
 _AGENTS_REMEDY = "List the agents under `agents:`, each starting with `- name: …`."
 
 
-def find_config(given: StrPath | None = None) -> Path:
-    """`given`, else $SWARM_CONFIG, else ./agents.yaml; as an absolute path."""
-    named = given or os.environ.get("SWARM_CONFIG")
-    path = os.path.expanduser(named or "agents.yaml")
-    if not os.path.isfile(path):
+def find_config(given: StrPath | None = None, work_dir: StrPath = ".") -> Path:
+    """As `config_path`, for a file that is there, or a swarm that was started without one."""
+    path, named = config_path(given, work_dir), given or os.environ.get("SWARM_CONFIG")
+    if not os.path.isfile(path) and not _began_without_file(path):
         source = " (from $SWARM_CONFIG)" if named and not given else ""
-        raise UsageError(f"There is no file {path}{source}. Name the swarm's YAML file with -c.")
-    return Path(path).resolve()
+        raise UsageError(
+            f"There is no file {os.path.expanduser(named or DEFAULT_FILE)}{source}. Name the "
+            "swarm's YAML file with -c, or start an agent without one: `dao swarm add NAME`."
+        )
+    return path
+
+
+def swarm_without_file(path: Path) -> Swarm:
+    """It lists no agent, and keeps its own files out of the project's way."""
+    workspace = workspace_of(path)
+    return Swarm(
+        name=path.stem,
+        path=path,
+        root=workspace.scratch_dir / "swarm",
+        templates=schema.Templates(),
+        defaults=schema.DefaultKeys(),
+        types=agent_types(load_catalog(workspace.dao_dir), {}),
+    )
+
+
+def _began_without_file(path: Path) -> bool:
+    if path.name != DEFAULT_FILE or os.path.lexists(path):
+        return False
+    journal = unread_journal(workspace := workspace_of(path), path.stem)
+    journal.refresh()
+    started = journal.state.started
+    return bool(started and not started.members and started.config == workspace.relative(path))
 
 
 def load_swarm(path: StrPath, *, starting: bool = True) -> Swarm:
     """Creates nothing. Unless `starting`, a missing folder or prompt file is only a warning."""
     path = Path(os.path.realpath(path))
+    if _began_without_file(path):
+        return swarm_without_file(path)
     file = read_yaml(path, shown(path))
     if not isinstance(file.data, dict):
         raise UsageError(f"{shown(path)}: line 1: agents: is missing. {_AGENTS_REMEDY}")
@@ -48,10 +75,7 @@ def load_swarm(path: StrPath, *, starting: bool = True) -> Swarm:
     sections = report.section(schema.Sections, (), file.data)
     options = report.section(schema.SwarmKeys, ("swarm",), sections.swarm)
     root = disk.folder(("swarm", "root"), options.root, create=True)
-    dao_dir = None
-    with suppress(UsageError):  # A swarm needs no `.dao/`.
-        dao_dir = Workspace.find(path.parent).dao_dir
-    catalog = load_catalog(dao_dir)
+    catalog = load_catalog(workspace_of(path).dao_dir)
     declared = {
         name: report.section(schema.TypeKeys, ("agent_types", name), keys)
         for name, keys in report.mapping(("agent_types",), sections.agent_types).items()
@@ -64,11 +88,12 @@ def load_swarm(path: StrPath, *, starting: bool = True) -> Swarm:
         templates=report.section(schema.Templates, ("templates",), sections.templates),
         defaults=report.section(schema.DefaultKeys, ("defaults",), sections.defaults),
         types=agent_types(catalog, declared),
+        declared_types=declared,
     )
     entries = _entries(sections.agents, file, report)
     keys = {name: key for name, key, _ in entries}
     agents = {
-        name: disk.agent(Resolver(swarm, name, own, key, report), keys)
+        name: disk.agent(Resolver(swarm, catalog, name, own, key, report), keys)
         for name, key, own in entries
     }
     swarm = swarm.overridden(agents=agents)
@@ -120,6 +145,9 @@ class _Disk:
     def agent(self, resolver: Resolver, names: Collection[str]) -> Agent:
         keys, create = resolver.keys, bool(resolver.keys.create_workdir)
         workdir = self.folder(resolver.at("workdir"), resolver.workdir(), create=create)
+        if keys.worktree and not repository_top(workdir):
+            text = f"{workdir} is in no git repository. Name one with workdir, or remove this key."
+            self.obstacles.append(Problem(resolver.at("worktree"), "no_repository", text))
         file = keys.first_prompt_file
         prompt = self._prompt(resolver.at("first_prompt_file"), file) if file else keys.first_prompt
         return resolver.agent(names, workdir, prompt)
@@ -156,7 +184,8 @@ def _add_warnings(swarm: Swarm, keys: dict[str, Key], report: Report) -> None:
     """Warns of what is allowed, but seldom meant. `keys` says where each agent is in the file."""
     users: dict[Path, list[str]] = defaultdict(list)
     for name, agent in swarm.agents.items():
-        users[agent.workdir].append(name)
+        if not agent.worktree:
+            users[agent.workdir].append(name)
         for peer in agent.forward_responses_to:
             if peer < name and name in swarm.agents[peer].forward_responses_to:
                 text = f"{peer} and {name} forward to each other until max_forward_hops "

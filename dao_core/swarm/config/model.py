@@ -64,6 +64,11 @@ class Agent:
     has_tools: bool = True
     ready_hint: str | None = None
     """A turn that is read from the pane ends only at a last line that matches this."""
+    is_added: bool = False
+    """A person added it, and no file lists it."""
+    worktree: str | None = None
+    """The agent in whose worktree it runs, in the folder that matches `workdir`."""
+    takes_system_prompt: bool = False
 
 
 class Swarm(SwarmOptions):
@@ -73,5 +78,7 @@ class Swarm(SwarmOptions):
     templates: Templates
     defaults: DefaultKeys = Field(repr=False)
     types: dict[str, InstanceOf[AgentType]] = Field(repr=False)
+    declared_types: dict[str, TypeKeys] = Field(default_factory=dict, repr=False)
+    """What the file's `agent_types` says, which `types` has laid over the profiles."""
     agents: dict[str, InstanceOf[Agent]] = Field(default_factory=dict)
     warnings: tuple[str, ...] = ()

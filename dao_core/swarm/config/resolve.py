@@ -1,13 +1,14 @@
-"""Works out one agent, listed or spawned, from its own keys, then `defaults`, then its type."""
+"""Works out one agent, listed or not, from its own keys, then `defaults`, then its type."""
 
+import re
+import shlex
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dao_core.errors import UsageError
 from dao_core.messages.whitelist import EVERYONE
-from dao_core.settings.problems import Key, Problem, unknown
+from dao_core.settings.catalog import Catalog
+from dao_core.settings.problems import Key, Problem, SettingsError, unknown
 from dao_core.swarm.config.agent_types import (
     BARE_SHELL,
     HOOKED,
@@ -18,16 +19,19 @@ from dao_core.swarm.config.agent_types import (
 )
 from dao_core.swarm.config.model import Agent, AgentType, Capture, Cli, Swarm
 from dao_core.swarm.config.report import Report
-from dao_core.swarm.config.schema import NAME, NAME_RULE, RESERVED, AgentKeys, DefaultKeys, TypeKeys
+from dao_core.swarm.config.schema import AgentKeys, TypeKeys
 from dao_core.swarm.config.texts import RESUME_PLACEHOLDERS, fill, unknown_placeholders
 
 # Saying one of a pair sets aside what a lower level says of the other.
 _ALTERNATIVES = ({"first_prompt", "first_prompt_file"}, {"resume_args", "resume_command"})
-_OF_ONE_TYPE = {"command", "capture", "boot_delay_ms", "resume_args", "resume_command"}
+_SEVERAL_COMMANDS = re.compile(r"[;&|#\n]")
 
 
 class Resolver:
-    def __init__(self, swarm: Swarm, name: str, own: AgentKeys, key: Key, report: Report) -> None:
+    def __init__(
+        self, swarm: Swarm, catalog: Catalog, name: str, own: AgentKeys, key: Key, report: Report
+    ) -> None:
+        self._catalog, self._has_own_command = catalog, bool(own.command)
         self._swarm, self._name, self._key, self._report = swarm, name, key, report
         type_name = own.type if "type" in own.model_fields_set else swarm.defaults.type
         self._type = swarm.types.get(type_name, AgentType(TypeKeys()))
@@ -40,6 +44,8 @@ class Resolver:
             (key, own),
         ):
             given = level.model_dump(exclude_unset=True)
+            if level is swarm.defaults and type_name != swarm.defaults.type:
+                given = {k: value for k, value in given.items() if k not in ("model", "effort")}
             if given.get("capture") == "auto":
                 given["capture"] = self._type.keys.capture
             for pair in _ALTERNATIVES:
@@ -52,6 +58,7 @@ class Resolver:
 
     def agent(self, names: Collection[str], workdir: Path, prompt: str) -> Agent:
         """`names` are all the agents of the swarm. `prompt` may have come from a file."""
+        self._apply_model()
         keys, swarm = self.keys, self._swarm
         command = self._command()
         cli = self._cli(command)
@@ -70,6 +77,8 @@ class Resolver:
             takes_brief=self._type.takes_brief,
             workdir=workdir,
             create_workdir=bool(keys.create_workdir),
+            worktree=self._name if keys.worktree else None,
+            takes_system_prompt=_takes_system_prompt(command),
             env=keys.env,
             can_talk_to=peers,
             forward_responses_to=self._forwards(names, peers, capture),
@@ -99,6 +108,40 @@ class Resolver:
 
     def _warn(self, name: str, code: str, text: str) -> None:
         self._report.warn(self.at(name), code, text)
+
+    def _apply_model(self) -> None:
+        """Puts `model` and `effort` into the command, in the words of the type's profile."""
+        keys, catalog = self.keys, self._catalog
+        asked = {key: value for key in ("model", "effort") if (value := getattr(keys, key))}
+        if not asked or keys.type not in self._swarm.types:
+            return
+        key, program = next(iter(asked)), self._type.program or ""
+        if program not in catalog.profiles:
+            self._problem(key, "no_flag", f'"{keys.type}" has no flag for the {key}. Remove it.')
+            return
+        template = catalog.templates.get(keys.type, catalog.bare_template(program))
+        for key, value in asked.items():
+            template = template.overridden(**{key: value})
+            try:
+                call = catalog.invocation(program, "interactive", template.model, template.effort)
+            except SettingsError as error:
+                self._problem(key, "no_flag", str(error))
+                return
+        declared = self._swarm.declared_types.get(keys.type, TypeKeys())
+        if not (declared.command or self._swarm.defaults.command or self._has_own_command):
+            env = {k: v for k, v in keys.env.items() if self._type.keys.env.get(k) != v}
+            env = call.env | declared.env | env
+            self.keys = keys.overridden(command=shlex.join(call.argv), env=env)
+            return
+        line, mode = keys.command or "", catalog.profiles[program].mode("interactive")
+        for key, value in asked.items():
+            flags = getattr(mode, f"{key}_args")
+            if not flags or launched_cli(line) != program or _SEVERAL_COMMANDS.search(line):
+                text = f"cannot be added to a command that is no plain call of {program}."
+                self._problem(key, "conflict", f"{text} Put the {key} in the command.")
+                return
+            line += " " + shlex.join(flag.replace(f"{{{{{key}}}}}", value) for flag in flags)
+        self.keys = keys.overridden(command=line)
 
     def _command(self) -> str:
         name, types = self.keys.type, self._swarm.types
@@ -188,6 +231,8 @@ class Resolver:
         values = {"name": self._name, "root": str(self._swarm.root), "swarm": self._swarm.name}
         values["type"] = self.keys.type
         self._check_placeholders("workdir", values)
+        if self.keys.worktree and "workdir" not in self._sources:
+            return "."
         return fill(self.keys.workdir, values)
 
     def _first_prompt(self, text: str) -> str:
@@ -201,34 +246,6 @@ class Resolver:
         return ""
 
 
-def spawned_agent(
-    swarm: Swarm, parent: str, name: str, kind: str | None = None, prompt: str = ""
-) -> Agent:
-    """A spawned agent works in its parent's folder, and may message only its parent.
-
-    `kind` is a type or a template, by default the parent's. The caps are the caller's to enforce.
-    """
-    if not NAME.fullmatch(name):
-        raise UsageError(f"That name is not allowed. {NAME_RULE}.")
-    if name in swarm.agents or name in RESERVED:
-        raise UsageError(f'The name "{name}" is taken. Choose another.')
-    above = swarm.agents[parent]
-    kind = kind or above.type
-    unfit = set() if kind == swarm.defaults.type else _OF_ONE_TYPE
-    defaults = DefaultKeys(**swarm.defaults.model_dump(exclude_unset=True, exclude=unfit))
-    own = AgentKeys().overridden(
-        type=kind, can_talk_to=[parent], forward_responses_to=[], first_prompt=prompt
-    )
-    report = Report(f'Cannot spawn "{name}"')
-    resolver = Resolver(swarm.overridden(defaults=defaults), name, own, (), report)
-    agent = resolver.agent(swarm.agents, above.workdir, prompt)
-    report.close()
-    return replace(agent, create_workdir=False, parent=parent, depth=above.depth + 1)
-
-
-def with_spawned(swarm: Swarm, child: Agent) -> Swarm:
-    """The swarm with the child in it, and on its parent's whitelist."""
-    agents = swarm.agents | {child.name: child}
-    if parent := agents.get(child.parent or ""):
-        agents[parent.name] = replace(parent, can_talk_to=(*parent.can_talk_to, child.name))
-    return swarm.overridden(agents=agents)
+def _takes_system_prompt(command: str) -> bool:
+    """Only Claude Code can add to its system prompt, and only from one flag."""
+    return launched_cli(command) == "claude" and "--append-system-prompt" not in command

@@ -104,6 +104,8 @@ class TypeKeys(SnakeCaseSettings):
 
 class DefaultKeys(TypeKeys):
     type: Word = "claude"
+    model: Filled | None = None
+    effort: Filled | None = None
     can_talk_to: Names = Field(default_factory=list)
     forward_responses_to: Names = Field(default_factory=list)
     first_prompt: Text = ""
@@ -114,6 +116,7 @@ class DefaultKeys(TypeKeys):
     reply_reminder: bool = True
     workdir: Filled = "{root}/{name}"
     create_workdir: bool | None = None
+    worktree: bool = False
     append_agents_that_you_can_talk_to_prompt: bool = True
     in_first_prompt_append_your_task_will_be_sent_in_the_next_prompt: bool = False
 

@@ -24,6 +24,7 @@ _ALONE = "You are {agent}, an agent of the swarm {swarm}. You may message no oth
 _WHO = """\
 You are {agent}, an agent of the swarm {swarm}. You may message: {peers}.
 Their messages arrive here, marked with the sender, and copies are kept in {inbox}."""
+_MORE_MAY_JOIN = "More agents may join later, and you may answer any that writes to you."
 _BY_TAG = """\
 They do not see your ordinary replies. To send a message, write this in your reply, without the \
 backticks and outside any code block, with the agent's name for SEAT and your message for text:
@@ -68,15 +69,25 @@ def unknown_placeholders(key: Key, template: str | None, known: Collection[str])
     ]
 
 
+def brief(swarm: Swarm, agent: Agent) -> str:
+    """Tells an agent who it is, whom it may message, and how."""
+    if not (agent.takes_brief and agent.append_agents_that_you_can_talk_to_prompt):
+        return ""
+    ways = [_BY_TAG, _BY_COMMAND] if agent.parse_outbound_tags else [_BY_COMMAND]
+    if agent.is_added:
+        comms = "\n\n".join([_WHO, _MORE_MAY_JOIN, *ways])
+    else:
+        comms = "\n\n".join([_WHO, *ways]) if agent.can_talk_to else _ALONE
+    return _text(swarm, agent, swarm.templates.comms, comms)
+
+
 def first_prompt(swarm: Swarm, agent: Agent) -> str:
-    """The brief that is typed when the agent starts. It is empty for one that takes none."""
+    """What is typed when the agent starts. It is empty for one that takes no brief."""
     if not agent.takes_brief:
         return ""
     parts = [agent.first_prompt.strip()]
-    if agent.append_agents_that_you_can_talk_to_prompt:
-        ways = [_BY_TAG, _BY_COMMAND] if agent.parse_outbound_tags else [_BY_COMMAND]
-        comms = "\n\n".join([_WHO, *ways]) if agent.can_talk_to else _ALONE
-        parts.append(_text(swarm, agent, swarm.templates.comms, comms))
+    if not (agent.is_added and agent.takes_system_prompt):
+        parts.append(brief(swarm, agent))
     if agent.in_first_prompt_append_your_task_will_be_sent_in_the_next_prompt:
         parts.append(_text(swarm, agent, swarm.templates.task_notice, _TASK_NOTICE))
     return "\n\n".join(filter(None, parts))

@@ -10,8 +10,16 @@ from pathlib import Path
 
 from dao_core.swarm.config import Agent
 from dao_tmux.swarm.placeholders import uses
+from dao_tmux.swarm.snapshot import write_private
 from dao_tmux.swarm.wiring import claude, codex, gemini, opencode
-from dao_tmux.swarm.wiring.plan import SERVER, TOKEN_VARIABLE, WiringContext, with_flags, write_json
+from dao_tmux.swarm.wiring.plan import (
+    SERVER,
+    TOKEN_VARIABLE,
+    Plan,
+    WiringContext,
+    with_flags,
+    write_json,
+)
 
 _PLANS = {
     "claude": claude.plan,
@@ -71,6 +79,14 @@ def write_mcp_config(
 
 def _server(agent: Agent, mcp_argv: Sequence[str]) -> Sequence[str]:
     return mcp_argv if agent.has_tools and find_spec("mcp") else ()
+
+
+def with_system_prompt(command: str, text: str, files: Path) -> str:
+    """Claude Code adds the text to its own system prompt, which outlasts a compacted history."""
+    path = files / "system-prompt.md"
+    write_private(path, text.encode(errors="replace"))
+    plan = Plan(flags=[f"--append-system-prompt-file={path}"])
+    return with_flags(command, "claude", plan, files / "system-prompt" / _SHIMS)
 
 
 def tools_warning(agents: Iterable[Agent]) -> str | None:

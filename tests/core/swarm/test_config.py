@@ -346,6 +346,26 @@ agents:
     assert resume_command(agents["d"], "two words'") is None
 
 
+def test_a_model_and_an_effort_reach_the_command_in_the_words_of_its_cli():
+    swarm = load(
+        "defaults: {model: opus}\nagents:\n  - {name: a, effort: high}\n"
+        "  - {name: b, type: codex, effort: low}\n  - {name: c, command: claude --verbose}\n"
+    )
+    assert [agent.command for agent in swarm.agents.values()] == [
+        "claude --model opus --effort high",
+        "codex --config model_reasoning_effort=low",
+        "claude --verbose --model opus",
+    ]
+    for keys, said in [
+        ("model: opus, command: bash -ic mine", "Put the model in the command"),
+        ("type: gemini, effort: high", "no flag for effort"),
+        ("type: shell, model: opus", "no flag for the model"),
+        ("worktree: true", "in no git repository"),
+    ]:
+        (problem,) = problems(f"agents:\n  - {{name: a, {keys}}}")
+        assert said in problem
+
+
 def test_spawned_agents():
     swarm = load(ONE + "defaults: {command: claude -x, env: {A: b}}\nswarm: {session_prefix: p-}")
     child = spawned_agent(swarm, "a", "kid", "codex", "Help.")

@@ -16,7 +16,9 @@ def _remember(ctx: click.Context, parameter: click.Parameter, path: str | None) 
         ctx.meta[CONFIG_KEY] = path
 
 
-def _split(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str]:
+def split_names(
+    ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+) -> list[str]:
     names = [name.strip() for text in given for name in text.split(",") if name.strip()]
     if given and not names:
         raise click.BadParameter("it names no agent.")
@@ -30,7 +32,7 @@ config_option = click.option(
     type=click.Path(readable=False),
     callback=_remember,
     expose_value=False,
-    help="The swarm's file. By default $SWARM_CONFIG, or else ./agents.yaml.",
+    help="The swarm's file. By default $SWARM_CONFIG, or else agents.yaml.",
 )
 
 
@@ -40,7 +42,7 @@ def swarm_command(name: str) -> Callable[[F], click.Command]:
 
 
 only_option = click.option(
-    "--only", metavar="A,B", multiple=True, callback=_split, help="Only these agents."
+    "--only", metavar="A,B", multiple=True, callback=split_names, help="Only these agents."
 )
 
 
@@ -52,12 +54,13 @@ def count_option(*, default: int, minimum: int) -> Callable[[F], F]:
 class SwarmGroup(LazyGroup):
     package = __name__
     sections = {  # noqa: RUF012
-        "Run": ("validate", "up", "down", "restart"),
+        "Run": ("validate", "up", "down", "restart", "add", "remove"),
         "Talk": ("send", "broadcast", "queue", "idle", "templates"),
         "Look": ("status", "watch", "view", "attach", "inbox", "logs", "sessions"),
     }
     shared_files = {  # noqa: RUF012
-        "running": ("validate", "up", "down", "restart", "sessions", "templates"),
+        "running": ("validate", "up", "down", "restart", "sessions"),
+        "adding": ("add", "remove", "templates"),
         "talking": ("send", "broadcast", "queue", "idle"),
         "looking": ("status", "inbox", "logs", "attach"),
         "following": ("watch", "view"),

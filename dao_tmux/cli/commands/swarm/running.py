@@ -1,4 +1,4 @@
-"""The commands that start and end a swarm, and settle what may start in it."""
+"""The commands that start and end a swarm."""
 
 import signal
 import time
@@ -9,12 +9,11 @@ import click
 from dao_core.swarm.config import Swarm, find_config, first_prompt, load_swarm, resume_command
 from dao_core.swarm.status import statuses
 from dao_core.text import counted, plain
-from dao_tmux.cli.commands.swarm import CONFIG_KEY, config_option, only_option, swarm_command
+from dao_tmux.cli.commands.swarm import CONFIG_KEY, only_option, swarm_command
 from dao_tmux.cli.commands.swarm.shared import attach_to, current_instance, print_statuses
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.output import columns, note, one_line
 from dao_tmux.swarm.lifecycle import down, up
-from dao_tmux.swarm.templates import decide
 
 
 @swarm_command("validate")
@@ -72,7 +71,7 @@ def up_command(
     instance = up(swarm, only, restart=restart, resume=resume, prompt=not no_prompt, tell=note)
     print_statuses(statuses(instance.state, time.time()))
     if attach:
-        attach_to(instance, next(iter(only or swarm.agents)))
+        attach_to(instance, next(iter(only or instance.swarm().agents), ""))
 
 
 @swarm_command("down")
@@ -111,42 +110,3 @@ def sessions_command() -> None:
         if former != conversation and (line := resume_command(agent, former)):
             rows.append([f"{name} (earlier)", one_line(former), one_line(line, 4000)])
     click.echo("\n".join(columns(rows)))
-
-
-@click.group("templates")
-@config_option
-def templates_command() -> None:
-    """Decide on the templates that agents have proposed."""
-
-
-@templates_command.command("list")
-@config_option
-def list_waiting() -> None:
-    """Show those that wait for a decision, in full."""
-    proposed = current_instance().state.proposed.values()
-    for each in proposed:
-        values = each.model_dump(include={"agent", "model", "effort"}, exclude_none=True)
-        said = ", ".join(f"{key} {value}" for key, value in values.items())
-        click.echo(one_line(f"{each.name}, from {each.by}: {said}", 1000))
-        for line in (each.prompt or "").splitlines():
-            click.echo(f"  {plain(line)}")
-    if not proposed:
-        click.echo("No template is waiting.")
-
-
-@templates_command.command("accept")
-@config_option
-@click.argument("name")
-def accept_template(name: str) -> None:
-    """Store one in .dao/templates.json."""
-    decide(current_instance(), name, accepted=True)
-    click.echo(f"Accepted {name}.")
-
-
-@templates_command.command("decline")
-@config_option
-@click.argument("name")
-def decline_template(name: str) -> None:
-    """Refuse one. Nothing is stored."""
-    decide(current_instance(), name, accepted=False)
-    click.echo(f"Declined {name}.")
