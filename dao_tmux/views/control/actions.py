@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from dao_core.errors import DaoError, FieldError, UsageError, suggest
 from dao_core.record.attribution import for_a_person
 from dao_core.text import shorten
-from dao_core.view.actions import Action
 from dao_core.workspace import Workspace
 from dao_tmux.views.control import run_requests, swarm_requests
 from dao_tmux.views.control.request import Done as Done
@@ -27,6 +26,13 @@ REQUESTS: dict[str, type[Request]] = {
     "send": swarm_requests.Send,
     "start-agent": swarm_requests.StartAgent,
     "stop-agent": swarm_requests.StopAgent,
+    "add-agent": swarm_requests.AddAgent,
+    "remove-agent": swarm_requests.RemoveAgent,
+    "make-template": swarm_requests.MakeTemplate,
+    "edit-template": swarm_requests.EditTemplate,
+    "remove-template": swarm_requests.RemoveTemplate,
+    "accept-template": swarm_requests.AcceptTemplate,
+    "decline-template": swarm_requests.DeclineTemplate,
 }
 
 
@@ -73,18 +79,3 @@ def problems_of(error: DaoError) -> list[dict[str, str | None]]:
     field = error.field if isinstance(error, FieldError) else None
     texts = error.problems if isinstance(error, UsageError) else [str(error)]
     return [{"field": field, "text": text} for text in texts]
-
-
-def workspace_actions(workspace: Workspace) -> list[Action]:
-    """Those that belong to no run."""
-    return []
-
-
-def template_entries(workspace: Workspace) -> list[dict[str, object]]:
-    """The workspace's `templates`, as the page gets them."""
-    return []
-
-
-def proposed_entries(workspace: Workspace) -> list[dict[str, object]]:
-    """The workspace's `proposed`, as the page gets them."""
-    return []

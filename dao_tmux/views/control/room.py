@@ -7,7 +7,7 @@ from dao_core.kinds import find_runs, kinds
 from dao_core.model import digest
 from dao_core.text import plain
 from dao_core.workspace import Workspace
-from dao_tmux.views.control.actions import proposed_entries, template_entries, workspace_actions
+from dao_tmux.views.control.offers import proposed_entries, template_entries, workspace_actions
 from dao_tmux.views.control.survey import Survey
 from dao_tmux.views.control.windows import Json, RunWindows
 

@@ -8,10 +8,15 @@ import pytest
 from dao_core import create_proposal, get_events, verify
 from dao_core.errors import DaoError, FieldError, UsageError
 from dao_core.kinds import open_run
+from dao_core.swarm.events import TemplateProposed
+from dao_core.view.actions import Action, Field
 from dao_core.view.model import ViewRequest
 from dao_core.workspace import Workspace
 from dao_tmux import get_lanes, start_deliberation
+from dao_tmux.swarm.instance import open_instance
+from dao_tmux.swarm.templates import propose
 from dao_tmux.views.control.actions import perform, problems_of
+from dao_tmux.views.control.offers import proposed_entries, template_entries, workspace_actions
 from tests.support.evaluating import Evaluating, case, write_cases
 from tests.support.lanes_repo import BUILD, Repo, by_lane, request
 from tests.support.project import votes, wait_until
@@ -154,6 +159,50 @@ def test_an_agent_is_messaged_stopped_and_started_again(project, team):  # noqa:
     assert "turn.ended" not in by_a_person(project, "team")
     stop = project.dao(*shlex.split(actions["stop-agent"].command)[1:], status=0)
     assert stop.stdout == "Ended dev.\n"
+
+
+def actions_in(entry):
+    """Those of a template, as the page gets them."""
+    return {
+        action["name"]: Action(
+            *(action[key] for key in ("name", "label", "command", "arguments")),
+            [Field(field["name"], "", value=field["value"]) for field in action["fields"]],
+        )
+        for action in entry["actions"]
+    }
+
+
+def test_templates_and_agents_are_made_with_no_file(project, team):  # noqa: F811
+    workspace = Workspace(project.root)
+    add, make = workspace_actions(workspace)
+    assert {"claude", "shell"} <= set(add.fields[1].choices)
+    take(project, make, name="tester", agent="claude", model="opus", prompt="Test it")
+    assert refused_field(project, make, name="tester", agent="codex") == "name"
+    take(project, actions_in(*template_entries(workspace))["edit-template"], model="")
+    (stored,) = template_entries(workspace)
+    assert (stored["agent"], stored["model"], stored["prompt"]) == ("claude", None, "Test it")
+
+    assert refused_field(project, add, name="one", type="claude", workdir="nowhere") == "workdir"
+    take(project, actions_in(stored)["add-agent"], name="one")
+    take(project, actions_in(stored)["remove-template"])
+    assert template_entries(workspace) == []
+    take(project, offered(project, "agents", "one")["stop-agent"])
+    take(project, offered(project, "agents", "one")["start-agent"], resume=False)
+
+    instance = open_instance(team.config)
+    for name in ("good", "bad"):
+        propose(instance, TemplateProposed(name=name, by="one", agent="claude", prompt="Plan"))
+    good, bad = map(actions_in, proposed_entries(workspace))
+    take(project, good["accept-template"], model="opus")
+    take(project, bad["decline-template"])
+    (stored,) = template_entries(workspace)
+    assert (stored["name"], stored["model"], stored["prompt"]) == ("good", "opus", "Plan")
+    assert proposed_entries(workspace) == []
+    removed = take(project, offered(project, "agents", "one")["remove-agent"])
+    assert removed.message.startswith("Removed one.")
+    assert {"agent.spawned", "template.decided", "agent.removed"} <= set(
+        by_a_person(project, "agents")
+    )
 
 
 @pytest.mark.parametrize(
