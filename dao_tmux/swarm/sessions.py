@@ -81,7 +81,10 @@ def start_agents(
             complaint = complaint or answer.stderr
     finally:
         missing = _record_starts(instance, launches, chosen)
-    if missing:
+    lost_race = {pane.session for pane in instance.server.panes() if pane.owner} if missing else ()
+    if any(sessions[name] in lost_race for name in missing):  # Another swarm took a name meanwhile.
+        start_agents(instance, swarm, [e for e in launches if e.agent.name in missing], environment)
+    elif missing:
         raise HostError(
             f"tmux could not start {', '.join(missing)}: {complaint or 'it gave no reason'}. "
             "Check that `tmux new-session -d` works (3.2 or later)."

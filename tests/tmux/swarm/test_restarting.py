@@ -1,9 +1,11 @@
 """What outlives `down`, and what two projects may share."""
 
+import json
 import re
 import shutil
 
 from dao_core.swarm.config import load_swarm
+from dao_tmux.swarm import mailbox_files, sessions
 from dao_tmux.swarm.lifecycle import down, up
 
 
@@ -75,3 +77,41 @@ def test_two_projects_each_have_a_lead_and_the_first_keeps_the_name(team, tmp_pa
         assert [status.session for status in again.statuses()] == ["lead-web_app", "dev"]
     finally:
         down(second)
+
+
+def test_a_name_that_is_taken_while_the_agent_starts_gives_way_too(team, tmp_path, monkeypatch):
+    team.configure({"lead": {}})
+    (other := tmp_path / "shop" / "agents.yaml").parent.mkdir()
+    (other.parent / ".dao").mkdir()
+    shutil.copy(team.config, other)
+    write = sessions.write_launch_files
+
+    def write_after_rival(*arguments):
+        monkeypatch.setattr(sessions, "write_launch_files", write)
+        team.up()
+        return write(*arguments)
+
+    monkeypatch.setattr(sessions, "write_launch_files", write_after_rival)
+    second = up(load_swarm(other))
+    names = team.project.sessions()
+    down(second)
+
+    assert names == ["lead", "lead-shop"]
+
+
+def test_the_copy_of_a_long_queue_is_seldom_rewritten_and_ends_up_whole(team, monkeypatch):
+    down(team.up({"dev": {}}).instance)
+    monkeypatch.setattr(mailbox_files, "_LINES_PER_SECOND", 0)  # The clock plays no part.
+    copies, file = mailbox_files.MailboxFiles(team.instance), team.instance.run / "dev.queue.jsonl"
+    lengths = set()
+
+    with team.instance.journal.claim("The test is the router"):
+        for number in range(300):
+            team.send("dev", str(number))
+            copies.update()
+            lengths.add(file.read_text().count("\n"))
+        copies.update(is_last=True)
+
+    assert set(range(1, 21)) <= lengths and sum(lengths) <= 20 * 300
+    bodies = [json.loads(line)["body"] for line in file.read_text().splitlines()]
+    assert bodies == list(map(str, range(300)))

@@ -86,7 +86,7 @@ def down_command(only: list[str]) -> None:
         if name in ended and (mail := agent.queued_mail):
             click.echo(f"{name} keeps {mail} queued. `dao swarm queue {name} --clear` drops that.")
         if name in ended and agent.delivered > agent.completed and agent.unanswered:
-            click.echo(f"{name} was in a turn. `{agent.start_command}` goes on with it.")
+            note(f"{name} was in a turn. `{agent.start_command}` goes on with it.")
 
 
 @swarm_command("restart")
