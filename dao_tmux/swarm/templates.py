@@ -14,7 +14,8 @@ from dao_core.record.locks import locked
 from dao_core.settings.catalog import ACCEPTED_TEMPLATES, Catalog, load_catalog
 from dao_core.settings.files import read_settings_file
 from dao_core.settings.problems import SettingsError
-from dao_core.swarm.config.agent_types import agent_types
+from dao_core.settings.profiles import Template
+from dao_core.swarm.config.agent_types import agent_types, interactive_call
 from dao_core.swarm.events import NAME, SWARM, KeptTemplate, TemplateDecided, TemplateProposed
 from dao_core.text import plain
 from dao_core.workspace import Workspace, shown, write_whole
@@ -163,7 +164,7 @@ def _check(catalog: Catalog, template: KeptTemplate) -> None:
     first = "model" if template.agent in catalog.profiles else "agent"
     for key, effort in ((first, None), ("effort", template.effort)):
         try:
-            catalog.invocation(template.agent or "", "interactive", template.model, effort)
+            interactive_call(catalog, Template.model_construct(**dict(template, effort=effort)))
         except SettingsError as error:
             raise FieldError(key, str(error)) from None
 

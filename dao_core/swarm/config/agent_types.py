@@ -8,7 +8,7 @@ from itertools import dropwhile
 from typing import get_args
 
 from dao_core.errors import UsageError
-from dao_core.settings.catalog import Catalog
+from dao_core.settings.catalog import Catalog, Invocation
 from dao_core.settings.profiles import Template
 from dao_core.swarm.config.model import AgentType, Cli
 from dao_core.swarm.config.schema import TypeKeys
@@ -55,6 +55,12 @@ def type_from(
     return agent_types(Catalog(profiles, {name: template}), declared)[name]
 
 
+def interactive_call(catalog: Catalog, template: Template) -> Invocation:
+    return catalog.invocation(
+        template.agent, "interactive", template.model, template.effort, **_KNOWN_AT_START
+    )
+
+
 def launched_cli(command: str) -> str | None:
     """The agent CLI that a command starts, where that is plain to see."""
     try:
@@ -84,9 +90,7 @@ def _from_catalog(catalog: Catalog, name: str) -> AgentType:
         ready_hint=profile.ready_hint,
     )
     try:
-        call = catalog.invocation(
-            template.agent, "interactive", template.model, template.effort, **_KNOWN_AT_START
-        )
+        call = interactive_call(catalog, template)
         kind = replace(kind, resume_swap=_resume_swap(catalog, template, call.argv))
     except UsageError as error:
         return replace(kind, problem=f'{" ".join(error.problems)} Or give it a "command" here.')

@@ -9,13 +9,16 @@ from typing import Any
 from dao_core.messages.whitelist import EVERYONE
 from dao_core.settings.catalog import Catalog
 from dao_core.settings.problems import Key, Problem, SettingsError, unknown
+from dao_core.settings.profiles import PLACEHOLDER
 from dao_core.swarm.config.agent_types import (
     BARE_SHELL,
     HOOKED,
     KNOWN_CLIS,
     RESUME_ARGS,
     WIRED,
+    interactive_call,
     launched_cli,
+    type_from,
 )
 from dao_core.swarm.config.model import Agent, AgentType, Capture, Cli, Swarm
 from dao_core.swarm.config.report import Report
@@ -123,7 +126,7 @@ class Resolver:
         for key, value in asked.items():
             template = template.overridden(**{key: value})
             try:
-                call = catalog.invocation(program, "interactive", template.model, template.effort)
+                call = interactive_call(catalog, template)
             except SettingsError as error:
                 self._problem(key, "no_flag", str(error))
                 return
@@ -132,16 +135,21 @@ class Resolver:
             env = {k: v for k, v in keys.env.items() if self._type.keys.env.get(k) != v}
             env = call.env | declared.env | env
             self.keys = keys.overridden(command=shlex.join(call.argv), env=env)
+            self._type = type_from(catalog, keys.type, template, self._swarm.declared_types)
             return
-        line, mode = keys.command or "", catalog.profiles[program].mode("interactive")
+        self._append_flags(program, asked)
+
+    def _append_flags(self, program: str, asked: dict[str, str]) -> None:
+        """For a command that the file gives, in place of the profile's."""
+        line, mode = self.keys.command or "", self._catalog.profiles[program].mode("interactive")
         for key, value in asked.items():
             flags = getattr(mode, f"{key}_args")
             if not flags or launched_cli(line) != program or _SEVERAL_COMMANDS.search(line):
                 text = f"cannot be added to a command that is no plain call of {program}."
                 self._problem(key, "conflict", f"{text} Put the {key} in the command.")
                 return
-            line += " " + shlex.join(flag.replace(f"{{{{{key}}}}}", value) for flag in flags)
-        self.keys = keys.overridden(command=line)
+            line += " " + shlex.join(value.join(PLACEHOLDER.split(flag)[::2]) for flag in flags)
+        self.keys = self.keys.overridden(command=line)
 
     def _command(self) -> str:
         name, types = self.keys.type, self._swarm.types
