@@ -41,7 +41,8 @@ class SwarmStarted(Payload):
     max_messages_per_minute: int
 
     def narrate(self, event: Event) -> str:
-        return f"swarm {self.name} is up: {counted(len(self.members), 'agent')}"
+        listed = counted(len(self.members), "agent") if self.members else "it has no file"
+        return f"swarm {self.name} is up: {listed}"
 
 
 class Message(Payload):

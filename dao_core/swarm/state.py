@@ -237,6 +237,10 @@ class SwarmState:
     def _spawn(self, spawned: Spawned) -> None:
         # A name may be used again. It moves to the end, so that a parent precedes its children.
         self.agents.pop(spawned.member.name, None)
+        # Leave to message an earlier agent of this name must not reach the new one.
+        for other in (other for other in self.agents.values() if other.spawned):
+            peers = tuple(n for n in other.member.can_talk_to if n != spawned.member.name)
+            other.member = other.member.model_copy(update={"can_talk_to": peers})
         agent = self._all_agents.setdefault(spawned.member.name, AgentState(spawned.member))
         agent.member, agent.spawned, agent.life = spawned.member, spawned, "down"
         agent.conversation = None

@@ -58,8 +58,13 @@ def up(
         refuse_takeover(instance)
         names = _end_before_start(instance, swarm, only, restart=restart, resume=resume, tell=tell)
         instance.save_snapshot(swarm)
-        instance.emit(_started_event(instance, swarm))
+        started_event = _started_event(instance, swarm)
+        is_only_unlisted = only and not swarm.agents.keys() & only
+        if not (is_only_unlisted and started_event == instance.state.started):
+            instance.emit(started_event)
         whole = instance.swarm()
+        for name in (name for name in names if name not in whole.agents):
+            tell(f"warning: {name} cannot start: its type or its parent has gone. Remove it.")
         agents = [whole.agents[name] for name in names if name in whole.agents]
         agents = [in_own_folder(instance, a, inherited_environment(), tell) for a in agents]
         if warning := tools_warning(agents):

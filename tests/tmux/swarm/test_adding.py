@@ -50,7 +50,12 @@ def test_with_no_file_an_agent_is_added_messaged_resumed_and_removed(team):
         assert "You are ada" in Path(flag.partition("=")[2]).read_text()
     assert "--resume" in start["argv"]
 
+    assert add_agent("bo", type="codex", work_dir=root).can_talk_to == ("ada",)
     assert str(remove_agent("ada", work_dir=root)) == "Removed ada."
+    add_agent("ada", type="shell", work_dir=root)
+    assert [agent.can_talk_to for agent in team.instance.statuses()] == [(), ()]
+    for name in ("ada", "bo"):
+        remove_agent(name, work_dir=root)
     assert team.events("agent.spawned")[0]["data"]["parent"] == "user"
     assert team.events("agent.removed")[0]["data"] == {"agent": "ada", "by": "user"}
     assert team.project.sessions() == [] and not team.config.exists()
