@@ -14,7 +14,6 @@ from dao_core.record.locks import locked
 from dao_core.settings.catalog import ACCEPTED_TEMPLATES, Catalog, load_catalog
 from dao_core.settings.files import read_settings_file
 from dao_core.settings.problems import SettingsError
-from dao_core.settings.profiles import Template
 from dao_core.swarm.config.agent_types import agent_types, interactive_call
 from dao_core.swarm.events import NAME, SWARM, KeptTemplate, TemplateDecided, TemplateProposed
 from dao_core.text import plain
@@ -161,10 +160,11 @@ def _check(catalog: Catalog, template: KeptTemplate) -> None:
             raise FieldError(key, f"It is at most {_MAX_WORD} characters. Shorten the {key}.")
     if len((template.prompt or "").encode(errors="replace")) > MAX_PROMPT_BYTES:
         raise FieldError("prompt", f"The prompt is over {MAX_PROMPT_BYTES} bytes. Cut it.")
+    bare = catalog.bare_template(template.agent or "")
     first = "model" if template.agent in catalog.profiles else "agent"
     for key, effort in ((first, None), ("effort", template.effort)):
         try:
-            interactive_call(catalog, Template.model_construct(**dict(template, effort=effort)))
+            interactive_call(catalog, bare.overridden(model=template.model, effort=effort))
         except SettingsError as error:
             raise FieldError(key, str(error)) from None
 

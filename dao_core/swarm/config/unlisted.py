@@ -95,7 +95,7 @@ def with_current_types(swarm: Swarm, catalog: Catalog) -> Swarm:
 
 def kept_template(catalog: Catalog, kind: str) -> KeptTemplate | None:
     template = catalog.templates.get(kind)
-    return template and KeptTemplate.model_validate(template, from_attributes=True)
+    return KeptTemplate.model_validate(template, from_attributes=True) if template else None
 
 
 def with_spawned(swarm: Swarm, newcomer: Agent) -> Swarm:
