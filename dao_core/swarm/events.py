@@ -136,6 +136,50 @@ class AgentStalled(AgentNews):
     narration = "{agent} is stalled: {text}"
 
 
+class AgentWorking(AgentNews):
+    """A turn has begun that no mail began, such as one that a person typed."""
+
+    event_type = "agent.working"
+    narration = "{agent} began a turn"
+
+    is_guess: bool = False
+    """Only its pane has changed. That may be a clock, so it keeps no mail back."""
+
+
+class AgentBlocked(AgentNews):
+    event_type = "agent.blocked"
+    narration = "{agent} waits for you: {text}"
+
+    by: Literal["dialog", "draft"]
+
+
+class AgentUnblocked(AgentNews):
+    event_type = "agent.unblocked"
+    narration = "{agent} can be typed into again"
+
+
+class AgentFailed(AgentNews):
+    event_type = "agent.failed"
+    narration = "the turn of {agent} failed: {text}"
+
+
+class AgentInterrupted(AgentNews):
+    event_type = "agent.interrupted"
+    narration = "the turn of {agent} was interrupted"
+
+
+class AgentSettled(AgentNews):
+    event_type = "agent.settled"
+    narration = "the turn of {agent} ended without a reply"
+
+
+class NeedNotified(AgentNews):
+    event_type = "agent.notified"
+    narration = "notify was run for {agent} ({text})"
+
+    since: float | None
+
+
 class AgentIdle(AgentNews):
     event_type = "agent.idle"
     narration = "{agent} was marked idle"
@@ -153,7 +197,11 @@ class StatusSet(AgentNews):
 
 class AgentExited(AgentNews):
     event_type = "agent.exited"
-    narration = "{agent} exited"
+
+    is_crash: bool = False
+
+    def narrate(self, event: Event) -> str:
+        return f"{self.agent} exited: {self.text}" if self.text else f"{self.agent} exited"
 
 
 class AgentDown(AgentNews):
@@ -271,6 +319,13 @@ EVENTS = EventTable(
     TemplateDecided,
     AgentReady,
     AgentStalled,
+    AgentWorking,
+    AgentBlocked,
+    AgentUnblocked,
+    AgentFailed,
+    AgentInterrupted,
+    AgentSettled,
+    NeedNotified,
     AgentIdle,
     AgentHeld,
     StatusSet,

@@ -2,27 +2,34 @@
 
 from dataclasses import dataclass, field
 from posixpath import dirname
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from dao_core.errors import UsageError, suggest
 from dao_core.record.events import Event, EventTable
 from dao_core.swarm.events import (
     EVENTS,
+    AgentBlocked,
     AgentDown,
     AgentExited,
+    AgentFailed,
     AgentHeld,
     AgentIdle,
+    AgentInterrupted,
     AgentNews,
     AgentReady,
+    AgentSettled,
     AgentStalled,
     AgentStarted,
     AgentStopped,
+    AgentUnblocked,
+    AgentWorking,
     Member,
     Message,
     MessageDelivered,
     MessageDropped,
     MessageRequeued,
     MessageTaken,
+    NeedNotified,
     Refusal,
     Spawned,
     StatusSet,
@@ -35,6 +42,14 @@ from dao_core.swarm.message_queue import MessageQueue
 
 Life = Literal["down", "starting", "ready", "exited", "stopped"]
 """An agent is `stopped` when its parent or a person has ended it for good."""
+
+
+class Condition(NamedTuple):
+    """How an agent stands, as far as that does not depend on the time."""
+
+    state: str
+    cause: str = ""
+    needs_you: bool = False
 
 
 @dataclass
@@ -88,6 +103,18 @@ class AgentState:
     """Its tmux session, where another swarm had the usual name."""
     unanswered: list[Message] = field(default_factory=list)
     """These were delivered since its last turn ended."""
+    own_turn: AgentWorking | None = None
+    """The turn that is running, if no mail began it."""
+    turn_ended_at: float = 0
+    cut_short: AgentFailed | AgentInterrupted | None = None
+    """How its last turn ended, if not with a reply."""
+    blocked: AgentBlocked | None = None
+    exit: AgentExited | None = None
+    last_failure: str = ""
+    """The cause of its last crash or failed turn. It outlives a restart."""
+    since: float | None = None
+    """When its `condition` began."""
+    notified_since: float | None = None
 
     @property
     def name(self) -> str:
@@ -119,6 +146,34 @@ class AgentState:
     @property
     def is_running(self) -> bool:
         return self.life in ("starting", "ready")
+
+    @property
+    def in_turn(self) -> bool:
+        awaits_reply = self.delivered > self.completed and self.member.capture != "none"
+        return awaits_reply or self.own_turn is not None
+
+    @property
+    def condition(self) -> Condition:
+        if self.life == "exited" and self.exit:
+            return Condition("exited", self.exit.text, self.exit.is_crash)
+        if not self.is_running:
+            return Condition(self.life)
+        if self.blocked and (self.blocked.by == "dialog" or not self.in_turn):
+            return Condition("waiting", self.blocked.text, True)
+        if self.stalled:
+            return Condition("stalled", self.stalled, True)
+        if isinstance(self.cut_short, AgentFailed):
+            return Condition("failed", self.cut_short.text, True)
+        if self.cut_short:
+            return Condition("waiting", "its turn was interrupted", True)
+        if self.life == "starting":
+            return Condition("starting")
+        return Condition("busy" if self.in_turn else "idle")
+
+    def end_turn(self, time: float) -> None:
+        # Not one more: a CLI may fold a second message into the turn that is running.
+        self.completed, self.turn_ended_at = self.delivered, time
+        self.own_turn = self.cut_short = None
 
 
 @dataclass
@@ -166,10 +221,17 @@ class SwarmState:
         return [n for n in names if n in self.agents and self.agents[n].life != "stopped"]
 
     def is_busy(self, agent: AgentState, now: float) -> bool:
-        fresh = now - agent.busy_since < self.settings.busy_timeout_ms / 1000
-        return agent.member.busy_check and agent.delivered > agent.completed and fresh
+        """Whether a turn keeps its mail back."""
+        is_known = agent.own_turn and not agent.own_turn.is_guess
+        in_turn = agent.delivered > agent.completed or bool(is_known)
+        return agent.member.busy_check and in_turn and now < self.stalls_at(agent)
+
+    def stalls_at(self, agent: AgentState) -> float:
+        return agent.busy_since + self.settings.busy_timeout_ms / 1000
 
     def next_for(self, agent: AgentState, now: float) -> Message | None:
+        if agent.blocked:
+            return None
         if agent.taken or agent.held or not agent.queue:
             return agent.taken
         if not self.is_busy(agent, now):
@@ -178,6 +240,21 @@ class SwarmState:
 
     def apply(self, event: Event) -> None:
         self.seq, self._time = event.seq, event.timestamp
+        agent = self._subject(event)
+        before = agent and agent.condition
+        self._apply(event)
+        if agent and agent.condition != before:
+            agent.since = self._time
+
+    def _subject(self, event: Event) -> AgentState | None:
+        match event.payload:
+            case AgentNews(agent=name) | AgentStarted(agent=name) | TurnEnded(agent=name):
+                return self.agents.get(name)
+            case MessageDelivered(to=name):
+                return self.agents.get(name)
+        return None
+
+    def _apply(self, event: Event) -> None:
         self.starts += isinstance(event.payload, SwarmStarted | AgentStarted)
         match event.payload:
             case SwarmStarted() as started:
@@ -189,6 +266,7 @@ class SwarmState:
             case AgentNews() as news:
                 agent = self.agents[news.agent]
                 _apply_news(agent, news)
+                _apply_turn_news(agent, news, self._time)
                 if agent.life == "stopped":
                     self._drop_instructions(agent)
             case TemplateProposed() as template:
@@ -250,7 +328,8 @@ class SwarmState:
         agent = self.agents[start.agent]
         agent.life, agent.starts, agent.started_at = "starting", agent.starts + 1, self._time
         agent.stalled, agent.status_text, agent.taken, agent.held = "", "", None, False
-        agent.completed, agent.unanswered = agent.delivered, []
+        agent.blocked, agent.unanswered = None, []
+        agent.end_turn(self._time)
         agent.other_session, agent.chosen_conversation = start.session, start.conversation
         if not start.resumed:
             agent.former_conversation = agent.conversation or agent.former_conversation
@@ -278,6 +357,7 @@ class SwarmState:
         self._drop(message)
         entry.status, entry.delivered_at = "delivered", self._time
         agent.delivered, agent.busy_since, agent.stalled = agent.delivered + 1, self._time, ""
+        agent.cut_short = None
         if agent.member.capture != "none":
             agent.unanswered.append(message)
         if message.via != "reminder":
@@ -306,8 +386,8 @@ class SwarmState:
         self.replies.append(
             Reply(agent.name, agent.turns + 1, folder, self._time, given, turn.refused)
         )
-        # Not one more: a CLI may fold a second message into the turn that is running.
-        agent.completed, agent.turns, agent.unanswered = agent.delivered, agent.turns + 1, []
+        agent.end_turn(self._time)
+        agent.turns, agent.unanswered = agent.turns + 1, []
         agent.conversation = turn.conversation or agent.conversation or agent.chosen_conversation
         for other in self.agents.values():
             other.held = False
@@ -324,12 +404,34 @@ def _apply_news(agent: AgentState, news: AgentNews) -> None:
         case AgentStalled():
             agent.stalled = news.text
         case AgentIdle() | AgentHeld():
-            agent.completed, agent.held = agent.delivered, isinstance(news, AgentHeld)
+            agent.held = isinstance(news, AgentHeld)
         case StatusSet():
             agent.status_text = news.text
         case AgentExited():
-            agent.life, agent.stalled = "exited", ""
+            agent.life, agent.stalled, agent.exit = "exited", "", news
+            agent.last_failure = news.text if news.is_crash else agent.last_failure
+        case NeedNotified():
+            agent.notified_since = news.since
         case AgentDown():
             agent.life, agent.stalled, agent.taken = "down", "", None
         case AgentStopped():
             agent.life, agent.stalled, agent.taken = "stopped", "", None
+
+
+def _apply_turn_news(agent: AgentState, news: AgentNews, time: float) -> None:
+    match news:
+        case AgentWorking():
+            agent.own_turn, agent.cut_short, agent.busy_since = news, None, time
+        case AgentIdle() | AgentHeld() | AgentSettled():
+            agent.end_turn(time)
+        case AgentFailed() | AgentInterrupted():
+            agent.end_turn(time)
+            agent.cut_short, agent.last_failure = news, news.text or agent.last_failure
+            if isinstance(news, AgentInterrupted) and agent.member.capture == "hook":
+                agent.unanswered = []  # A person stopped this work, so no resume takes it up.
+        case AgentBlocked():
+            agent.blocked = news
+        case AgentUnblocked():
+            if agent.blocked and agent.blocked.by == "dialog":
+                agent.busy_since = time  # The wait for a person does not count against the turn.
+            agent.blocked = None

@@ -20,7 +20,9 @@ _TONES: dict[str, Tone] = {
     "starting": "waiting",
     "idle": "good",
     "busy": "running",
+    "waiting": "person",
     "stalled": "warning",
+    "failed": "bad",
     "exited": "bad",
 }
 _REASONS = {"queued": "it has yet to be typed in", "dropped": "it was taken out of the queue"}
@@ -37,10 +39,11 @@ def swarm_view(journal: SwarmJournal, request: ViewRequest) -> View:
     # With no router, nothing records that an agent has gone.
     running = {agent.name for agent in swarm.running()}
     alive = running and running.intersection(request.live_panes(config, journal.folder))
-    exited = {"state": "exited", "stalled": None}
-    agents = [
-        a.model_copy(update=exited) if a.name in running - alive else a
-        for a in statuses(swarm, time.time())
+    agents = [a.as_gone() if a.name in running - alive else a for a in statuses(swarm, time.time())]
+    needs: list[Text] = [
+        [Span("strong", f"{a.name} needs you"), f" ({a.state}): {a.cause}"]
+        for a in agents
+        if a.needs_you
     ]
     # A brief is no message: its text is not in the record.
     letters = [mail for mail in swarm.messages.values() if mail.message.via != "brief"]
@@ -60,7 +63,7 @@ def swarm_view(journal: SwarmJournal, request: ViewRequest) -> View:
         finished=not alive,
         summary=[f"{counts[0]}. ", "" if alive else resume],
         about=["Swarm", settings.config],
-        notices=[unrouted] if alive and not request.claimed else [],
+        notices=[*needs, unrouted] if alive and not request.claimed else needs,
         progress=counts,
         member="agent",
         seats=seats,
@@ -88,20 +91,22 @@ def _mark(agent: AgentStatus) -> Mark:
 
 
 def _remark(agent: AgentStatus) -> str:
-    return agent.stalled or agent.status or ("owes a reply" if agent.owes else "")
+    return agent.cause or agent.status or ("owes a reply" if agent.owes else agent.remark)
 
 
 def _seat(agent: AgentStatus, turns: list[TurnView]) -> Seat:
     queued = f"{agent.queued} queued" if agent.queued else ""
     note = " · ".join(filter(None, (agent.type, queued)))
     status = ", ".join(filter(None, (agent.state, queued, _remark(agent))))
-    return Seat(agent.name, _mark(agent), turns, note, status)
+    seat = Seat(agent.name, _mark(agent), turns, note, status)
+    return seat._replace(since=agent.since, cause=agent.cause or "", needs_you=agent.needs_you)
 
 
 def _row(agent: AgentStatus) -> list[Text]:
     peers = shorten(", ".join(agent.can_talk_to), 120) or "nobody"
     parent = Span("aside", f" spawned by {agent.parent}") if agent.parent else ""
-    return [agent.name, _mark(agent), str(agent.queued), peers, [_remark(agent), parent]]
+    since = Span("aside", f" since {_clock(agent.since)}") if agent.since else ""
+    return [agent.name, [_mark(agent), since], str(agent.queued), peers, [_remark(agent), parent]]
 
 
 def _queue(agent: AgentState) -> Card:

@@ -18,36 +18,40 @@ from dao_core.swarm.events import (
 )
 from dao_core.swarm.state import AgentState
 from dao_core.workspace import write_whole
-from dao_tmux.swarm.input_box import InputBox
+from dao_tmux.swarm.input_box import DialogShows, InputBox
 from dao_tmux.swarm.instance import SwarmInstance
+from dao_tmux.swarm.lookout import Lookout
 from dao_tmux.swarm.pane_watch import baseline_file, text_to_type
 from dao_tmux.swarm.router_control import notify_router
-from dao_tmux.swarm.terminal import Terminal
 
 _RETRY_S = 2
+_LOOK_AGAIN_S = 0.05
 
 
 class Delivery(threading.Thread):
     """Makes its agent ready, or delivers one message. An agent has only one, so keys never mix."""
 
     def __init__(
-        self, instance: SwarmInstance, swarm: Swarm, agent: AgentState, terminal: Terminal
+        self, instance: SwarmInstance, swarm: Swarm, agent: AgentState, lookout: Lookout
     ) -> None:
         super().__init__(daemon=True)
         self.is_submitting = False
         """A turn that ends now must wait, or it would be counted before its message."""
         self.is_done = False
-        self._instance, self._swarm, self._terminal = instance, swarm, terminal
+        self._instance, self._swarm, self._terminal = instance, swarm, lookout.terminal
+        self._lookout = lookout
         self._agent, self._starts = agent, agent.starts
         self._folder = instance.live / agent.name
-        self._input_box = InputBox(swarm, swarm.agents[agent.name], terminal, self._folder)
+        self._input_box = InputBox(swarm, swarm.agents[agent.name], lookout, self._folder)
 
     def run(self) -> None:
         try:
             if self._agent.life == "starting":
                 self._make_ready()
-            elif message := self._take():
+            elif self._is_clear() and (message := self._take()):
                 self._deliver(message)
+        except DialogShows:
+            self._lookout.record()
         except Exception as error:
             self.is_submitting = False
             self._stall(error)
@@ -58,10 +62,21 @@ class Delivery(threading.Thread):
 
     def _make_ready(self) -> None:
         self._input_box.await_ready(self._agent.started_at)
+        self._lookout.learn_prompt()
         if self._agent.member.capture == "pane":
             screen = self._terminal.screen()
             write_whole(baseline_file(self._instance, self._agent.name), screen.encode())
         self._record(AgentReady(agent=self._agent.name))
+
+    def _is_clear(self) -> bool:
+        """Looks as late as it can, and leaves the message in the queue if the way is not clear."""
+        time.sleep(self._swarm.send_delay_ms / 1000)
+        self._lookout.look_before_typing()
+        if not self._lookout.obstacle():
+            return True
+        self._lookout.record()
+        time.sleep(_LOOK_AGAIN_S)
+        return False
 
     def _take(self) -> Message | None:
         with self._instance.writing() as state:
@@ -78,6 +93,8 @@ class Delivery(threading.Thread):
         record_delivery(self._instance, message.to)
 
     def _stall(self, error: Exception) -> None:
+        if not self._folder.exists():
+            return  # The project has been moved or removed, which ends this router.
         reason = str(error)
         if not isinstance(error, DaoError):
             traceback.print_exception(error)

@@ -1,4 +1,4 @@
-# Run by an agent's CLI when a turn ends, after lines that set spool, pipe, pid_file and revive.
+# Run by an agent's CLI when a turn begins or ends, after lines that set spool, pipe, pid_file and revive.
 # It only saves the payload, from stdin or the last argument, and wakes the router.
 partial=$(command -p mktemp "$spool/XXXXXXXXXX") || exit 0
 if [ $# -gt 0 ]; then

@@ -9,7 +9,7 @@ from dao_core.errors import HostError
 from dao_core.swarm.config import Agent, Swarm
 from dao_core.swarm.screen import follows_paste, letters, shows_paste
 from dao_core.workspace import write_whole
-from dao_tmux.swarm.terminal import Terminal
+from dao_tmux.swarm.lookout import Lookout
 
 TOKEN = "zvxwzx"
 """It has no digit, y, n or q, any of which might answer a dialog."""
@@ -20,11 +20,15 @@ _LINE_BYTES = 1000
 """In line mode the system drops what passes 1,024 bytes on macOS, and 4,096 on Linux."""
 
 
+class DialogShows(Exception):
+    """No key may be pressed until a person has answered it."""
+
+
 class InputBox:
-    def __init__(self, swarm: Swarm, agent: Agent, terminal: Terminal, folder: Path) -> None:
+    def __init__(self, swarm: Swarm, agent: Agent, lookout: Lookout, folder: Path) -> None:
         self._swarm = swarm
         self._agent = agent
-        self._terminal = terminal
+        self._lookout, self._terminal = lookout, lookout.terminal
         self._folder = folder
         self._old_tokens = 0
         """Tokens in the pane's history cannot be erased, so they are not counted."""
@@ -59,7 +63,6 @@ class InputBox:
         else:
             write_whole(seen, before.encode())
             write_whole(file, text.encode())
-            time.sleep(self._swarm.send_delay_ms / 1000)
             if in_pieces := _has_long_line(text) and terminal.reads_lines():
                 file = self._folder / "keys"
                 write_whole(file, _short_pieces(text).encode())
@@ -71,6 +74,11 @@ class InputBox:
         elif mark == f"{id} pasted" and TOKEN not in letters(text):
             self._erase_token()  # An earlier try may have left one.
         time.sleep(self._swarm.enter_delay_ms / 1000)
+        self._refuse_dialog()
+
+    def _refuse_dialog(self) -> None:
+        if self._lookout.look().dialog:
+            raise DialogShows
 
     def _ask_after_paste(self, before: str, text: str) -> None:
         """Keys arrive in order, so a token tells a paste that is late from one that was lost."""
@@ -89,6 +97,7 @@ class InputBox:
 
     def _echo_token(self) -> bool:
         if not self._tokens():
+            self._refuse_dialog()
             self._terminal.press(f"-l {TOKEN}")
         return _until(self._tokens, _ECHO_S)
 

@@ -90,7 +90,7 @@ class SwarmInstance:
             running, found = {agent.name for agent in state.running()}, statuses(state, time.time())
         panes = self.panes() if running else {}
         gone = running - {name for name, pane in panes.items() if not pane.dead}
-        return [s.model_copy(update={"state": "exited"}) if s.name in gone else s for s in found]
+        return [s.as_gone() if s.name in gone else s for s in found]
 
     def started_elsewhere(self) -> list[str]:
         """The running agents that were given the paths of before a move, as their hooks show."""

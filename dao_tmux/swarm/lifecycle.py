@@ -24,14 +24,12 @@ from dao_tmux.swarm.sessions import (
     sessions_lock,
     start_agents,
 )
-from dao_tmux.swarm.terminal import capture
 from dao_tmux.swarm.wiring import tools_warning
 from dao_tmux.swarm.worktrees import in_own_folder
 from dao_tmux.system.background import stop_holder
 from dao_tmux.system.programs import inherited_environment
 
 _PATIENCE_S = 30
-_SHELL_STATUS = {"126": "cannot be run", "127": "was not found"}
 
 Tell = Callable[[str], object]
 
@@ -224,7 +222,7 @@ def _await_start(instance: SwarmInstance, swarm: Swarm, agents: Collection[Agent
 
     def has_failed(agent: AgentState) -> bool:
         waited_out = time.time() - agent.started_at > swarm.ready_timeout_ms / 1000
-        return not agent.is_running or bool(agent.stalled and waited_out)
+        return not agent.is_running or (agent.condition.needs_you and waited_out)
 
     longest_ms = max((agent.boot_delay_ms for agent in agents), default=0) + swarm.ready_timeout_ms
     wait_for(
@@ -233,31 +231,16 @@ def _await_start(instance: SwarmInstance, swarm: Swarm, agents: Collection[Agent
         longest_ms / 1000 + _PATIENCE_S,
     )
     if failed := [agent for agent in states if not is_briefed(agent)]:
-        raise HostError("\n".join(_failure(instance, a, commands[a.name]) for a in failed))
+        raise HostError("\n".join(_failure(a, commands[a.name]) for a in failed))
 
 
-def _failure(instance: SwarmInstance, agent: AgentState, command: str) -> str:
+def _failure(agent: AgentState, command: str) -> str:
     if agent.is_running:
+        why = agent.condition.cause or "no router answered"
         return (
-            f"{agent.name} is not taking input: {agent.stalled or 'no router answered'}. It may be "
+            f"{agent.name} is not taking input: {why}. It may be "
             f"behind a login or trust dialog: look with `dao swarm attach {agent.name}`. Its mail "
             "stays queued. If it is only slow, raise ready_timeout_ms."
         )
-    pane = instance.panes().get(agent.name)
-    status = _exit_status(instance, pane.id) if pane else ""
-    ending = f"{_SHELL_STATUS.get(status, 'ended')} (status {status})" if status else "ended"
-    screen = instance.server.call([capture(pane.id, 50)]).stdout if pane else b""
-    last = " | ".join(filter(None, map(str.strip, screen.decode(errors="replace").splitlines())))
-    return plain(
-        f"{agent.name} exited as it started: its command `{shorten(command, 200)}` {ending}. "
-        f"Correct it.{f' It showed: {last[-400:]}' if last else ''}"
-    )
-
-
-def _exit_status(instance: SwarmInstance, pane: str) -> str:
-    """tmux can lose the last output of a pane that exits at once, and miss the exit itself.
-
-    The end of any other child makes it collect the status.
-    """
-    asked = [["run-shell", "true"], ["display", "-p", "-t", pane, "#{pane_dead_status}"]]
-    return instance.server.call(asked).stdout.decode().strip()
+    cause = agent.condition.cause or "it was taken down"
+    return plain(f"{agent.name} exited as it started: {cause}. Correct `{shorten(command, 200)}`.")

@@ -10,18 +10,22 @@ from pathlib import Path
 from dao_core.errors import HostError, UsageError
 from dao_core.model import digest
 from dao_core.reply.reader import read_messages
-from dao_core.swarm.events import AgentExited
+from dao_core.swarm.config import Agent
+from dao_core.swarm.events import AgentFailed, AgentWorking
+from dao_core.swarm.sight import Sight
 from dao_core.swarm.state import AgentState, SwarmState
-from dao_tmux.hosts.exits import has_exited
-from dao_tmux.hosts.tmux_server import Pane
+from dao_tmux.hosts.tmux_server import LIST_PANES, Pane
+from dao_tmux.swarm.causes import fit_for_record, has_gone, record_exits
 from dao_tmux.swarm.delivery import Delivery, record_deliveries
 from dao_tmux.swarm.instance import SwarmInstance, open_instance
+from dao_tmux.swarm.lookout import Lookout
 from dao_tmux.swarm.mailbox_files import MailboxFiles
+from dao_tmux.swarm.notifying import notify_needs
 from dao_tmux.swarm.pane_watch import PaneWatch
 from dao_tmux.swarm.router_control import wake
 from dao_tmux.swarm.terminal import Terminal, TmuxBatcher
 from dao_tmux.swarm.turns import end_turn
-from dao_tmux.swarm.wiring.hooks import read_hook
+from dao_tmux.swarm.wiring.hooks import HookFailure, HookPrompt, HookTurn, read_hook
 
 _TICK_S = 1
 
@@ -35,6 +39,7 @@ class Router:
         self._mailbox_files = MailboxFiles(instance)
         self._panes: dict[str, Pane] = {}
         self._deliveries: dict[tuple[str, int], Delivery] = {}
+        self._lookouts: dict[tuple[str, int], Lookout] = {}
         self._starts = -1
         self._next_poll = self._next_tick = 0.0
 
@@ -68,11 +73,13 @@ class Router:
         with self._instance.reading() as state:
             self._find_panes(state)
         self._read_spools()
+        if time.monotonic() >= self._next_tick:
+            self._next_tick = time.monotonic() + _TICK_S
+            self._note_exits()
+            self._watch_screens()
+        notify_needs(self._instance, self._swarm)
         with self._instance.reading() as state:
             self._find_panes(state)
-            if time.monotonic() >= self._next_tick:
-                self._next_tick = time.monotonic() + _TICK_S
-                self._note_exits()
             self._dispatch(state)
         if time.monotonic() >= self._next_poll:
             self._poll_panes()
@@ -84,6 +91,8 @@ class Router:
             self._swarm, self._panes = self._instance.swarm(), self._instance.panes()
             record_deliveries(self._instance)
             self._next_poll = 0
+            lives = {(agent.name, agent.starts) for agent in state.running()}
+            self._lookouts = {key: each for key, each in self._lookouts.items() if key in lives}
 
     def _read_spools(self) -> None:
         instance, swarm = self._instance, self._swarm
@@ -94,33 +103,76 @@ class Router:
             ):
                 continue
             for file in files:
-                if agent.capture == "hook" and (turn := read_hook(file.read_bytes())):
-                    source = digest(name, file.name, file.stat().st_mtime_ns)[:16]
-                    end_turn(
-                        instance, swarm, agent, turn.text, source, conversation=turn.session_id
-                    )
+                if agent.capture == "hook":
+                    self._read_hook(agent, file)
                 file.unlink()
 
-    def _note_exits(self) -> None:
-        def has_gone(name: str) -> bool:
-            pane = self._panes.get(name)
-            return not pane or pane.dead or has_exited(pane.pid)
+    def _read_hook(self, agent: Agent, file: Path) -> None:
+        instance, name = self._instance, agent.name
+        match read_hook(file.read_bytes()):
+            case HookTurn(text, conversation):
+                source = digest(name, file.name, file.stat().st_mtime_ns)[:16]
+                end_turn(instance, self._swarm, agent, text, source, conversation=conversation)
+            case HookFailure(cause):
+                cause = fit_for_record(instance, cause, agent.env)
+                instance.emit(AgentFailed(agent=name, text=cause))
+            case HookPrompt():
+                with instance.writing() as state:
+                    resident = state.agents[name]
+                    if not resident.in_turn or time.time() >= state.stalls_at(resident):
+                        instance.emit(AgentWorking(agent=name), sync=False)
 
-        if any(has_gone(agent.name) for agent in self._instance.state.running()):
-            with self._instance.writing() as state:
-                self._panes = self._instance.panes()
+    def _note_exits(self) -> None:
+        with self._instance.reading() as state:
+            self._find_panes(state)
+            if any(has_gone(self._panes.get(agent.name)) for agent in state.running()):
                 record_deliveries(self._instance)
-                for agent in state.running():
-                    if has_gone(agent.name):
-                        self._instance.emit(AgentExited(agent=agent.name))
+                record_exits(self._instance)
+                self._panes = self._instance.panes()
+
+    def _watch_screens(self) -> None:
+        """While no pane has output, this is one tmux call for all of them."""
+        with self._instance.reading() as state:
+            self._find_panes(state)
+            lookouts = {a.name: self._lookout(a) for a in self._watchable(state.running())}
+        if not lookouts:
+            return
+        with suppress(HostError):  # A pane or the server has gone, which the next tick records.
+            panes = self._instance.panes(self._calls.submit(LIST_PANES).result())
+            asked = {
+                name: lookout.terminal.glance()
+                for name, lookout in lookouts.items()
+                if name in panes and panes[name].active_at >= int(lookout.looked_at) - 1
+            }
+            for name, lookout in lookouts.items():
+                if name in asked:
+                    lookout.take_in(asked[name].result())
+                lookout.record()
+
+    def _watchable(self, agents: list[AgentState]) -> list[AgentState]:
+        return [a for a in agents if a.name in self._panes and self._is_unattended(a)]
+
+    def _lookout(self, agent: AgentState) -> Lookout:
+        if (key := (agent.name, agent.starts)) not in self._lookouts:
+            terminal = Terminal(self._calls, self._panes[agent.name], self._swarm.pane_scrollback)
+            configured = self._swarm.agents[agent.name]
+            self._lookouts[key] = Lookout(self._instance, configured, agent, terminal)
+        return self._lookouts[key]
+
+    def _look(self, agent: AgentState) -> Sight:
+        with self._instance.reading() as state:
+            self._find_panes(state)
+            lookouts = [self._lookout(each) for each in self._watchable([agent])]
+        return lookouts[0].look() if lookouts else Sight()
 
     def _dispatch(self, state: SwarmState) -> None:
         for agent in state.running():
             key, pane = (agent.name, agent.starts), self._panes.get(agent.name)
-            has_work = agent.life == "starting" or state.next_for(agent, time.time())
+            is_starting = agent.life == "starting" and not agent.blocked
+            has_work = is_starting or state.next_for(agent, time.time())
             if has_work and pane and self._is_unattended(agent):
-                terminal = Terminal(self._calls, pane, self._swarm.pane_scrollback)
-                self._deliveries[key] = Delivery(self._instance, self._swarm, agent, terminal)
+                lookout = self._lookout(agent)
+                self._deliveries[key] = Delivery(self._instance, self._swarm, agent, lookout)
                 self._deliveries[key].start()
 
     def _is_unattended(self, agent: AgentState) -> bool:
@@ -130,11 +182,13 @@ class Router:
     def _poll_panes(self) -> None:
         with self._instance.reading() as state:
             captured = [a for a in state.running() if a.member.capture == "pane"]
+            self._find_panes(state)
+            watched = [a for a in self._watchable(captured) if a.life == "ready"]
         pause_s = self._swarm.pane_poll_ms / 1000 if captured else _TICK_S
         self._next_poll = time.monotonic() + pause_s
-        if watched := [a for a in captured if a.life == "ready" and self._is_unattended(a)]:
+        if watched:
             with suppress(HostError):  # The server has gone, which the next tick records.
-                self._watch.poll(self._swarm, watched)
+                self._watch.poll(self._swarm, watched, self._look)
             with self._instance.reading() as state:
                 self._find_panes(state)
                 self._dispatch(state)
@@ -143,15 +197,36 @@ class Router:
 def main() -> None:
     with suppress(OSError):
         os.setsid()  # A hook may have started it, inside an agent's terminal.
-    instance = open_instance(sys.argv[1])
+    config = Path(sys.argv[1])
+    try:
+        # The hooks of an agent that an earlier release started give no relative path.
+        relative = sys.argv[2] if sys.argv[2:] else os.path.relpath(config)
+    except OSError:
+        return
+    try:
+        if _present_place(relative) == config:
+            _serve(open_instance(config))
+    except Exception:
+        if _present_place(relative) == config:
+            raise
+    os.dup2(2, 1)
+    if (moved := _present_place(relative)) and moved != config:
+        with suppress(OSError, UsageError):
+            wake(open_instance(moved))
+
+
+def _serve(instance: SwarmInstance) -> None:
     with ExitStack() as claim:
         try:
             claim.enter_context(instance.journal.claim("The swarm is served"))
         except UsageError:
             return
         os.dup2(2, 1)  # Lets go of the lock that `wake` took.
-        began_in = Path.cwd()
         Router(instance).serve(claim)
-    with suppress(OSError, UsageError):  # The checkout may have been removed.
-        if (root := Path.cwd()) != began_in:
-            wake(open_instance(root / instance.workspace.relative(instance.config)))
+
+
+def _present_place(relative: str) -> Path | None:
+    """The router works in the project's folder, and so goes along when that is renamed."""
+    with suppress(OSError):  # It has been removed.
+        return Path(os.path.abspath(relative))
+    return None

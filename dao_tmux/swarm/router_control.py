@@ -15,7 +15,9 @@ _REVIVE_EVERY_S = 3
 
 
 def router_argv(instance: SwarmInstance) -> list[str]:
-    return [*own_program("dao_tmux.swarm.router"), str(instance.config)]
+    """The relative path lets a router follow a project that is renamed before it has started."""
+    paths = [str(instance.config), instance.workspace.relative(instance.config)]
+    return [*own_program("dao_tmux.swarm.router"), *paths]
 
 
 def notify_router(instance: SwarmInstance) -> None:

@@ -13,6 +13,7 @@ from dao_core.swarm.events import SWARM, AgentDown, AgentStarted, AgentStopped
 from dao_core.workspace import write_whole
 from dao_tmux.hosts.reaper import Reaper
 from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command, in_calls
+from dao_tmux.swarm.causes import record_exits
 from dao_tmux.swarm.delivery import record_deliveries
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.launch import process_tokens, write_launch_files
@@ -97,6 +98,8 @@ def end_agents(
     ending: type[AgentDown | AgentStopped] = AgentDown,
 ) -> list[str]:
     """Ends their processes and panes, and returns those that had either."""
+    if any(pane.dead for pane in instance.panes().values()):
+        record_exits(instance)
     with instance.writing() as state:
         named = [agent for name, agent in state.agents.items() if name in names]
         recorded = [agent.name for agent in named if agent.is_running]

@@ -9,8 +9,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
+from typing import NamedTuple
 
 from dao_core.errors import HostError
+from dao_core.swarm.sight import Screen
 from dao_tmux.hosts.tmux_server import Command, Pane, TmuxServer, in_calls
 
 _ALIVE = "#{==:#{pane_dead},0}"
@@ -68,6 +70,19 @@ class TmuxBatcher:
                 waiting.pop(0)[1].set_exception(HostError(f"tmux: {answer.stderr}"))
 
 
+class Glance(NamedTuple):
+    mark: str
+    screen: Screen
+
+    @classmethod
+    def parse(cls, printed: str) -> "Glance":
+        first, _, styled = printed.partition("\n")
+        if not first.startswith("1 "):
+            raise HostError("its program has exited")
+        _, x, y, width, mark = first.split(" ", 4)
+        return cls(mark, Screen(styled, int(x), int(y), int(width)))
+
+
 class Terminal:
     def __init__(self, calls: TmuxBatcher, pane: Pane, scrollback: int) -> None:
         self.pane = pane
@@ -85,6 +100,12 @@ class Terminal:
 
     def screen(self) -> str:
         return self.mark_and_screen()[1]
+
+    def glance(self) -> Future[str]:
+        """Asks for what `Glance.parse` reads. Many panes can be asked before any is awaited."""
+        facts = f"{_ALIVE} #{{cursor_x}} #{{cursor_y}} #{{pane_width}} #{{{MARK_OPTION}}}"
+        pane = ["-t", self.pane.id]
+        return self._calls.submit(["display", "-p", *pane, facts], ["capture-pane", "-pe", *pane])
 
     def reads_lines(self) -> bool:
         """Until a program takes the terminal over, the system echoes keys, which proves nothing."""

@@ -1,13 +1,18 @@
 """The makers' own terminal interfaces as residents of a swarm."""
 
 import json
+import os
 import shlex
+import signal
+import threading
+import time
 
 import pytest
 import yaml
 
+from dao_tmux.swarm.instance import open_instance
 from tests.agents.real import KEY, RealAgent
-from tests.agents.standin.server import Call, Say
+from tests.agents.standin.server import Call, Fail, Say
 from tests.support.project import wait_until
 
 pytestmark = [pytest.mark.agents, pytest.mark.timeout(400)]
@@ -206,3 +211,93 @@ def test_an_added_claude_code_has_its_brief_in_its_system_prompt_also_when_resum
         system, messages = json.dumps(request["system"]), json.dumps(request["messages"])
         assert "You are ada" in system and "Claude Code" in system and "sonnet" in request["model"]
         assert "FIRST-PROMPT" in messages and "You are ada" not in messages
+
+
+ASKING = {
+    "claude": (
+        "claude --model opus --permission-mode default",
+        Call("Bash", {"command": "touch made"}),
+        "Do you want to proceed?",
+    ),
+    "codex": (
+        "codex -a on-request -s read-only",
+        Call(
+            "exec",
+            'await tools.exec_command({cmd: "touch made", justification: "It is needed.", '
+            'sandbox_permissions: "require_escalated"})',
+        ),
+        "Would you like to run the following command?",
+    ),
+}
+
+
+@pytest.mark.parametrize("cli", ASKING)
+def test_states_are_true_and_mail_waits_for_a_draft_and_a_dialog(swarm, project, cli):
+    command, risky_call, question = ASKING[cli]
+    swarm.configure({"name": "ada", "type": cli, "command": command})
+    usual, model = swarm.standin.script, {"answer": None}
+    released = threading.Event()
+    swarm.standin.script = lambda request: (model["answer"] or usual)(request)
+
+    def status():
+        return open_instance(project.root / "agents.yaml").statuses()[0]
+
+    def stands(state, cause=""):
+        swarm.until(lambda: (now := status()).state == state and cause in (now.cause or ""))
+
+    def press(*keys):
+        project.tmux("send-keys", "-t", "=ada:", *keys)
+
+    def write(text):
+        press("-l", text)
+        swarm.until(lambda: text in project.tmux("capture-pane", "-pt", "=ada:"))
+
+    def submit(text):
+        write(text)
+        time.sleep(0.5)  # Codex takes a quick Enter for a part of a paste.
+        press("Enter")
+
+    def arrives(mail):
+        swarm.until(lambda: swarm.was_sent(f"\n{mail}\n"))
+        stands("idle")
+
+    swarm("up")
+    swarm.until(lambda: swarm.turns("ada"))
+
+    write("half a sentence")
+    swarm("send", "--to", "ada", "--queue", "FIRST")
+    stands("waiting", "unsent text")
+    press("C-u")
+    arrives("FIRST")
+    assert not swarm.was_sent("half a sentence")
+
+    model["answer"] = lambda _: released.wait(100) and Say("Too late.")
+    submit("TYPED-BY-HAND")
+    stands("busy")
+    swarm.until(lambda: swarm.was_sent("TYPED-BY-HAND"))
+    press("Escape")
+    stands("waiting", "interrupted")
+    model["answer"] = None
+    released.set()
+    swarm("send", "--to", "ada", "--queue", "SECOND")
+    if cli == "claude":  # It has put the message back.
+        stands("waiting", "unsent text")
+        press("C-u")
+    arrives("SECOND")
+
+    model["answer"] = lambda _: Fail(400, "made-up fault")
+    swarm("send", "--to", "ada", "THIRD")
+    stands("failed", "made-up fault")
+
+    model["answer"], swarm.cues = None, {"RISKY": risky_call}
+    swarm("send", "--to", "ada", "RISKY")
+    stands("waiting", question)
+    assert swarm("send", "--to", "ada", "--ignore-busy", "FOURTH").stdout.startswith("queued")
+    press("Escape")
+    arrives("FOURTH")
+    assert not (project.root / "workspace/ada/made").exists()
+
+    os.killpg(open_instance(project.root / "agents.yaml").panes()["ada"].pid, signal.SIGKILL)
+    stands("exited", "signal")
+    swarm("down")
+    assert "was ended by signal" in status().last_failure

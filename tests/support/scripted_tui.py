@@ -7,6 +7,7 @@ TUI_DEAF      drop every key until this file exists
 TUI_LOSE      drop so many pastes
 TUI_CHIP      show a paste of several lines as the chip of `claude` or `codex`
 TUI_HOLD      end no turn while this file exists
+TUI_ASK       ask for permission in each turn whose prompt holds this word, until a key is pressed
 TUI_PANE      draw its replies inside a border, and call no hook
 """
 
@@ -37,10 +38,12 @@ class Interface:
     def __init__(self):
         self.box = []  # Pairs of the text and how it is shown.
         self.pastes = 0
-        self.in_turn = False
+        self.in_turn = self.is_asking = False
         self.last_id = ""
 
     def draw(self):
+        if self.is_asking:
+            return
         show("\r\x1b[K│ > " + "".join(shown for _, shown in self.box).replace("\n", " ")[-140:])
 
     def paste(self, text):
@@ -55,7 +58,10 @@ class Interface:
         self.box += [(text, chip)] if chip else [(letter, letter) for letter in text]
 
     def key(self, key):
-        if key == "\x7f":
+        if self.is_asking:
+            self.is_asking = False
+            note("answers.jsonl", key)
+        elif key == "\x7f":
             del self.box[-1:]
         elif key != "\r":
             self.box.append((key, key))
@@ -64,9 +70,13 @@ class Interface:
             self.box, self.in_turn = [], True
             note("submitted.jsonl", {"text": text, "at": time.time()})
             if "EXIT NOW" in text:
+                show(f"\nOut of memory in {os.getcwd()}\n")
                 sys.exit(3)
             self.last_id = "".join(re.findall(r' id="(.*?)"', text)[:1])
             show("\r\x1b[K> " + shown.replace("\n", "\n  ") + "\n\n")
+            if setting("TUI_ASK") and setting("TUI_ASK") in text:
+                self.is_asking = True
+                show("May I run `$(touch injected)`?\n> 1. Yes\n  2. No\n")
 
     def end_turn(self):
         self.in_turn = False
@@ -100,7 +110,7 @@ class Interface:
                     else:
                         self.paste(found[1].decode().replace("\r", "\n"))
                 self.draw()
-            if self.in_turn and not os.path.exists(setting("TUI_HOLD", "")):
+            if self.in_turn and not self.is_asking and not os.path.exists(setting("TUI_HOLD", "")):
                 self.end_turn()
 
 

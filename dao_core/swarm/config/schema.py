@@ -86,6 +86,7 @@ class SwarmOptions(SnakeCaseSettings):
     max_messages_per_minute: Positive = 120
     max_spawned: Count = 8
     max_spawn_depth: Count = 2
+    notify: Filled | None = None
 
 
 class SwarmKeys(SwarmOptions):

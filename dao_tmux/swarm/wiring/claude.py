@@ -18,7 +18,8 @@ def plan(context: WiringContext) -> Plan:
     if context.hook:
         # A `claude -p` that the agent starts does not end the agent's turn.
         run = shlex.quote(str(context.hook))
-        hooks["Stop"] = _hook(f"case $CLAUDE_CODE_ENTRYPOINT in sdk*) ;; *) exec {run} ;; esac")
+        report = _hook(f"case $CLAUDE_CODE_ENTRYPOINT in sdk*) ;; *) exec {run} ;; esac")
+        hooks |= dict.fromkeys(("UserPromptSubmit", "Stop", "StopFailure"), report)
     servers = {SERVER: context.stdio_server()} if context.server else {}
     write_json(
         plugin / ".claude-plugin/plugin.json",

@@ -1,4 +1,4 @@
-"""Reads what Claude Code's `Stop` hook and Codex's `notify` program are told."""
+"""Reads what Claude Code's hooks and Codex's `notify` program are told."""
 
 import json
 from dataclasses import dataclass
@@ -10,15 +10,31 @@ class HookTurn:
     session_id: str | None
 
 
-def read_hook(payload: bytes) -> HookTurn | None:
-    """Returns None unless the payload reports a finished turn."""
+@dataclass(frozen=True)
+class HookPrompt:
+    """A turn has begun."""
+
+
+@dataclass(frozen=True)
+class HookFailure:
+    cause: str
+
+
+def read_hook(payload: bytes) -> HookTurn | HookPrompt | HookFailure | None:
+    """Returns None unless the payload reports the beginning or the end of a turn."""
     try:
         data = json.loads(payload.decode(errors="replace"))
     except (ValueError, RecursionError):
         return None
     if not isinstance(data, dict):
         return None
-    if data.get("hook_event_name", data.get("type")) not in (None, "Stop", "agent-turn-complete"):
+    event = data.get("hook_event_name", data.get("type"))
+    if event == "UserPromptSubmit":
+        return HookPrompt()
+    if event == "StopFailure":
+        said = (data.get(key) for key in ("last_assistant_message", "error_details", "error"))
+        return HookFailure(str(next(filter(None, said), "it gave no reason")))
+    if event not in (None, "Stop", "agent-turn-complete"):
         return None
     text = data.get("last_assistant_message", data.get("last-assistant-message"))
     session_id = data.get("session_id", data.get("thread-id"))

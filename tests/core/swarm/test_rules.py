@@ -66,7 +66,7 @@ def test_a_message_counts_toward_the_rate_for_one_minute(state):
 
 def test_an_agent_is_busy_until_its_timeout(state):
     state.agents["dev"].delivered, state.agents["dev"].busy_since = 1, NOW
-    assert [statuses(state, NOW + later)[1].state for later in (4.9, 5)] == ["busy", "idle"]
+    assert [statuses(state, NOW + later)[1].state for later in (4.9, 5)] == ["busy", "stalled"]
     with pytest.raises(Busy):
         check(state, message(), NOW + 4.9)
     check(state, message(), queue=True)

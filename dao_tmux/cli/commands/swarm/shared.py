@@ -1,6 +1,7 @@
 """What the swarm's commands have in common."""
 
 import os
+import time
 
 import click
 
@@ -37,13 +38,15 @@ def own_name(instance: SwarmInstance) -> str | None:
 
 
 def print_statuses(agents: list[AgentStatus]) -> None:
-    rows = [["AGENT", "TYPE", "STATE", "QUEUED", "CAPTURE", "SESSION", "TALKS TO", "NOTE"]]
+    rows = [["AGENT", "TYPE", "STATE", "QUEUED", "CAPTURE", "SESSION", "TALKS TO", "FOR", "NOTE"]]
     for a in agents:
-        remark = a.stalled or a.status or (f"owes a reply to {a.owes}" if a.owes else "")
         peers = ",".join(a.can_talk_to) or "-"
-        cells = [a.name, a.type, a.state, str(a.queued), a.capture, a.session, peers, remark]
+        cells = [a.name, a.type, a.state, str(a.queued), a.capture, a.session, peers]
+        cells += [a.lasted(time.time()) or "-", a.remark]
         rows.append([one_line(cell) for cell in cells])
     click.echo("\n".join(columns(rows)))
+    if needy := [a.name for a in agents if a.needs_you]:
+        click.echo(f"Needs you: {', '.join(needy)}. Look with `dao swarm attach {needy[0]}`.")
 
 
 def attach_to(instance: SwarmInstance, agent: str) -> None:

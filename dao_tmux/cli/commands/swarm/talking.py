@@ -13,6 +13,7 @@ from dao_core.limits import MAX_PROPOSAL_BYTES
 from dao_core.settings.files import read_user_file, read_user_stream
 from dao_core.swarm.events import NAME, SWARM, USER, Message, Via
 from dao_core.swarm.message_rules import SendOptions
+from dao_core.text import plain
 from dao_tmux.cli.commands.swarm import swarm_command
 from dao_tmux.cli.commands.swarm.shared import current_instance, own_name, warn_if_moved
 from dao_tmux.cli.decorators import together
@@ -74,8 +75,8 @@ class SendRequest:
                 f"{message.to} did not take {message.id} in {self.wait_timeout:g} s. "
                 "It stays queued, so do not send it again."
             )
-        stalled = self.instance.state.agents[message.to].stalled
-        why = f" (it is stalled: {stalled})" if stalled else ""
+        state, cause, needs_you = self.instance.state.agents[message.to].condition
+        why = f" (it is {state}: {plain(cause)})" if needs_you and status == "queued" else ""
         preposition = "for" if status == "queued" else "to"
         click.echo(f"{status} {message.id} {preposition} {message.to}{why}")
 
