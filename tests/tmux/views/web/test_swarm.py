@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.project import wait_until
@@ -34,7 +36,7 @@ def test_a_swarm_is_followed_as_it_grows_and_after_it_is_down(team, page):
     team.send("dev", f"Then {HOSTILE}")
     tools(team, "dev").set_status(HOSTILE)
     row = page.locator("#agents tbody tr").nth(1).locator("th, td")
-    expect(row).to_have_text(["dev", "busy", "1", "lead", HOSTILE])
+    expect(row).to_have_text(["dev", re.compile(r"^busy since \d"), "1", "lead", HOSTILE])
     expect(page.locator("[data-seat=dev] .byline")).to_contain_text("1 queued")
     expect(page.locator("#queues li")).to_have_text(f"user: Then {HOSTILE}")
     expect(page.locator(".edge.lost")).to_have_text("user to dev: 1 message")
