@@ -14,6 +14,8 @@ _STYLE = re.compile(r"\x1b\[([\d;:]*)m")
 _CODE = re.compile(r"[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|[\d:]+")
 _COLOUR = re.compile(r"3[0-8](?:[;:].*)?|9[0-7]")
 _GREY = re.compile(r"90|38;5;(?:8|24\d)")
+_OPTION = re.compile(r"\W*\d+[.)] ")
+_RULE = re.compile(r"^[─▔]{3,}$", re.MULTILINE)
 _MARGIN = " \xa0│┃"
 _DIALOG_ROWS = 14
 _ROWS_ABOVE_BOX = 8
@@ -25,6 +27,8 @@ class Screen(NamedTuple):
     cursor_x: int
     cursor_y: int
     width: int
+    reads_lines: bool = False
+    """Such a program erases nothing, so a menu that output follows has been answered."""
 
 
 @dataclass(frozen=True)
@@ -99,18 +103,27 @@ def _read_cursor(layers: _Layers, screen: Screen, known: CliScreens, usual_promp
     asked = line if line.strip() or not y else rows[y - 1]
     is_usual = bool(usual_prompt) and line.startswith(usual_prompt)
     if not is_usual and re.search(QUESTION, asked):
-        return replace(sight, dialog=asked.strip(_MARGIN))
+        return replace(sight, dialog=_menu(rows, screen) or asked.strip(_MARGIN))
     if length := prompt_length():
         after_cursor = layers.uncoloured[start + cursor : end].partition("  ")[0]
         draft = (solid[length:] + after_cursor).strip(_MARGIN)
         sight = replace(sight, has_prompt=True, draft=draft)
         if not re.search(MENU, rows[y]):
             return sight
+    menu = _menu(rows, screen)
+    return Sight(dialog=menu, before_cursor=line) if menu else sight
+
+
+def _menu(rows: list[str], screen: Screen) -> str:
+    """Returns the question of the menu that is open, if one is."""
     last = [row for row in rows if row.strip(_MARGIN)][-_DIALOG_ROWS:]
-    if re.search(MENU, "\n".join(last)) and len(last) > 1:
-        questions = [row for row in (row.strip(_MARGIN) for row in last) if row.endswith("?")]
-        return Sight(dialog=questions[-1] if questions else "a menu is open", before_cursor=line)
-    return sight
+    if len(last) < 2 or not re.search(MENU, shown := "\n".join(last)):
+        return ""
+    newest = last[-2:] if rows[screen.cursor_y].strip() else last[-1:]
+    if screen.reads_lines and not any(map(_OPTION.match, newest)):
+        return ""
+    framed = (row.strip(_MARGIN) for row in _RULE.split(shown)[-1].splitlines())
+    return next((row for row in reversed([*framed]) if row.endswith("?")), "a menu is open")
 
 
 def _layers(styled: str) -> _Layers:

@@ -76,6 +76,7 @@ class Lookout:
 
     def take_in(self, printed: str) -> None:
         mark, screen = Glance.parse(printed)
+        screen = screen._replace(reads_lines=self.terminal.reads_lines())
         self.looked_at = time.time()
         if screen != self._screen:
             self._screen, self._changed_at = screen, self.looked_at

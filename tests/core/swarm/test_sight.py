@@ -83,3 +83,11 @@ def test_an_unknown_program_is_read_at_its_cursor(shown, column, usual, expected
     screen = Screen(shown, column, shown.count("\n"), 40)
 
     assert findings(read_screen(screen, UNKNOWN, usual)) == expected
+
+
+@pytest.mark.parametrize(("below", "dialog"), [("", "Go on?"), ("Done.\n", "")])
+def test_a_line_readers_menu_is_open_until_output_follows(below, dialog):
+    shown = f"Go on?\n1. Yes\n2. No\n{below}"
+    screen = Screen(shown, 0, shown.count("\n"), 40, reads_lines=True)
+
+    assert read_screen(screen, UNKNOWN).dialog == dialog
