@@ -80,7 +80,14 @@ def write_launch_files(
     mcp_config = folder / "wiring/mcp.json"
     if uses(agent, "mcp_config_path"):
         write_mcp_config(mcp_config, agent, mcp_argv, token, swarm.path)
-    values = {"mcp_config_path": str(mcp_config), "session_uuid": conversation or ""}
+    brief_file = folder / "wiring/brief.md"
+    if uses(agent, "brief_path"):
+        write_private(brief_file, brief(swarm, agent).encode())
+    values = {
+        "brief_path": str(brief_file),
+        "mcp_config_path": str(mcp_config),
+        "session_uuid": conversation or "",
+    }
     command = filled_command(command, values)
     agent = replace(agent, env={name: filled(text, values) for name, text in agent.env.items()})
     wired = wire(agent, command, folder / "wiring", hook, mcp_argv, token, inherited)

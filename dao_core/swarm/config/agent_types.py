@@ -24,7 +24,9 @@ BARE_SHELL = re.compile(r"(\S*/)?(ba|da|z|k|fi)?sh( +(-[il]+|--\w+))*")
 
 _SHELL = "shell"
 _CAPTURES = {"hooks": "hook", "heuristic": "pane"}
-_KNOWN_AT_START = {name: f"{{{{{name}}}}}" for name in ("mcp_config_path", "session_uuid")}
+_KNOWN_AT_START = {
+    name: f"{{{{{name}}}}}" for name in ("brief_path", "mcp_config_path", "session_uuid")
+}
 _ADDED = {
     "hermes": AgentType(TypeKeys(command="hermes"), "hermes"),
     _SHELL: AgentType(
@@ -75,7 +77,8 @@ def _from_catalog(catalog: Catalog, name: str) -> AgentType:
     template = catalog.template(name)
     profile = catalog.profiles[template.agent]
     # Without the tools it is a plain terminal, unless the profile says that it takes a brief.
-    brief = profile.brief if profile.mcp or "brief" in profile.model_fields_set else "none"
+    given = profile.brief if "brief" in profile.model_fields_set else None
+    brief = given if profile.mcp else given or "none"
     keys = TypeKeys(boot_delay_ms=4000) if template.agent == "gemini" else TypeKeys()
     if status := profile.status or (profile.ready_hint and "heuristic"):
         keys = keys.overridden(capture=_CAPTURES[status])
@@ -86,6 +89,7 @@ def _from_catalog(catalog: Catalog, name: str) -> AgentType:
         takes_brief=brief != "none" and _SHELL not in (name, template.agent),
         prompt=template.prompt or "",
         has_tools=profile.mcp,
+        brief_by=brief,
         asks_for_hooks=profile.status == "hooks",
         ready_hint=profile.ready_hint,
     )

@@ -26,6 +26,8 @@ class AgentType:
     """Why the type cannot be started, if `keys.command` is None."""
     has_tools: bool = True
     asks_for_hooks: bool = False
+    brief_by: str | None = None
+    """Its profile's `brief`, if that is given."""
     ready_hint: str | None = None
     resume_swap: tuple[str, str] | None = None
     """How its command begins, and how it begins instead to resume."""
@@ -68,6 +70,7 @@ class Agent:
     """A person added it, and no file lists it."""
     worktree: str | None = None
     """The agent in whose worktree it runs, in the folder that matches `workdir`."""
+    is_briefed_by_flag: bool = False
     takes_system_prompt: bool = False
 
 

@@ -81,6 +81,7 @@ class Resolver:
             workdir=workdir,
             create_workdir=bool(keys.create_workdir),
             worktree=self._name if keys.worktree else None,
+            is_briefed_by_flag=self._is_briefed_by_flag(command),
             takes_system_prompt=_takes_system_prompt(command),
             env=keys.env,
             can_talk_to=peers,
@@ -185,6 +186,16 @@ class Resolver:
             self._warn("capture", "no_hook", f"{text}. Set capture: pane.")
             return "pane"
         return wanted
+
+    def _is_briefed_by_flag(self, command: str) -> bool:
+        has_path = "brief_path" in PLACEHOLDER.findall(" ".join([command, *self.keys.env.values()]))
+        if self._type.brief_by != "flag":
+            return has_path and self._type.brief_by is None
+        if has_path or _takes_system_prompt(command):
+            return True
+        text = 'its profile has brief = "flag", but no {{brief_path}}, so the brief is typed'
+        self._warn("type", "unused_brief", f"{text}. Put that in its args.")
+        return False
 
     def _ready_hint(self, capture: Capture) -> str | None:
         if self._type.ready_hint and capture != "pane":

@@ -86,7 +86,7 @@ def first_prompt(swarm: Swarm, agent: Agent) -> str:
     if not agent.takes_brief:
         return ""
     parts = [agent.first_prompt.strip()]
-    if not (agent.is_added and agent.takes_system_prompt):
+    if not (agent.is_briefed_by_flag or (agent.is_added and agent.takes_system_prompt)):
         parts.append(brief(swarm, agent))
     if agent.in_first_prompt_append_your_task_will_be_sent_in_the_next_prompt:
         parts.append(_text(swarm, agent, swarm.templates.task_notice, _TASK_NOTICE))

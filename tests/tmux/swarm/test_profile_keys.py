@@ -17,7 +17,8 @@ PROFILES = """
 command = "hermes"
 args = ["--mcp-config={{mcp_config_path}}", "--new", "{{session_uuid}}"]
 resume_args = ["--mcp-config={{mcp_config_path}}", "--again", "{{session_uuid}}"]
-env = { TOOLS = "{{mcp_config_path}}" }
+env = { TOOLS = "{{mcp_config_path}}", BRIEF = "{{brief_path}}" }
+brief = "flag"
 status = "heuristic"
 ready_hint = "> *$"
 
@@ -29,15 +30,18 @@ ready_hint = "%$"
 
 def test_a_profile_gets_the_tools_resumes_and_ends_a_turn_only_at_its_prompt(team):
     team.project.write(".dao/agents.toml", PROFILES)
-    team.up({"other": {"type": "never-ready"}, "dev": {"type": "mine"}})
+    dev = {"type": "mine", "first_prompt": "Go.", "append_agents_that_you_can_talk_to_prompt": True}
+    team.up({"other": {"type": "never-ready"}, "dev": dev})
     team.send("other", "Work")
     team.prompts("other", 1)
-    for turns in (1, 2):
+    for turns in (2, 3):
         team.send("dev", "Work")
         team.until(lambda state, turns=turns: state.agents["dev"].turns == turns)
     assert team.instance.agent_state("other").turns == 0
 
     (start,) = team.notes("dev", "starts")
+    assert Path(start["env"]["BRIEF"]).read_text().startswith("You are dev")
+    assert team.prompts("dev")[0] == "Go."
     tools, _, conversation = start["argv"]
     assert tools == f"--mcp-config={start['env']['TOOLS']}"
     file = Path(start["env"]["TOOLS"])
@@ -71,6 +75,7 @@ def test_status_mcp_and_resume_args_shape_the_agent(project):
 @pytest.mark.parametrize(
     ("profile", "keys", "warning"),
     [
+        ('brief = "flag"', {}, "so the brief is typed"),
         ('status = "hooks"', {}, "only claude and codex have a hook"),
         ('resume_args = ["--last"]', {"command": "wrapper mine"}, "resume_args cannot be used"),
         ('ready_hint = ">$"', {"capture": "none"}, "ready_hint is not used"),
