@@ -153,6 +153,13 @@ class AgentState:
         return awaits_reply or self.own_turn is not None
 
     @property
+    def has_unfinished_turn(self) -> bool:
+        """Whether resuming has work to take up: a turn that was running, or one that failed."""
+        is_typed = self.own_turn is not None and not self.own_turn.is_guess
+        is_open = self.delivered > self.completed or isinstance(self.cut_short, AgentFailed)
+        return is_typed or (is_open and bool(self.unanswered))
+
+    @property
     def condition(self) -> Condition:
         if self.life == "exited" and self.exit:
             return Condition("exited", self.exit.text, self.exit.is_crash)

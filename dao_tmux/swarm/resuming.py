@@ -17,14 +17,14 @@ def continue_cut_off_turn(
 ) -> None:
     """Queues the turn's mail again, since a CLI that is ended may not have saved it."""
     with instance.writing():
-        if agent.delivered == agent.completed:
+        if not agent.has_unfinished_turn:
             return
         # The receipt would prove at once that the last message has been delivered.
         last_submitted_file(instance, agent.name).unlink(missing_ok=True)
         mail = [message for message in agent.unanswered if not message.is_instruction]
         for message in reversed(mail):
             instance.emit(MessageRequeued(id=message.id, to=agent.name))
-        if keeps_conversation and agent.unanswered and not mail:
+        if keeps_conversation and not mail:
             instance.emit(new_message(SWARM, agent.name, "reminder", _GO_ON))
 
 

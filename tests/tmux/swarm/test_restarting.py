@@ -5,6 +5,7 @@ import re
 import shutil
 
 from dao_core.swarm.config import load_swarm
+from dao_core.swarm.events import AgentFailed, AgentWorking
 from dao_tmux.swarm import mailbox_files, sessions
 from dao_tmux.swarm.lifecycle import down, up
 
@@ -52,6 +53,21 @@ def test_a_turn_that_down_cut_off_goes_on_and_a_fresh_start_says_what_it_leaves(
     warnings = restart(team)
     assert "leaves its conversation talk-dev" in warnings and last.id in warnings
     assert "--resume talk-dev" in team.dao("sessions").stdout
+
+
+def test_a_turn_that_failed_or_that_a_person_typed_goes_on_too(team):
+    team.up({"dev": {"first_prompt": "Begin.", "env": {"TUI_HOLD": "hold"}}}).await_quiet()
+    send_and_hold(team, "Task")
+
+    for news, count, typed in (
+        (AgentFailed(agent="dev", text="Overloaded"), 3, "Task"),
+        (AgentWorking(agent="dev", is_guess=False), 4, "Your last turn was cut off"),
+    ):
+        down(team.instance)
+        team.instance.emit(news)
+        restart(team, resume=True)
+        assert typed in team.prompts("dev", count)[-1]
+        team.await_quiet()
 
 
 def test_two_projects_each_have_a_lead_and_the_first_keeps_the_name(team, tmp_path):

@@ -85,8 +85,8 @@ def down_command(only: list[str]) -> None:
     for name, agent in instance.state.agents.items():
         if name in ended and (mail := agent.queued_mail):
             click.echo(f"{name} keeps {mail} queued. `dao swarm queue {name} --clear` drops that.")
-        if name in ended and agent.delivered > agent.completed and agent.unanswered:
-            note(f"{name} was in a turn. `{agent.start_command}` goes on with it.")
+        if name in ended and agent.has_unfinished_turn:
+            note(f"{name} has not finished its turn. `{agent.start_command}` goes on with it.")
 
 
 @swarm_command("restart")
