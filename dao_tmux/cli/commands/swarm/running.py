@@ -107,6 +107,6 @@ def sessions_command() -> None:
         line = resume_command(agent, conversation) or "(starts afresh)"
         rows.append([name, one_line(conversation) or "-", one_line(line, 4000)])
         former = (agent_state and agent_state.former_conversation) or ""
-        if former != conversation and (line := resume_command(agent, former)):
-            rows.append([f"{name} (earlier)", one_line(former), one_line(line, 4000)])
+        if former != conversation and (reopens := resume_command(agent, former)):
+            rows.append([f"{name} (earlier)", one_line(former), one_line(reopens, 4000)])
     click.echo("\n".join(columns(rows)))
