@@ -123,7 +123,9 @@ def _menu(rows: list[str], screen: Screen) -> str:
     if screen.reads_lines and not any(map(_OPTION.match, newest)):
         return ""
     framed = (row.strip(_MARGIN) for row in _RULE.split(shown)[-1].splitlines())
-    return next((row for row in reversed([*framed]) if row.endswith("?")), "a menu is open")
+    # A labelled row, such as an agent's reason, is a detail of the question above it.
+    questions = [row for row in framed if row.endswith("?") and not re.match(r"\w+: ", row)]
+    return questions[-1] if questions else "a menu is open"
 
 
 def _layers(styled: str) -> _Layers:

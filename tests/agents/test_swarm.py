@@ -234,7 +234,7 @@ ASKING = {
 @pytest.mark.parametrize("cli", ASKING)
 def test_states_are_true_and_mail_waits_for_a_draft_and_a_dialog(swarm, project, cli):
     command, risky_call, question = ASKING[cli]
-    swarm.configure({"name": "ada", "type": cli, "command": command})
+    swarm.configure({"name": "ada", "type": cli, "command": command, "first_prompt": "Hello"})
     usual, model = swarm.standin.script, {"answer": None}
     released = threading.Event()
     swarm.standin.script = lambda request: (model["answer"] or usual)(request)
