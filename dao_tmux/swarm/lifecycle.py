@@ -243,4 +243,5 @@ def _failure(agent: AgentState, command: str) -> str:
             "stays queued. If it is only slow, raise ready_timeout_ms."
         )
     cause = agent.condition.cause or "it was taken down"
-    return plain(f"{agent.name} exited as it started: {cause}. Correct `{shorten(command, 200)}`.")
+    cause = cause.replace("its command", f"its command `{shorten(command, 200)}`", 1)
+    return plain(f"{agent.name} exited as it started: {cause}. Correct it.")
