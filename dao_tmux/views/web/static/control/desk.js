@@ -14,7 +14,7 @@ const INSET = 6;
 
 /** @type {Map<string, CanvasWindow>} */
 const windows = new Map();
-const narrow = matchMedia("(max-width: 44rem)");
+export const narrow = matchMedia("(max-width: 44rem)");
 /** @type {Room | undefined} */
 let room;
 /** The id of the window that was last in use. */

@@ -3,7 +3,16 @@ import { showMessages } from "./arcs.js";
 import { showNeeds, visitNext } from "./attention.js";
 import { canvas, currentView, goTo, inSight, startCanvas, world } from "./canvas.js";
 import { connect, onRoom } from "./connection.js";
-import { currentId, fitAll, settle, showRoom, showWindow, startDesk, step } from "./desk.js";
+import {
+  currentId,
+  fitAll,
+  narrow,
+  settle,
+  showRoom,
+  showWindow,
+  startDesk,
+  step,
+} from "./desk.js";
 import { startKeyboard } from "./keyboard.js";
 import { boxes, keepView } from "./layout.js";
 import { keepMouseTrue } from "./mouse.js";
@@ -23,7 +32,7 @@ let wasEmpty = true;
 
 startCanvas(() => {
   settle();
-  keepView(currentView());
+  if (!narrow.matches) keepView(currentView());
 });
 startDesk();
 startKeyboard();
@@ -40,10 +49,12 @@ canvas.addEventListener("keydown", ({ key }) => key === "Escape" && panel.close(
 onRoom((room) => {
   showRoom(room);
   if (wasEmpty && boxes.size) {
-    if (room.layout?.view) goTo(room.layout.view, false);
+    // A phone neither takes nor changes the kept view, of which it would show only a corner.
+    const kept = narrow.matches ? null : room.layout?.view;
+    if (kept) goTo(kept, false);
     // The kept view may be that of a larger screen, or of windows that are gone.
     const isAnyInSight = [...boxes.values()].some((box) => overlap(box, inSight()));
-    if (!room.layout?.view || !isAnyInSight) fitAll(false);
+    if (!kept || !isAnyInSight) fitAll(false);
   }
   wasEmpty = !boxes.size;
   settle();
