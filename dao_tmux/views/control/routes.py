@@ -102,6 +102,7 @@ async def _keep_layout(request: Request) -> Response:
 
 
 def _refused(request: Request, error: Exception) -> Response:
+    assert isinstance(error, DaoError)
     return JSONResponse({"problems": problems_of(error)}, 400)
 
 

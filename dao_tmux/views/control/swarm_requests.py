@@ -67,7 +67,8 @@ class AddAgent(SwarmRequest):
 
     def perform(self, workspace: Workspace, stop: Event) -> Done:
         notes: list[str] = []
-        options = dict(self) | {"can_talk_to": self.can_talk_to.replace(",", " ").split()}
+        options = dict(self)
+        options["can_talk_to"] = self.can_talk_to.replace(",", " ").split()
         added = add_agent(**options, work_dir=workspace.root, tell=notes.append)
         return Done(message=f"Added {added.name}.", text="\n".join(notes) or None)
 

@@ -181,7 +181,8 @@ class RunWindows:
         def window_of(name: str | None) -> str | None:
             if talk.correspondents.get(name or "") == "person":
                 return None
-            return id if (id := f"{self.id}/{name}") in self.seats else self.id
+            id = f"{self.id}/{name}"
+            return id if id in self.seats else self.id
 
         return {
             "id": f"{self.id}/{message.id}",
