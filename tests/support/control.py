@@ -15,9 +15,9 @@ from tests.support.swarms import ScriptedSwarm
 
 
 class ControlRoom:
-    def __init__(self, project, *arguments):
+    def __init__(self, project, *arguments, flag="--control"):
         self.project = project
-        self.server = project.spawn("view", "--control", *arguments)
+        self.server = project.spawn("view", *filter(None, [flag]), *arguments)
         self.url = self.server.stdout.readline().strip()
         assert self.url, self.server.communicate()[1]
         address = urlsplit(self.url)
@@ -73,8 +73,8 @@ def control(project):
     """Starts a control room with the given arguments. Each is stopped with the test."""
     started = []
 
-    def start(*arguments):
-        started.append(ControlRoom(project, *arguments))
+    def start(*arguments, **options):
+        started.append(ControlRoom(project, *arguments, **options))
         return started[-1]
 
     yield start

@@ -5,8 +5,7 @@ import shutil
 import sys
 import threading
 import webbrowser
-from contextlib import suppress
-from functools import partial
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ from dao_tmux.hosts.tmux_server import TmuxServer
 from dao_tmux.system.extras import require_extra
 from dao_tmux.views import following
 from dao_tmux.views.following import Follower, follow
+from dao_tmux.views.redirect import private_redirect
 from dao_tmux.views.terminal.logs import logs
 from dao_tmux.views.terminal.viewer import watch
 
@@ -124,7 +124,12 @@ def serve_page(
     if folder:
         kind = next(kind for kind in kinds() if kind.name == folder.parent.name)
         start_path = f"/{kind.name}/{kind.address(workspace, folder.name)}"
-    announce = partial(_announce, "read every prompt and reply", open_browser)
+
+    def announce(url: str) -> None:
+        _announce(url, "read every prompt and reply")
+        if open_browser:
+            _open(url)
+
     with suppress(KeyboardInterrupt):
         serve(workspace, start_path, Network(**network), announce)
 
@@ -134,21 +139,26 @@ def _serve_control_room(id: str | None, *, open_browser: bool, **network: Any) -
     require_extra("web", "starlette", "uvicorn", "websockets")
     from dao_tmux.views.control.server import Network, serve
 
-    announce = partial(_announce, "run any command as you", open_browser)
-    with suppress(KeyboardInterrupt):
+    def announce(url: str) -> None:
+        _announce(url, "run any command as you")
+        if open_browser:
+            _open(cleanup.enter_context(private_redirect(url)))
+
+    with suppress(KeyboardInterrupt), ExitStack() as cleanup:
         serve(Path.cwd(), id, Network(**network), announce)
 
 
-def _announce(power: str, open_browser: bool, url: str) -> None:
+def _announce(url: str, power: str) -> None:
     click.echo(url)
     note(f"Whoever has this URL can {power}. Ctrl-C stops the page.")
-    if open_browser:
-        threading.Thread(target=_open, args=[url], daemon=True).start()
 
 
 def _open(url: str) -> None:
-    if not webbrowser.open(url):
-        note("No browser was found. Open the URL yourself.")
+    def open_or_say_so() -> None:
+        if not webbrowser.open(url):
+            note("No browser was found. Open the URL yourself.")
+
+    threading.Thread(target=open_or_say_so, daemon=True).start()
 
 
 @click.command("attach")

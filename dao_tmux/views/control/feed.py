@@ -7,13 +7,11 @@ from contextlib import suppress
 
 from dao_tmux.views.control.windows import Json
 
-_TICK_S = 0.25
-
 
 class RoomFeed:
-    def __init__(self, room: Callable[[bool], Json]) -> None:
+    def __init__(self, room: Callable[[bool], Json], tick_s: float = 0.25) -> None:
         """`room` is told whether to hurry."""
-        self._room = room
+        self._room, self._tick_s = room, tick_s
         self._latest: Json | None = None
         self._text = ""
         self._computed_at = float("-inf")
@@ -35,13 +33,13 @@ class RoomFeed:
                 yield (sent := self._text)
             elif not self._must_hurry:
                 with suppress(asyncio.TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), _TICK_S)
+                    await asyncio.wait_for(self._changed.wait(), self._tick_s)
 
     async def _refresh(self) -> None:
         """Whichever page finds the room stale works it out, and wakes the others."""
         async with self._computing:
             clock = asyncio.get_running_loop().time
-            if self._must_hurry or clock() - self._computed_at >= _TICK_S:
+            if self._must_hurry or clock() - self._computed_at >= self._tick_s:
                 hurry, self._must_hurry, before = self._must_hurry, False, self._text
                 self._latest, self._text = await asyncio.to_thread(self._compute, hurry)
                 self._computed_at = clock()

@@ -51,6 +51,8 @@ class Hub:
         self._kept_layout = Kept(f"layout-{self.home.id}", Layout)
         self._layout = self._kept_layout.read().to_dict()
         self._machine = Machine(home.dao_dir)
+        self.stopping = threading.Event()
+        """Setting it ends the actions that are under way."""
         self._lock = threading.RLock()
         self._closed = threading.Event()
         self._own_actions: dict[str, Callable[[Arguments], Done]] = {
@@ -100,6 +102,7 @@ class Hub:
 
     def close(self) -> None:
         self._closed.set()
+        self.stopping.set()
         self._machine.close()
 
     def _runs(self) -> list[RunWindows]:

@@ -29,6 +29,8 @@ from dao_tmux.views.control.throttle import Throttle, refusal
 from dao_tmux.views.web import routes as pages
 from dao_tmux.views.web.rendering import render
 
+_CLOSING_CHECK_S = 0.1
+
 
 class _Act(Model):
     workspace: str | None = None
@@ -88,11 +90,14 @@ async def _act(request: Request) -> Response:
     if state.action_slots.locked():
         return refusal(f"{MAX_RUNNING_ACTIONS} actions are under way. Wait for one to end.", 429)
     async with state.action_slots:
-        try:
-            done = await run_in_threadpool(state.hub.act, act.workspace, act.name, act.arguments)
-        finally:
-            state.feed.hurry()
-    return JSONResponse(done.to_dict())
+        call = run_in_threadpool(state.hub.act, act.workspace, act.name, act.arguments)
+        action = asyncio.ensure_future(call)
+        while not action.done():
+            await asyncio.wait([action], timeout=_CLOSING_CHECK_S)
+            if state.closing():  # A question or a merge could hold the server up for minutes.
+                state.hub.stopping.set()
+    state.feed.hurry()
+    return JSONResponse(action.result().to_dict())
 
 
 async def _keep_layout(request: Request) -> Response:

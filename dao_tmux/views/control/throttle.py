@@ -1,5 +1,7 @@
-"""Holds the requests and sockets that act to their stated limits. It stands behind the guard, so
-that a stranger's requests use up nothing."""
+"""Keeps the requests and sockets that act within their stated limits.
+
+It stands behind the guard, so that a stranger's requests use up nothing.
+"""
 
 import time
 from collections.abc import Callable

@@ -26,7 +26,7 @@ _PREVIEW_CHARS = 160
 _TAIL_CHARS = 4000
 _MESSAGE_CHARS = 280
 _PREVIEW_REST_S = 1.0
-_ENDED_REST_S = 2.0
+_ENDED_REST_S = 1.0
 _REST_PER_WORK = 20
 
 
@@ -63,10 +63,10 @@ class RunWindows:
         began = time.thread_time()
         try:
             self._follow(hurry)
-        except (DaoError, OSError) as error:
+        except Exception as error:  # No log, however odd, may take the other windows down.
             # It is read from its start next time, since it may have been restored by then.
             self.follower, self._drawn, self.seats, self.messages = None, None, {}, []
-            self.windows = [self._unreadable(str(error))]
+            self.windows, self.is_opened = [self._unreadable(error)], False
         rest_s = (time.thread_time() - began) * _REST_PER_WORK
         self._due = time.monotonic() + max(rest_s, 0 if self.is_live else _ENDED_REST_S)
 
@@ -117,7 +117,8 @@ class RunWindows:
             "actions": [],
         }
 
-    def _unreadable(self, problem: str) -> Json:
+    def _unreadable(self, error: Exception) -> Json:
+        problem = str(error) if isinstance(error, DaoError | OSError) else repr(error)
         title = f"{self.kind.noun.capitalize()} {self.name}"
         window = self._window(self.id, "run", title, "", Mark("bad", "unreadable"))
         window["state"]["cause"] = plain(problem)
@@ -139,7 +140,7 @@ class RunWindows:
         if self.is_live or view.panes_of or not view.seats:
             return []
         name, verb = (HIDE_SEATS, "Hide") if self.shows_seats else (SHOW_SEATS, "Show")
-        command = dao_command("watch", self.name)
+        command = dao_command("logs", self.name)
         return [Action(name, f"{verb} the {view.member}s", command, {"window": self.id})]
 
     def _seat(self, follower: Follower, id: str, seat: Seat) -> Json:

@@ -6,7 +6,7 @@ import socket
 import ssl
 from collections.abc import Callable
 from functools import partial
-from ipaddress import ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,15 +50,11 @@ def serve_guarded(
     `on_ready` gets the URL of `start_path`, with its token, once connections are accepted.
     """
     is_encrypted = _check_certificate(network)
+    if control:
+        refuse_exposed_shell(network)
     with _bind(network.listen or "127.0.0.1", network.port) as listener:
         host, port = listener.getsockname()[:2]
         address, machine = ip_address(host), socket.gethostname().lower()
-        if control and not (address.is_loopback or is_encrypted or network.allow_unencrypted_shell):
-            raise UsageError(
-                f"The control room is a shell as you, and on {network.listen} anyone on the "
-                "network could read its token. Give --tls-cert and --tls-key, or leave --listen "
-                "out and use an SSH tunnel. --allow-unencrypted-shell takes the risk."
-            )
         own_names = [machine, f"{machine}.local", str(network.listen).lower()]
         names = [] if address.is_loopback else own_names
         token = secrets.token_urlsafe(32)
@@ -77,10 +73,23 @@ def serve_guarded(
         )
         server: uvicorn.Server = uvicorn.Server(config)
         shown = machine if address.is_unspecified else f"[{host}]" if ":" in host else host
-        if is_encrypted and network.listen and not _is_address(network.listen):
+        if is_encrypted and names and network.listen and not _as_address(network.listen):
             shown = network.listen  # A certificate is for a name.
         on_ready(f"http{'s' * is_encrypted}://{shown}:{port}{start_path}?token={token}")
         server.run([listener])
+
+
+def refuse_exposed_shell(network: Network) -> None:
+    """Asked before anything listens. Any name but localhost may lead to a network."""
+    listen = network.listen or "localhost"
+    address = _as_address(listen)
+    is_loopback = address.is_loopback if address else listen.lower() == "localhost"
+    if not (is_loopback or network.tls_cert or network.allow_unencrypted_shell):
+        raise UsageError(
+            f"The control room is a shell as you, and on {listen} anyone who can see the "
+            "network's traffic could take it. Give --tls-cert and --tls-key, or leave --listen "
+            "out and use an SSH tunnel. --allow-unencrypted-shell takes the risk."
+        )
 
 
 def _check_certificate(network: Network) -> bool:
@@ -100,8 +109,11 @@ def _check_certificate(network: Network) -> bool:
     return True
 
 
-def _is_address(host: str) -> bool:
-    return ":" in host or host.replace(".", "").isdecimal()
+def _as_address(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host.strip("[]"))
+    except ValueError:
+        return None
 
 
 def _bind(host: str, port: int) -> socket.socket:
