@@ -54,7 +54,6 @@ class Hub:
         self.stopping = threading.Event()
         """Setting it ends the actions that are under way."""
         self._lock = threading.RLock()
-        self._closed = threading.Event()
         self._own_actions: dict[str, Callable[[Arguments], Done]] = {
             _ADD.name: self._add_workspace,
             _REMOVE.name: self._remove_workspace,
@@ -90,7 +89,7 @@ class Hub:
                 return own(arguments)
         if workspace_id is None:
             raise UsageError(f'The room has no action "{shorten(name, 60)}". Name a workspace.')
-        return perform(self.workspace(workspace_id), name, arguments, stop=self._closed)
+        return perform(self.workspace(workspace_id), name, arguments, stop=self.stopping)
 
     def terminal_of(self, window_id: str) -> TerminalTarget | None:
         if not any(window_id in run.seats for run in self._runs()):
@@ -101,7 +100,6 @@ class Hub:
         self._layout = self._kept_layout.change(lambda _: layout).to_dict()
 
     def close(self) -> None:
-        self._closed.set()
         self.stopping.set()
         self._machine.close()
 

@@ -13,6 +13,7 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -81,8 +82,10 @@ async def _room(socket: WebSocket) -> None:
     await socket.accept()
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(send_rooms)
-        await socket.receive()  # The page has nothing to say here, so any frame ends it too.
+        message = await socket.receive()
         tasks.cancel_scope.cancel()
+    if message["type"] == "websocket.receive":
+        await socket.close(WS_1008_POLICY_VIOLATION, "The room takes no frames.")
 
 
 async def _act(request: Request) -> Response:

@@ -29,7 +29,7 @@ SOCKET = """([url, protocols]) => new Promise((resolve) => {
   socket.onmessage = () => resolve(socket.protocol);
   socket.onclose = () => resolve("refused");
 })"""
-OVERSIZED_FRAME = """([url, protocols, size]) => new Promise((resolve) => {
+SEND_FRAME = """([url, protocols, size]) => new Promise((resolve) => {
   const socket = new WebSocket(url, protocols);
   socket.onopen = () => socket.send("x".repeat(size));
   socket.onclose = ({code}) => resolve(code);
@@ -121,9 +121,10 @@ def test_only_the_rooms_own_page_with_the_key_can_act(project, control, browser,
     too_long = " " * (limits.MAX_CONTROL_BODY_BYTES + 1)
     assert page.evaluate(POST, [act, too_long, bearer, "cors"]) == 413
     assert room.request("POST", "/control/act", iter([b"{}"]))[0] == 411
+    size = limits.MAX_CONTROL_FRAME_BYTES
+    assert page.evaluate(SEND_FRAME, [feed, key, size]) == 1008  # It reached the route.
     # The browser says 1006 if the connection closes before it has sent all of the frame.
-    size = limits.MAX_CONTROL_FRAME_BYTES + 1
-    assert page.evaluate(OVERSIZED_FRAME, [feed, key, size]) in (1009, 1006)
+    assert page.evaluate(SEND_FRAME, [feed, key, size + 1]) in (1009, 1006)
     page.close()
     room.stop()
     assert not redirect.parent.exists()
