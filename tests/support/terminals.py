@@ -13,7 +13,7 @@ from contextlib import contextmanager
 class TerminalClient:
     def __init__(self, socket):
         self.socket, self.output, self.screen = socket, b"", None
-        self.screens = self.typed = self.count = 0
+        self.screens = self.typed = self.count = self._shown = 0
 
     def send(self, type, **fields):
         self.socket.send(json.dumps({"type": type, **fields}))
@@ -25,8 +25,10 @@ class TerminalClient:
     def receive(self):
         if isinstance(frame := self.socket.recv(30), bytes):
             self.output += frame
-            if len(frame) > 1024:
-                self.send("shown", count=len(frame))
+            self._shown += len(frame)
+            if self._shown > 1024:
+                self.send("shown", count=self._shown)
+                self._shown = 0
         elif (frame := json.loads(frame))["type"] == "screen":
             self.output, self.screen, self.screens = b"", frame, self.screens + 1
         else:

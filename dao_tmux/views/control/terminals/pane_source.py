@@ -4,13 +4,17 @@ import asyncio
 import re
 import secrets
 
-from dao_core.limits import MAX_TERMINAL_BACKLOG_BYTES
+from dao_core.limits import MAX_SCROLLBACK_LINES, MAX_TERMINAL_BACKLOG_BYTES
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.views.control.terminals.control_mode import ControlClient, quoted
 from dao_tmux.views.control.terminals.snapshot import screen_from, snapshot_commands, unescaped
 from dao_tmux.views.control.terminals.source import Screen, Size
 
 _KEYS_PER_COMMAND = 512
+_FLOOD_REST_S = 0.15
+_FLOOD_LINES = 20
+_CALM_BYTES = MAX_TERMINAL_BACKLOG_BYTES // 4
+"""A flood is over once no more than this comes between two snapshots."""
 _NOT_PASTED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 """With an escape, pasted text could end its own bracket and go on as keys."""
 _TITLE, _IGNORED_STRING = b"\x1bk", b"\x1b^"
@@ -35,6 +39,7 @@ class PaneSource:
         self._pane = pane.id
         self._backlog = bytearray()
         self._is_outdated = True
+        self._is_flooding = False
         self._has_news = asyncio.Event()
         self._wanted_size: Size | None = None
 
@@ -46,19 +51,18 @@ class PaneSource:
         return source
 
     async def read(self) -> Screen | bytes:
-        while not self._is_outdated:
+        while not (self._is_outdated or self._is_flooding):
             # An escape at the very end waits for the byte that says what it begins.
             if output := bytes(self._backlog).removesuffix(b"\x1b"):
                 del self._backlog[: len(output)]
                 return output.replace(_TITLE, _IGNORED_STRING)
             self._has_news.clear()
             await self._has_news.wait()
-        await self._client.run(_flow(self._pane, "pause"))
-        self._backlog.clear()
-        self._is_outdated = False
-        # Output goes on from the very byte that the snapshot ends with.
-        commands = [*snapshot_commands(self._pane), _flow(self._pane, "continue")]
-        return screen_from((await self._client.run(*commands))[:-1])
+        if self._is_flooding:
+            await asyncio.sleep(_FLOOD_REST_S)
+            self._is_flooding = len(self._backlog) > _CALM_BYTES
+        # Scrollback costs a browser most, so in a flood it waits for the end.
+        return await self._snapshot(_FLOOD_LINES if self._is_flooding else MAX_SCROLLBACK_LINES)
 
     async def press(self, keys: bytes) -> None:
         starts = range(0, len(keys), _KEYS_PER_COMMAND)
@@ -82,6 +86,14 @@ class PaneSource:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _snapshot(self, scrollback: int) -> Screen:
+        await self._client.run(_flow(self._pane, "pause"))
+        self._backlog.clear()
+        self._is_outdated = False
+        # Output goes on from the very byte that the snapshot ends with.
+        commands = [*snapshot_commands(self._pane, scrollback), _flow(self._pane, "continue")]
+        return screen_from((await self._client.run(*commands))[:-1])
 
     def _if_alive(self, *commands: str) -> str:
         # A pane that someone has scrolled back would take the keys for its copy mode.
@@ -114,7 +126,7 @@ class PaneSource:
         elif not self._is_outdated:
             self._backlog += unescaped(escaped)
             if len(self._backlog) > MAX_TERMINAL_BACKLOG_BYTES:
-                self._is_outdated = True
+                self._is_outdated = self._is_flooding = True
                 self._client.send(_flow(pane, "pause"))
 
 

@@ -1,6 +1,5 @@
 """Turns what tmux holds of a pane into the bytes that bring a new terminal to the same state."""
 
-from dao_core.limits import MAX_SCROLLBACK_LINES
 from dao_tmux.views.control.terminals.control_mode import Printed
 from dao_tmux.views.control.terminals.source import Ended, Screen, Size
 
@@ -34,9 +33,9 @@ def unescaped(text: bytes) -> bytes:
     return text.decode("unicode_escape").encode("latin-1")
 
 
-def snapshot_commands(pane: str) -> list[str]:
+def snapshot_commands(pane: str, scrollback: int) -> list[str]:
     capture = f"capture-pane -epJ -t {pane}"
-    history = f"{capture} -S -{MAX_SCROLLBACK_LINES}"
+    history = f"{capture} -S -{scrollback}"
     fields = ",".join(f"#{{{name}}}" for name in _FIELDS)
     return [
         f"capture-pane -pPC -t {pane}",  # This is an escape sequence that has only begun.

@@ -104,7 +104,9 @@ def test_a_server_that_is_killed_in_a_flood_leaves_nothing_running(swarm_room): 
     run_in_lead(swarm_room, "yes flood")
     query = urlencode({"window": swarm_room.window("lead")["id"]})
     with swarm_room.socket(f"/control/terminal?{query}", max_queue=None) as socket:
-        TerminalClient(socket).until(b"flood\r\nflood")
+        # A flood comes as one screen after another, and maybe never as the program's own bytes.
+        client = TerminalClient(socket)
+        client.until(lambda: client.screens > 1 and b"flood" in client.output)
         children = psutil.Process(swarm_room.server.pid).children()
         (shell,) = (child for child in children if "-uNC" in child.cmdline())
         started = [shell, *shell.children(recursive=True)]

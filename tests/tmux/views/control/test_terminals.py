@@ -164,7 +164,7 @@ def test_a_page_that_falls_behind_holds_nothing_up_and_is_drawn_afresh(terminals
     client = terminals.open().until(b"\x1b[")
     client.enter("\r")
     wait_until((project.root / "over").exists)
-    client.until(b"done")
+    client.until(lambda: b"399001" in client.output and b"done" in client.output)
     assert client.screens > 1
     lines = [int(number) for number in re.findall(rb"(\d{6})\r", client.output)]
     assert len(lines) > 1000 and lines[-1000:] == list(range(399_001, 400_001))
