@@ -77,7 +77,7 @@ class Proposals(Kind[History]):
         for found in reversed(find(work_dir=workspace.root, on_fault=on_fault)):
             notes = (found.type, "checklist verdict" * found.checklist, "imported" * found.imported)
             shown = [*filter(None, notes), *found.dismissals]
-            yield Row(found.ref, found.title, mark_of(found.status), shown)
+            yield Row(found.ref, found.title, mark_of(found.state), shown, found.created_at)
 
     def summary(self, journal: ProposalJournal) -> RunSummary:
         status = status_now(journal)

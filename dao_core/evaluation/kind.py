@@ -62,11 +62,12 @@ class Evaluations(Kind[EvaluationState]):
         self, workspace: Workspace, search: str, on_fault: OnFault, live_panes: LivePanes
     ) -> Iterator[Row]:
         """From the summaries, since a view reads every review."""
-        for run in map(self.summary, self.journals(workspace, on_fault)):
+        for journal in self.journals(workspace, on_fault):
+            run = self.summary(journal)
             if all(
                 word in f"{run.id} {run.title}".casefold() for word in search.casefold().split()
             ):
-                yield Row(run.id, run.title, mark_of(run.state), [run.detail])
+                yield Row(run.id, run.title, mark_of(run.state), [run.detail], journal.began)
 
 
 EVALUATIONS = Evaluations()

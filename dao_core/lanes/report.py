@@ -8,10 +8,13 @@ from dao_core.markdown import as_text, fenced
 from dao_core.text import plain
 from dao_core.turns.usage import Usage
 
+_MOST_ALLOWED = 5
+
 
 def summary_of(run: RunProgress) -> str:
     counts = Counter(lane.status for lane in run.lanes)
-    return ", ".join(f"{count} {status}" for status, count in counts.items())
+    lanes = ", ".join(f"{count} {status}" for status, count in counts.items())
+    return lanes + "; the green branches fail together" * run.fails_together
 
 
 def cost_of(usage: Usage) -> str:
@@ -83,7 +86,23 @@ def next_steps(run: RunProgress) -> list[str]:
         ]
     if red := next((lane.id for lane in run.lanes if lane.status == "red"), None):
         steps.append(f'To try again: dao lanes retry {red} --run {run.run_id} --note "…"')
-    return steps
+    return [*steps, *allow_notes(run)]
+
+
+def allow_notes(run: RunProgress) -> list[str]:
+    """No retry helps a lane whose task calls for a change that it may not make."""
+    return [
+        plain(
+            f"If {lane.id} is meant to change what judges it, begin anew with "
+            + shlex.join(
+                word for path in lane.needs_allow[:_MOST_ALLOWED] for word in ("--allow", path)
+            )
+            + " …" * (len(lane.needs_allow) > _MOST_ALLOWED)
+            + ' (in a request, the target\'s "allow")'
+        )
+        for lane in run.lanes
+        if lane.status == "red" and lane.needs_allow
+    ]
 
 
 def report_of(run: RunProgress) -> str:
@@ -95,6 +114,7 @@ def report_of(run: RunProgress) -> str:
         *([f"Delivers proposal {run.proposal_id}"] if run.proposal_id else []),
         *map(as_text, base_notes(run)),
         *map(as_text, finding_lines(run)),
+        *map(as_text, allow_notes(run)),
         f"Cost of the workers: {cost_of(run.usage)}",
         f"Waves: {', '.join(str(len(wave.lanes)) for wave in run.waves) or 'none'}",
     ]

@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from dao_core.lanes.events import Ending, Integration, MergePrepared, Ranked, WaveStarted
+from dao_core.lanes.events import Ending, Integration, Judgement, MergePrepared, Ranked, WaveStarted
 from dao_core.lanes.fix_rules import FindingOutcome, outcomes_of
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.state import Lane
-from dao_core.lanes.turns import failed_output
+from dao_core.lanes.turns import failed_output, has_failed
 from dao_core.model import Model
 from dao_core.turns.usage import Usage, total
 
@@ -38,6 +38,8 @@ class LaneProgress(Model):
     """Whether the project's own check failed before any work. None if it was not run there."""
     check_output: str
     """The errors and the end of what its check printed, if that failed."""
+    needs_allow: tuple[str, ...] = Field(default=(), exclude=True)
+    """It is red for changing these, which define its check or are tests of the base."""
 
 
 class RunProgress(Model):
@@ -63,6 +65,12 @@ class RunProgress(Model):
     findings: tuple[FindingOutcome, ...] = ()
     merges: tuple[MergePrepared, ...] = ()
     """What `dao lanes merge` has brought into a branch, oldest first."""
+
+    @property
+    def fails_together(self) -> bool:
+        """Whether branches that are green apart conflict, or fail a check once merged."""
+        together = self.integration
+        return bool(together and (together.checks_pass is False or not together.merges_cleanly))
 
     @property
     def can_be_merged(self) -> bool:
@@ -128,6 +136,7 @@ def _lane_progress(journal: LanesJournal, lane: Lane, run_status: RunStatus) -> 
         check=check.text if check else None,
         failed_on_base=on_base.end.exit_status != 0 if on_base and on_base.end else None,
         check_output=failed_output(journal, judged) if judged else "",
+        needs_allow=_needs_allow(journal, judged) if judged and not judged.green else (),
     )
     if lane.ended:
         return waiting.model_copy(update={"status": lane.ended.status, "reason": lane.ended.reason})
@@ -135,3 +144,8 @@ def _lane_progress(journal: LanesJournal, lane: Lane, run_status: RunStatus) -> 
         return waiting
     last = lane.turns[-1].start
     return waiting.model_copy(update={"status": run_status, "reason": f"{last.step}: {last.role}"})
+
+
+def _needs_allow(journal: LanesJournal, judged: Judgement) -> tuple[str, ...]:
+    rerun = journal.state.turns.get(judged.base_tests or "")
+    return (*judged.guarded, *(judged.tests if rerun and has_failed(journal, rerun) else ()))

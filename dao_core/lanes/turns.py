@@ -113,12 +113,17 @@ def failed_check_output(journal: LanesJournal, step: str) -> str:
     return next(filter(None, (_output_if_failed(journal, turn) for turn in turns)), "")
 
 
-def _output_if_failed(journal: LanesJournal, turn: LaneTurn) -> str:
+def has_failed(journal: LanesJournal, turn: LaneTurn) -> bool:
+    """Whether a check has ended, and not as it must."""
     if not turn.end:
-        return ""
+        return False
     check = journal.state.lanes[turn.start.lane].target.kill_check
     is_unmet = check and check_faults(check, turn.end, output_of(journal, turn.name))
-    if not (turn.end.error or is_unmet):
+    return bool(turn.end.error or is_unmet)
+
+
+def _output_if_failed(journal: LanesJournal, turn: LaneTurn) -> str:
+    if not has_failed(journal, turn):
         return ""
     paths = (journal.path(f"{turn.name}/{name}") for name in ("output.md", "stderr.log"))
     streams = (plain(decode(path.read_bytes())) for path in paths if path.is_file())

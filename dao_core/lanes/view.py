@@ -1,13 +1,15 @@
 """A lane run, as the views draw it."""
 
-from dao_core.lanes.events import BASE_STEP
+from dao_core.lanes.acceptance import scope_faults
+from dao_core.lanes.events import BASE_STEP, Judgement
 from dao_core.lanes.fix_rules import trial_of
 from dao_core.lanes.journals import LanesJournal
-from dao_core.lanes.report import merge_notes, ranking_lines, summary_of
+from dao_core.lanes.report import allow_notes, base_notes, merge_notes, summary_of
 from dao_core.lanes.state import Lane, LaneRun, LaneTurn
 from dao_core.lanes.status import LaneProgress, RunProgress, progress_of
-from dao_core.lanes.turns import key_of, live_folder
-from dao_core.view.blocks import Column, Table, Turns, TurnView
+from dao_core.lanes.turns import has_failed, key_of, live_folder
+from dao_core.text import shorten
+from dao_core.view.blocks import Column, Listing, Table, Turns, TurnView
 from dao_core.view.model import OUTPUT, TIMELINE, Seat, Section, View, ViewRequest
 from dao_core.view.text import Mark, Span, Text, Tone, code, duration
 
@@ -20,6 +22,7 @@ LANE_TONES: dict[str, Tone] = {
     "interrupted": "absent",
 }
 _MAX_UNFOLDED_LANES = 4
+_MAX_LANES_IN_HEADER = 4
 
 
 def lanes_view(journal: LanesJournal, request: ViewRequest) -> View:
@@ -52,16 +55,19 @@ def lanes_view(journal: LanesJournal, request: ViewRequest) -> View:
     return View(
         name=f"Run {run.run_id}",
         title=run.objective,
-        state=_mark(run.status if run.status != "finished" else "green" if run.green else "red"),
+        state=_state(run),
         finished=not live,
         summary=[f"{counts}. ", "" if live else advice],
         about=about,
+        notices=_notices(run, state),
         progress=[stage, counts, run.objective],
         member="lane",
         seats=seats,
         turns=list(turns.values()),
         sections=[
-            *(Section("lanes", "Lanes", [_table(run), *_findings(run)]), OUTPUT, TIMELINE),
+            Section("ranking", "Ranking", _ranking(run)),
+            Section("lanes", "Lanes", [_table(run, state), *_findings(run), *_failed_checks(run)]),
+            *(OUTPUT, TIMELINE),
             Section("receipts", "Prompts and checks", receipts),
         ],
         row_notes=[counts, run.runtime],
@@ -73,16 +79,61 @@ def _mark(word: str) -> Mark:
     return Mark(LANE_TONES.get(word, "waiting"), word)
 
 
+def _state(run: RunProgress) -> Mark:
+    if run.status != "finished":
+        return _mark(run.status)
+    if run.green and run.fails_together:
+        return Mark("bad", "red together")
+    return _mark("green" if run.green else "red")
+
+
+def _notices(run: RunProgress, state: LaneRun) -> list[Text]:
+    """What the run's state alone would hide."""
+    notices: list[Text] = []
+    for lane in run.lanes:
+        sweep = state.lanes[lane.id].judgements.get("sweep")
+        if lane.status == "red":
+            notices.append(f"{lane.id} is red: {shorten(lane.reason, 300)}")
+        elif sweep and not sweep.green:
+            why = shorten(sweep.reason, 300)
+            notices.append(f"The bug sweep of {lane.id} was {_verdict(sweep).label}: {why}")
+    if (more := len(notices) - _MAX_LANES_IN_HEADER) > 0:
+        notices[_MAX_LANES_IN_HEADER:] = [f"And {more} more, under Lanes."]
+    if run.integration and run.fails_together:
+        notices.insert(0, f"Together: {run.integration.reason}")
+    if run.ranking:
+        notices.insert(0, run.ranking.outcome)
+    return [*notices, *allow_notes(run)[:_MAX_LANES_IN_HEADER]]
+
+
+def _ranking(run: RunProgress) -> list[Table]:
+    if not (ranked := run.ranking) or not ranked.entries:
+        return []
+    rows: list[list[Text]] = []
+    for entry in sorted(ranked.entries, key=lambda each: ranked.places.get(each.label, 0)):
+        place = str(ranked.places.get(entry.label, "none"))
+        cut = Span("aside", " too long, so the council saw only its start") if entry.cut else ""
+        for lane in entry.commits:
+            shown = Mark("chosen", "winner") if lane == ranked.winner else place
+            rows.append([lane, shown, [entry.label if ranked.proposal_id else "not asked", cut]])
+    return [Table([Column("Lane"), Column("Place"), Column("To the council")], rows)]
+
+
+def _failed_checks(run: RunProgress) -> list[Listing]:
+    failed = (lane for lane in run.lanes if lane.check_output)
+    return [Listing(f"The check of {lane.id}", lane.check_output) for lane in failed]
+
+
 def _link(noun: str, proposal_id: int, name: str | None) -> Span:
     return Span("link", f"{noun} {proposal_id}", f"/proposal/{name or proposal_id}")
 
 
-def _table(run: RunProgress) -> Table:
+def _table(run: RunProgress, state: LaneRun) -> Table:
     usage = run.usage
     wave_of = {lane: str(n) for n, wave in enumerate(run.waves, 1) for lane in wave.lanes}
     columns = [Column("Lane"), Column("Status"), Column("Wave", numeric=True, minor=True)]
-    columns += [Column("Attempts", numeric=True)]
-    columns += [Column("Cost", numeric=True)] if usage.spent_usd else []
+    columns += [Column("Attempts", numeric=True, minor=True)]
+    columns += [Column("Cost", numeric=True, minor=True)] if usage.spent_usd else []
     rows: list[list[Text]] = []
     for lane in run.lanes:
         figures = [wave_of.get(lane.id, ""), str(lane.attempts)]
@@ -92,17 +143,19 @@ def _table(run: RunProgress) -> Table:
             [" · ", _link("review", *named)]
             for named in zip(lane.reviews, lane.review_names, strict=True)
         ]
-        rows.append([lane.id, _mark(lane.status), *figures, [lane.reason, reviews]])
+        needed = ", ".join(state.lanes[lane.id].target.depends_on)
+        builds_on = Span("aside", f" · depends on {needed}") if needed else ""
+        rows.append([lane.id, _mark(lane.status), *figures, [lane.reason, reviews, builds_on]])
     totals: dict[str, Text] = {
         "Lanes in each wave": ", ".join(str(len(wave.lanes)) for wave in run.waves) or "none yet",
-        "Time": duration(run.seconds * 1000),
+        "Time": "still running" if run.status == "running" else duration(run.seconds * 1000),
         "Cost": usage.cost_text or "not given",
     }
     if usage.input_tokens or usage.output_tokens:
         totals["Tokens in / out"] = f"{usage.input_tokens or 0:,} / {usage.output_tokens or 0:,}"
-    if run.contest:
-        totals["Ranking"] = " · ".join(ranking_lines(run)) or "none"
-    else:
+    if notes := base_notes(run):
+        totals["Before any work"] = " ".join(notes).replace("`", "")
+    if not run.contest:
         totals["Green branches together"] = _together(run)
     return Table([*columns, Column("Reason")], rows, totals)
 
@@ -152,7 +205,7 @@ def _turn(journal: LanesJournal, turn: LaneTurn, live: bool) -> TurnView:
         seat=start.lane,
         folder=turn.name,
         heading=f"{start.step.replace('-', ' ')}, {start.role}",
-        mark=_judgement(journal.state, turn, live),
+        mark=_judgement(journal, turn, live),
         ending=(end.error.message if end.error else "exit status 0") if end else None,
         round=steps.index(start.step) + 1,
         note=duration(end.duration_ms) if end else "",
@@ -165,11 +218,23 @@ def _turn(journal: LanesJournal, turn: LaneTurn, live: bool) -> TurnView:
         asked=check.text if check and start.role in ("check", "base-tests") else None,
         is_check=is_check,
         remarks=[["It must exit 0, and print ", code(expected)]] if expected else [],
+        error=f"The {'check' if is_check else 'worker'} failed: {end.error.message}"
+        if end and end.error
+        else "",
     )
 
 
-def _judgement(run: LaneRun, turn: LaneTurn, live: bool) -> Mark:
-    """A turn is marked with the judgement of its step, since an exit status decides nothing."""
+def _verdict(judged: Judgement) -> Mark:
+    if judged.green:
+        return Mark("good", "passed")
+    if judged.step == "sweep":  # The lane keeps the green work that it had.
+        return Mark("warning", "set aside" if judged.commit else "thrown away")
+    return Mark("bad", "out of scope" if scope_faults(judged) else "failed")
+
+
+def _judgement(journal: LanesJournal, turn: LaneTurn, live: bool) -> Mark:
+    """A worker is marked with the judgement of its step, since its exit status decides nothing."""
+    run = journal.state
     lane, step = run.lanes[turn.start.lane], turn.start.step
     if not turn.end:
         return _mark("running" if live else "unfinished")
@@ -177,9 +242,15 @@ def _judgement(run: LaneRun, turn: LaneTurn, live: bool) -> Mark:
         return Mark("good" if ran.trial == "passed" else "bad", ran.trial)
     judged = lane.judgements.get(step)
     if judged and turn is lane.turns_of(step, turn.start.role)[-1]:
-        return Mark("good", "passed") if judged.green else Mark("bad", "failed")
+        if judged.green or turn.start.role not in ("check", "base-tests"):
+            return _verdict(judged)
+        has_dirtied = judged.dirtied and turn.name == judged.check
+        is_bad = has_dirtied or has_failed(journal, turn)
+        return Mark("bad", "failed") if is_bad else Mark("good", "passed")
     if step == BASE_STEP and turn.end.exit_status is not None:
         return Mark("waiting", "failed here" if turn.end.exit_status else "passed here")
+    if turn.start.role != "worker" and turn.end.exit_status:
+        return Mark("bad", "failed")
     if turn.end.error:
         return Mark("absent", turn.end.error.kind)
     together = run.finished and run.finished.integration

@@ -48,6 +48,8 @@ class Journal(Generic[S]):
         self.folder = workspace.record_dir(kind) / name
         self.state = state
         self.on_event: OnEvent | None = None
+        self.began = ""
+        """The time of the first event, once that has been read."""
         self._has_begun = False
         self.run_lock = run_lock(workspace, kind, name)
         joinable = Joined.event_type in state.events.models
@@ -143,6 +145,7 @@ class Journal(Generic[S]):
         return is_claimed(self.run_lock)
 
     def _apply(self, event: Event) -> None:
+        self.began = self.began or event.time
         self._has_begun |= isinstance(event.payload, self.state.events.first)
         if not self._has_begun:
             raise self._misfit(event)

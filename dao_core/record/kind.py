@@ -112,7 +112,7 @@ class Kind(ABC, Generic[S]):
             view = self.view(journal, ViewRequest(journal.is_claimed(), live_panes))
             text = " ".join([journal.name, view.title, *view.search_texts]).casefold()
             if all(word in text for word in search.casefold().split()):
-                yield Row(journal.name, view.title, view.state, view.row_notes)
+                yield Row(journal.name, view.title, view.state, view.row_notes, journal.began)
 
     def verify(self, workspace: Workspace, name: str) -> Verification:
         verifier = Verifier(self.journal(workspace, name))

@@ -2,6 +2,7 @@
 
 import shlex
 import time
+from bisect import bisect_left
 from collections import Counter
 from datetime import datetime
 from itertools import islice
@@ -12,7 +13,18 @@ from dao_core.swarm.journals import SwarmJournal
 from dao_core.swarm.state import AgentState, MessageState, Reply
 from dao_core.swarm.status import AgentStatus, statuses
 from dao_core.text import counted, shorten
-from dao_core.view.blocks import Card, Cards, Column, Message, Messages, Table, Turns, TurnView
+from dao_core.turns.redaction import hide_keys
+from dao_core.view.blocks import (
+    Answer,
+    Card,
+    Cards,
+    Column,
+    Message,
+    Messages,
+    Table,
+    Turns,
+    TurnView,
+)
 from dao_core.view.model import OUTPUT, Seat, Section, View, ViewRequest
 from dao_core.view.text import Mark, Span, Text, Tone, code
 
@@ -48,6 +60,7 @@ def swarm_view(journal: SwarmJournal, request: ViewRequest) -> View:
     # A brief is no message: its text is not in the record.
     letters = [mail for mail in swarm.messages.values() if mail.message.via != "brief"]
     turns = [_turn(reply) for reply in swarm.replies]
+    answers = _answers(letters, swarm.replies, turns)
     latest = {turn.seat: [turn] for turn in turns}
     seats = [_seat(agent, latest.get(agent.name, [])) for agent in agents]
     queues = [_queue(agent) for agent in swarm.agents.values() if agent.queue]
@@ -71,12 +84,14 @@ def swarm_view(journal: SwarmJournal, request: ViewRequest) -> View:
         sections=[
             *(Section("agents", "Agents", [Table(_COLUMNS, list(map(_row, agents)))]), OUTPUT),
             Section("queues", "Queues", [Cards(queues)] if queues else []),
-            Section("messages", "Messages", [_messages(letters, seats)] if letters else []),
+            Section(
+                "messages", "Messages", [_messages(letters, answers, seats)] if letters else []
+            ),
             Section("replies", "Replies", [Turns(turns)] if turns else []),
         ],
         panes_of=config,
         row_notes=counts,
-        search_texts=[*swarm.agents, *(mail.message.body for mail in letters)],
+        search_texts=[*swarm.agents, *(hide_keys(mail.message.body) for mail in letters)],
     )
 
 
@@ -91,7 +106,9 @@ def _mark(agent: AgentStatus) -> Mark:
 
 
 def _remark(agent: AgentStatus) -> str:
-    return agent.cause or agent.status or ("owes a reply" if agent.owes else agent.remark)
+    return hide_keys(agent.cause or agent.status or "") or (
+        "owes a reply" if agent.owes else agent.remark
+    )
 
 
 def _seat(agent: AgentStatus, turns: list[TurnView]) -> Seat:
@@ -111,7 +128,7 @@ def _row(agent: AgentStatus) -> list[Text]:
 
 def _queue(agent: AgentState) -> Card:
     items: list[Text] = [
-        [Span("aside", f"{m.sender}: "), shorten(m.body, 160) or "its first prompt"]
+        [Span("aside", f"{m.sender}: "), shorten(hide_keys(m.body), 160) or "its first prompt"]
         for m in islice(agent.queue, _QUEUED_SHOWN)
     ]
     rest: Text = [code(f"dao swarm queue {agent.name}"), " has them all."]
@@ -119,7 +136,27 @@ def _queue(agent: AgentState) -> Card:
     return Card(agent.name, note, items, rest if len(agent.queue) > len(items) else "")
 
 
-def _messages(letters: list[MessageState], seats: list[Seat]) -> Messages:
+def _answers(
+    letters: list[MessageState], replies: list[Reply], turns: list[TurnView]
+) -> list[Answer]:
+    """An agent answers the person at once, or later with a reply that passes nothing on."""
+    times = [mail.accepted_at for mail in letters]
+    passed_on = {(mail.message.sender, mail.accepted_at) for mail in letters}
+    answers, asked = [], set[str]()
+    for reply, turn in zip(replies, turns, strict=True):
+        if is_direct := any(m.sender == USER and not m.is_instruction for m in reply.given):
+            asked.add(reply.agent)
+        if is_direct or (reply.agent in asked and (reply.agent, reply.time) not in passed_on):
+            # Times are rounded, and an answer never stands above what it answers.
+            given = {message.id for message in reply.given}
+            after = bisect_left(times, reply.time)
+            while after < len(letters) and letters[after].message.id in given:
+                after += 1
+            answers.append(Answer(after, USER, _clock(reply.time), turn))
+    return answers
+
+
+def _messages(letters: list[MessageState], answers: list[Answer], seats: list[Seat]) -> Messages:
     messages, tones = [], dict[str, Tone]()
     if any(mail.message.sender == USER for mail in letters):
         tones[USER] = "person"
@@ -127,11 +164,11 @@ def _messages(letters: list[MessageState], seats: list[Seat]) -> Messages:
     for mail in letters:
         m, fate = mail.message, (mail.status, _REASONS.get(mail.status, ""))
         when = _clock(mail.accepted_at)
-        sent = Message(m.id, m.sender, m.to, m.body, when, m.reply_to, *fate)
+        sent = Message(m.id, m.sender, m.to, hide_keys(m.body), when, m.reply_to, *fate)
         messages.append(sent._replace(time=mail.accepted_at))
         for name in (m.to, m.sender) if m.is_from_agent else (m.to,):
             tones.setdefault(name, "absent")  # An agent that has left stays in the graph.
-    return Messages(messages, tones, open_ended=True)
+    return Messages(messages, tones, open_ended=True, answers=answers)
 
 
 def _turn(reply: Reply) -> TurnView:
@@ -151,7 +188,7 @@ def _turn(reply: Reply) -> TurnView:
 
 def _as_given(message: SwarmMessage) -> str:
     brief = message.via == "brief"
-    return "[its first prompt]" if brief else f"[from {message.sender}]\n{message.body}"
+    return "[its first prompt]" if brief else f"[from {message.sender}]\n{hide_keys(message.body)}"
 
 
 def _clock(seconds: float) -> str:

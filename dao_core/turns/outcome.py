@@ -95,7 +95,7 @@ def recovered(outcome: Outcome, format: str) -> Outcome:
 def host_error(outcome: Outcome, timeout_ms: int) -> TurnError | None:
     failure = "too-large" if len(outcome.output) > MAX_OUTPUT_BYTES else outcome.failure
     if failure == "timeout":
-        return TurnError(kind=failure, message=f"timed out after {timeout_ms} ms")
+        return TurnError(kind=failure, message=f"timed out after {timeout_ms / 1000:g} s")
     if failure:
         return TurnError(kind=failure, message=plain(outcome.detail) or _FAILURES[failure])
     return None

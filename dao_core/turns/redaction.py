@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 HIDDEN = "[hidden]"
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
@@ -24,3 +25,9 @@ def redactor(added: Mapping[str, str]) -> Redact:
         return re.sub(_SECRET_SHAPE, HIDDEN, text)
 
     return redact
+
+
+@lru_cache(maxsize=16_384)
+def hide_keys(text: str) -> str:
+    """For the short texts of a view, which is built again and again from the same ones."""
+    return redactor({})(text)

@@ -28,6 +28,12 @@ class TurnView(NamedTuple):
     """Stands in for prompt.md: a check's command, or the messages that an agent was given."""
     is_check: bool = False
     remarks: Sequence[Text] = ()
+    error: str = ""
+    """It says why the turn failed, if it did."""
+
+    @property
+    def is_running(self) -> bool:
+        return self.ending is None and self.mark.tone == "running"
 
 
 class Facts(NamedTuple):
@@ -50,6 +56,13 @@ class Table(NamedTuple):
 
 class Prose(NamedTuple):
     markdown: str
+
+
+class Listing(NamedTuple):
+    """What a program printed."""
+
+    caption: str
+    text: str
 
 
 class Card(NamedTuple):
@@ -90,11 +103,22 @@ class Message(NamedTuple):
     """When it was sent, in epoch seconds, if the kind knows."""
 
 
+class Answer(NamedTuple):
+    """A reply that is meant for the person. Its text is in the turn's files."""
+
+    after: int
+    """This many messages came before it."""
+    to: str
+    when: str
+    turn: TurnView
+
+
 class Messages(NamedTuple):
     messages: Sequence[Message]
     correspondents: Mapping[str, Tone]
     open_ended: bool = False
-    """The talk is the work itself: the latest comes first, and `dao watch` shows it too."""
+    """The talk is the work itself: it is shown in order of time, and `dao watch` shows it too."""
+    answers: Sequence[Answer] = ()
 
 
 class Template(NamedTuple):
@@ -104,4 +128,4 @@ class Template(NamedTuple):
     values: Mapping[str, object]
 
 
-Block = Facts | Table | Prose | Cards | Turns | Messages | Template
+Block = Facts | Table | Prose | Listing | Cards | Turns | Messages | Template

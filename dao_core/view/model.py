@@ -110,3 +110,5 @@ class Row(NamedTuple):
     title: str
     state: Mark
     notes: Sequence[str]
+    began: str
+    """The time of its first event, in ISO 8601."""

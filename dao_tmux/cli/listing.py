@@ -28,8 +28,9 @@ def faults_last() -> Iterator[Callable[[RecordError], None]]:
 
 
 @cache
-def status_text(status: str, checklist: bool, imported: bool) -> str:
-    return styled(status) + " (checklist)" * checklist + " (imported)" * imported
+def status_text(status: str, checklist: bool, imported: bool, state: str = "") -> str:
+    left_open = f" ({state})" * (state not in ("", status))
+    return styled(status) + left_open + " (checklist)" * checklist + " (imported)" * imported
 
 
 def print_summaries(find: Callable[..., list[Summary]], *, as_json: bool, if_none: str) -> None:
@@ -46,7 +47,9 @@ def print_summaries(find: Callable[..., list[Summary]], *, as_json: bool, if_non
 
 def _lines(found: list[Summary]) -> Iterator[str]:
     """Thousands of rows share a few statuses and types, so each cell is made once."""
-    statuses = _padded("status", {status_text(s.status, s.checklist, s.imported) for s in found})
+    statuses = _padded(
+        "status", {status_text(s.status, s.checklist, s.imported, s.state) for s in found}
+    )
     types = {kind: one_line(kind) for kind in {summary.type for summary in found}}
     kinds = _padded("type", set(types.values()))
     width = max(2, *(len(summary.ref) for summary in found))
@@ -54,7 +57,7 @@ def _lines(found: list[Summary]) -> Iterator[str]:
     for summary in found:
         _, title, type, status, checklist, imported, _ = summary
         shown = title if len(title) <= 200 and title.isprintable() else one_line(title)
-        cell = statuses[status_text(status, checklist, imported)]
+        cell = statuses[status_text(status, checklist, imported, summary.state)]
         yield f"{summary.ref:<{width}}  {cell}  {kinds[types[type]]}  {shown}"
         for said in summary.dismissals:
             yield f"{'':{width}}  {one_line(said)}"

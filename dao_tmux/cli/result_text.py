@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dao_core.council.reports.evidence import stands
 from dao_core.council.reports.verdict_words import (
+    STOP_REASONS,
     failed_checks,
     people_of,
     proceedings_of,
@@ -25,13 +26,6 @@ from dao_tmux.cli.result_tables import pairwise_table, tally_table, vote_table
 
 _REASON_CHARS = 700
 _MESSAGES_SHOWN = 12
-_STOP_REASONS = {
-    "no-quorum": "there was no quorum",
-    "unanimous": "every seat cast the same vote",
-    "stable": "no vote changed",
-    "max-rounds": "no round was left",
-    "budget": "the budget was spent",
-}
 
 
 def result_text(result: Result, root: Path) -> str:
@@ -88,7 +82,7 @@ def _headline(result: Result) -> Iterator[str]:
     if result.fail_on:
         yield from _sentences([reason_of(result), *people_of(result)])
     else:
-        rounds, why = counted(len(result.rounds), "round"), _STOP_REASONS[result.stop_reason]
+        rounds, why = counted(len(result.rounds), "round"), STOP_REASONS[result.stop_reason]
         yield from _sentences([f"{reason_of(result)} Stopped after {rounds}: {why}."])
     yield from _sentences(f"Note: {warning}" for warning in result.warnings)
 

@@ -73,7 +73,9 @@ def _ask(probe: Probe, root: str, token: str, timeout_ms: int, confined: bool) -
         try:
             ran = run_with_sh(argv, cwd=home, env=env, timeout_s=left_s, keep_bytes=8 * MIB)
         except HostError as error:
-            cause = f"timed out after {timeout_ms} ms" if isinstance(error, TimedOut) else error
+            cause = (
+                f"timed out after {timeout_ms / 1000:g} s" if isinstance(error, TimedOut) else error
+            )
             probe.error = probe.error or str(cause).rstrip(".")
             return
         if ran.status == 0:

@@ -11,14 +11,16 @@ from dao_core.record.events import Event
 from dao_core.record.kind import Kind
 from dao_core.text import decode
 from dao_core.turns.live_output import Stream, TurnStream, file_within
+from dao_core.turns.redaction import redactor
 from dao_core.turns.transcripts import read_transcript
-from dao_core.view.blocks import TurnView
+from dao_core.view.blocks import Answer, Message, Messages, TurnView
 from dao_core.view.model import Seat, View, ViewRequest
 from dao_core.workspace import Workspace
 from dao_tmux.views.screens import Screens
 
 _PANES_CHECK_S = 0.5
 _LAST_REPLY_CHARS = 8_000
+_redact = redactor({})
 
 
 def follow(workspace: Workspace, id: str | None, run: int | None = None) -> "Follower":
@@ -63,6 +65,7 @@ class Follower:
         self.began: dict[str, float] = {}
         """When each turn was first heard of, by its folder."""
         self._screens = Screens()
+        self._answers: dict[str, Message] = {}
         self._build(self._read())
         if run is not None and run not in self.view.runs:
             raise UsageError(f"{self.view.name} has no run {run}. Leave the run out.")
@@ -85,7 +88,7 @@ class Follower:
 
     def text(self, turn: TurnView, name: str) -> str | None:
         path = self.file(turn, name)
-        return path.read_bytes().decode(errors="replace") if path else None
+        return _redact(path.read_bytes().decode(errors="replace")) if path else None
 
     def prompt(self, turn: TurnView) -> str | None:
         return self.text(turn, "prompt.md") if turn.asked is None else turn.asked
@@ -94,7 +97,15 @@ class Follower:
         if not (path := self.file(turn, "output.md")):
             return None
         output = decode(path.read_bytes())
-        return read_transcript(turn.format, output).text or output
+        return _redact(read_transcript(turn.format, output).text or output)
+
+    def in_order(self, block: Messages, last: int | None = None) -> list[Message]:
+        """The messages and the answers to the person, oldest first."""
+        said: list[Message | Answer] = list(block.messages)
+        for answer in reversed(block.answers):
+            said.insert(answer.after, answer)
+        recent = said[-last:] if last else said
+        return [self._as_message(each) if isinstance(each, Answer) else each for each in recent]
 
     def stream(self, turn: TurnView, name: Stream) -> TurnStream:
         recorded = self.journal.path(f"{turn.folder}/{name}")
@@ -111,6 +122,15 @@ class Follower:
             return "== no terminal"
         reply = self.reply(seat.turns[-1]) or ""
         return f"== no terminal; its last reply\n{reply[-_LAST_REPLY_CHARS:]}"
+
+    def _as_message(self, answer: Answer) -> Message:
+        turn = answer.turn
+        if turn.folder not in self._answers:
+            text = self.reply(turn) or ""
+            self._answers[turn.folder] = Message(
+                turn.folder, turn.seat, answer.to, text, answer.when
+            )
+        return self._answers[turn.folder]
 
     def _read(self) -> bool:
         """Whether the run is claimed. Asked on both sides, so no first or last event is missed."""

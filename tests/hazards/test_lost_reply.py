@@ -78,7 +78,7 @@ def test_a_seat_has_its_own_timeout_which_starts_with_its_slot(hosted):
     rules = {"rounds": 1, "maxConcurrent": 1}
     hosted.configure(seats=seats, tmux={"timeoutMs": 2500}, deliberation=rules)
     slow, queued = decide(hosted).rounds[0].turns
-    assert (slow.error.message, queued.vote) == ("timed out after 2600 ms", "for")
+    assert (slow.error.message, queued.vote) == ("timed out after 2.6 s", "for")
     assert slow.duration_ms >= 2500
 
 

@@ -30,6 +30,9 @@ class Summary(_SummaryFields):
     name: str = ""
     ref: str = ""
     """What a person would type: the id, or the name if another proposal has the same id."""
+    state: str = ""
+    """The status, but `undecided` or `unfinished` where a run has left the proposal open."""
+    created_at: str = ""
     dismissals: Sequence[str] = ()
     """Who dismissed which of a review's findings, and why."""
 
@@ -86,13 +89,16 @@ def _summaries(
     workspace: Workspace, rows: dict[str, Row], wanted: Status | None, shared: set[str]
 ) -> list[Summary]:
     found = []
-    for folder, (title, type, status, checklist, imported, said, needs, name) in rows.items():
+    for folder, row in rows.items():
+        title, type, status, checklist, imported, said, state, needs, name, created_at = row
         if status == "deliberating":
             status = _live_status(workspace, folder)
+            state = "unfinished" if status == "open" else status
         if wanted in (None, status):
             number = folder.partition("-")[0]
             summary = Summary(int(number), title, type, status, checklist, imported, (*needs,))
             summary.name, summary.ref = name, name if number in shared else number
+            summary.state, summary.created_at = state, created_at
             if said:
                 summary.dismissals = said
             found.append(summary)

@@ -11,8 +11,8 @@ from dao_core.workspace import Workspace
 
 def replayed(
     workspace: Workspace, folder: str
-) -> tuple[dict[str, Any], str, bool, bool, list[str]] | None:
-    """The proposal, its status, whether by the checklist, whether imported, and its dismissals."""
+) -> tuple[dict[str, Any], str, bool, bool, list[str], str] | None:
+    """What `skim` finds in a log that it can read."""
     journal = unread_journal(workspace, folder)
     journal.refresh()
     if not (history := journal.state).created:
@@ -20,7 +20,11 @@ def replayed(
     run = history.current_run
     checklist = bool(run and run.finished and run.finished.checklist)
     dismissals = _dismissals(run) if run else []
-    return history.proposal.to_dict(), history.status, checklist, bool(history.origin), dismissals
+    state: str = history.status
+    if run and state == "open":
+        state = "undecided" if run.finished else "unfinished"
+    proposal = history.proposal.to_dict()
+    return proposal, history.status, checklist, bool(history.origin), dismissals, state
 
 
 def _dismissals(run: Run) -> list[str]:

@@ -15,9 +15,9 @@ from dao_core.review.diff import changed_files
 from dao_core.workspace import SEAL, Workspace
 
 Row = list[Any]
-"""A row holds the fields of a `Summary` from its title to its name."""
-_Found = tuple[dict[str, Any], str, bool, bool, list[str]]
-"""The proposal comes first, and then `status`, `checklist`, `imported` and `dismissals`."""
+"""A row holds the fields of a `Summary` from its title to its time of creation."""
+_Found = tuple[dict[str, Any], str, bool, bool, list[str], str]
+"""The proposal, and then `status`, `checklist`, `imported`, `dismissals` and `state`."""
 
 _FORMAT = 1
 """A log of any other format is replayed."""
@@ -69,7 +69,14 @@ def searchable(text: str) -> str:
 def _row(found: _Found) -> Row:
     proposal, *state = found
     needs = proposal.get("dependsOn", [])
-    return [proposal["title"], proposal["type"], *state, needs, proposal["name"]]
+    return [
+        proposal["title"],
+        proposal["type"],
+        *state,
+        needs,
+        proposal["name"],
+        proposal["createdAt"],
+    ]
 
 
 def _skim(workspace: Workspace, folder: str, log: bytes) -> _Found | None:
@@ -97,12 +104,13 @@ def _skim(workspace: Workspace, folder: str, log: bytes) -> _Found | None:
             proposal["name"] = name_of(
                 folder, proposal.get("uid"), first["time"], proposal["title"]
             )
+            proposal["createdAt"] = proposal.get("createdAt") or first["time"]
             if last["seq"] == 1:
-                return proposal, "open", False, False, []
+                return proposal, "open", False, False, [], "open"
             if last["type"] == "run.finished":
                 verdict = last["data"]
                 status = _STATUSES[verdict["verdict"]]
-                return proposal, status, bool(verdict["checklist"]), False, []
+                return proposal, status, bool(verdict["checklist"]), False, [], verdict["verdict"]
     return None
 
 

@@ -9,6 +9,13 @@ from dao_core.review.findings import Finding
 from dao_core.text import shorten
 
 NOTHING_TO_REVIEW = "The diff is empty: there is nothing to review."
+STOP_REASONS = {
+    "no-quorum": "there was no quorum",
+    "unanimous": "every seat cast the same vote",
+    "stable": "no vote changed",
+    "max-rounds": "no round was left",
+    "budget": "the budget was spent",
+}
 _REASON_CHARS = 500
 _FILES_NAMED = 10
 _DOINGS = {"check": "Checked", "find": "Read", "examine": "Examined", "answer": "Defended"}

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from dao_core.council.reports.review_view import ReviewView, mark_of_turn
+from dao_core.council.reports.verdict_words import STOP_REASONS
 from dao_core.council.rules.counting import count_round
 from dao_core.council.rules.seats import Seat as CouncilSeat
 from dao_core.council.state.events import TurnEnded
@@ -36,6 +37,8 @@ class _Votes(NamedTuple):
     """For each round, the vote and whether it has moved."""
     latest: TurnEnded | None
     checklist: bool
+    absences: list[TurnEnded]
+    """Its last attempt in each round in which it cast no vote."""
 
 
 def proposal_view(journal: ProposalJournal, request: ViewRequest) -> View:
@@ -151,6 +154,7 @@ def _sections(
         "result": result,
         "rows": rows,
         "tones": _TONES,
+        "why_stopped": result and STOP_REASONS.get(result.stop_reason),
         "diff": diff,
         "findings": findings,
         "people": people,
@@ -163,11 +167,12 @@ def _sections(
     def own(id: str, heading: str, shown: object) -> Section:
         return Section(id, heading, [Template(f"proposal/{id}", values)] if shown else [])
 
-    found = own("findings", "Findings", diff or findings)
+    found = own("findings", "Findings", findings or diff)
+    changed = own("diff", "Diff", diff)
     reasons = own("ballots", "Reasons", people or any(row.latest for row in rows))
     text = own("text", "Proposal", True)
     if not run:
-        return [found, reasons, text]
+        return [changed, reasons, text]
     folded = len(run.terms.seats) > _MAX_UNFOLDED_SEATS
     rounds = [
         Turns(
@@ -184,10 +189,9 @@ def _sections(
         turns_taken = [OUTPUT, TIMELINE] if rounds or live else []
         first = (review.findings_section(), review.seats_section(), review.diff_section())
         return [*first, *turns_taken, text, prompts]
-    return [
-        *(own("tally", "Tally", True), own("votes", "Votes", True), OUTPUT, found, reasons),
-        *(_messages(view, run), TIMELINE, text, prompts),
-    ]
+    count = [own("tally", "Tally", True), own("votes", "Votes", True)]
+    first_read = [found, *count, OUTPUT, changed] if diff else [*count, OUTPUT, found]
+    return [*first_read, reasons, _messages(view, run), TIMELINE, text, prompts]
 
 
 def _round_name(run: Run, number: int) -> str:
@@ -216,18 +220,21 @@ def _votes(run: Run, seat: CouncilSeat, live: bool) -> _Votes:
         latest, checklist = end or latest, is_checklist(attempts[-1])
         if end and end.vote:
             position = (end.vote, end.ranking)
-        cells.append((_vote(end, live), before not in (None, position)))
-    return _Votes(seat, cells, latest, checklist)
+        cells.append((_vote(run, end, live), before not in (None, position)))
+    answers = (round.answers().get(seat.id) for round in run.rounds)
+    return _Votes(seat, cells, latest, checklist, [end for end in answers if end and end.error])
 
 
-def _vote(end: TurnEnded | None, live: bool) -> Mark:
+def _vote(run: Run, end: TurnEnded | None, live: bool) -> Mark:
     if not end:
         return mark_of("thinking" if live else "unfinished")
     if not end.vote:
         return Mark("absent", f"absent ({end.error.kind})" if end.error else "absent")
     if end.stage:
         return mark_of_turn(end)
-    return Mark("chosen", end.ranking[0]) if end.ranking else mark_of(end.vote)
+    if end.ranking:  # Its number tells it from an option that begins alike, wherever it is cut.
+        return Mark("chosen", f"{run.proposal.options.index(end.ranking[0]) + 1}. {end.ranking[0]}")
+    return mark_of(end.vote)
 
 
 def _seat(
@@ -267,7 +274,7 @@ def _turn(journal: ProposalJournal, run: Run, attempt: Attempt, live: bool) -> T
         seat=start.agent_id,
         folder=f"{run.folder}/{start.name}",
         heading=f"{rerun}{_round_name(run, start.round)}{again}",
-        mark=_vote(end, live),
+        mark=_vote(run, end, live),
         ending=_ending(end) if end else None,
         round=start.round,
         note=", ".join(filter(None, (runs_on, None if start.cause == "first" else start.cause))),
@@ -277,6 +284,7 @@ def _turn(journal: ProposalJournal, run: Run, attempt: Attempt, live: bool) -> T
         duration_ms=end.duration_ms if end else None,
         cost_usd=end.usage.cost_usd if end else None,
         estimated_cost_usd=end.usage.estimated_cost_usd if end else None,
+        error=f"Absent ({end.error.kind}): {end.error.message}" if end and end.error else "",
     )
 
 

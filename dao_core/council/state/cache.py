@@ -16,7 +16,7 @@ from dao_core.errors import OnFault, RecordError, file_problem
 from dao_core.version import __version__
 from dao_core.workspace import LOG, Workspace, write_whole
 
-_LAYOUT = 5
+_LAYOUT = 6
 """Raise it when what is extracted changes."""
 
 Extract = Callable[[Workspace, str, bytes], Any]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dao_core.errors import UsageError, suggest
 from dao_core.text import plain
 from dao_core.turns.live_output import TurnOutput
+from dao_core.turns.redaction import redactor
 from dao_core.view.blocks import TurnView
 from dao_core.view.model import View
 from dao_tmux.views.following import Follower
@@ -44,7 +45,8 @@ def logs(
                 prompt = _ended_line(plain(follower.prompt(turn) or "")) if prompts else ""
                 yield Lines(turn.seat, f"== {plain(turn.heading)}\n{prompt}")
             if not prompts and not (printed := begun[turn.folder]).stdout.stream.complete:
-                yield from (lines for lines in _news(turn, printed, follow) if lines.text)
+                news = (lines for lines in _news(turn, printed, follow) if lines.text)
+                yield from (lines._replace(text=redactor({})(lines.text)) for lines in news)
         if view.finished or not follow:
             break
         time.sleep(_POLL_S)

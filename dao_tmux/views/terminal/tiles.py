@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from dao_core.text import plain, shorten
+from dao_core.turns.redaction import redactor
 from dao_core.view.blocks import Messages, TurnView
 from dao_core.view.model import Seat
 from dao_core.view.text import Tone, unstyled
@@ -39,13 +40,13 @@ class Tiles:
         for block in (block for section in view.sections for block in section.blocks):
             if isinstance(block, Messages) and block.open_ended:
                 tiles.append(Tile("who wrote to whom", partial(_who_wrote_to_whom, block)))
-                tiles.append(Tile("messages", partial(_recent, block)))
+                tiles.append(Tile("messages", partial(_recent, self._follower, block)))
         return tiles or [Tile(view.title, partial(unstyled, view.summary), view.state.tone)]
 
     def _text(self, seat: Seat) -> str:
         headed = len(seat.turns) > 1
         parts = [f"== {turn.heading}\n" * headed + self._tail(turn) for turn in seat.turns]
-        return "\n".join(part.rstrip() for part in (*parts, seat.last_line) if part)
+        return redactor({})("\n".join(part.rstrip() for part in (*parts, seat.last_line) if part))
 
     def _tail(self, turn: TurnView) -> str:
         printed, tail = self._tails.get(turn.folder) or (Printed(self._follower, turn), "")
@@ -67,9 +68,9 @@ def _who_wrote_to_whom(block: Messages) -> str:
     )
 
 
-def _recent(block: Messages) -> str:
+def _recent(follower: Follower, block: Messages) -> str:
     lines = []
-    for message in block.messages[-_RECENT_MESSAGES:]:
+    for message in follower.in_order(block, _RECENT_MESSAGES):
         fate = f" ({message.status})" * (message.status != "delivered")
         body = shorten(" ".join(plain(message.body[:2000]).split()), 160)
         lines.append(f"{message.sender} → {message.to}{fate}: {body}")

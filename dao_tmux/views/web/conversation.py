@@ -18,7 +18,7 @@ Post = list[Message]
 """What a seat wrote once. A broadcast has a message for each recipient."""
 
 
-def threads(messages: Iterable[Message], *, liveliest_first: bool = False) -> list[list[Post]]:
+def threads(messages: Iterable[Message]) -> list[list[Post]]:
     found: list[list[Post]] = []
     thread_of: dict[str | None, list[Post]] = {}
     broadcasts: dict[object, tuple[Post, list[Post]]] = {}
@@ -32,8 +32,6 @@ def threads(messages: Iterable[Message], *, liveliest_first: bool = False) -> li
             broadcasts[same] = thread[-1], thread
         post, thread_of[message.id] = broadcasts[same]
         post.append(message)
-    if liveliest_first:
-        return list({id(thread): thread for thread in reversed(thread_of.values())}.values())
     return found
 
 

@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from dao_core.view.model import OUTPUT, Seat
+from dao_core.view.model import OUTPUT, TIMELINE, Seat
 from dao_core.workspace import Workspace
 from dao_tmux.views.following import Follower
 from dao_tmux.views.web.listing import listing, sizes_of_logs
 from dao_tmux.views.web.output import Output
-from dao_tmux.views.web.rendering import Part, parts_of, render
+from dao_tmux.views.web.rendering import Part, parts_of, render, section_part
 
 News = tuple[str, Any]
 """The name of a server-sent event, and its data."""
@@ -22,6 +22,7 @@ TILES_PER_PAGE = 9
 _REST_PER_WORK = 30
 """After rendering, a feed rests this many times as long, and so leaves the cores to the run."""
 _MAX_REST_S = 5
+_TICK_S = 1
 
 
 class _Parts:
@@ -47,6 +48,12 @@ class _Parts:
         rest_s = 0 if first else min(_MAX_REST_S, (time.thread_time() - began) * _REST_PER_WORK)
         self._due = time.monotonic() + max(self._rest_s, rest_s)
 
+    def replace(self, part: Part) -> Iterator[News]:
+        """For a part that changes with the time alone, which is no reason to render the rest."""
+        if self._sent.get(part.id, part.html) != part.html:
+            self._sent[part.id] = part.html
+            yield "parts", {"order": list(self._sent), "changed": {part.id: part.html}}
+
 
 def listing_feed(workspace: Workspace, search: str, state: str) -> Callable[[], Iterator[News]]:
     def version() -> object:
@@ -66,6 +73,7 @@ class RunFeed:
         self._shown: Sequence[Seat] = ()
         self._outputs: dict[str, Output] = {}
         self._screens: dict[str, str] = {}
+        self._ticked = time.monotonic()
 
     def poll(self) -> Iterator[News]:
         self._follower.refresh()
@@ -79,6 +87,10 @@ class RunFeed:
         for seat in self._shown:
             yield from self._screen(seat) if view.panes_of else self._output(seat)
         yield from self._parts.poll()
+        if time.monotonic() - self._ticked >= _TICK_S:
+            self._ticked = time.monotonic()
+            if TIMELINE in view.sections and any(turn.is_running for turn in view.turns):
+                yield from self._parts.replace(section_part(self._follower, TIMELINE))
 
     def _lay_tiles(self) -> News:
         pages = max(1, -(-len(self._seats) // TILES_PER_PAGE))

@@ -1,6 +1,8 @@
 """Fills the templates, which the page and the report share."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +13,13 @@ from dao_core.council.reports.evidence import account_of
 from dao_core.council.reports.review_formats.comment import groups_markdown
 from dao_core.markdown import as_text, fenced
 from dao_core.text import counted, plain, shorten
-from dao_core.view.model import OUTPUT
+from dao_core.turns.redaction import hide_keys
+from dao_core.view.model import OUTPUT, Section
 from dao_core.view.text import cost_text, duration
 from dao_tmux.views.following import Follower
 from dao_tmux.views.web.conversation import graph, threads
 from dao_tmux.views.web.diffs import annotate, excerpt, patch_lines
-from dao_tmux.views.web.prose import prose, with_code
+from dao_tmux.views.web.prose import in_item, prose, with_code
 from dao_tmux.views.web.timeline import timeline
 
 STATIC = Path(__file__).with_name("static")
@@ -33,6 +36,13 @@ def _without_controls(value: object) -> object:
     return plain(value) if type(value) is str else value
 
 
+def _date(time: str) -> str:
+    """In the zone of the machine that serves the page. An imported time may be any text."""
+    with suppress(ValueError, OverflowError):
+        return f"{datetime.fromisoformat(time.replace('Z', '+00:00')).astimezone():%d %b %Y, %H:%M}"
+    return time
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=select_autoescape(["html"]),
@@ -44,6 +54,9 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(
     prose=prose,
+    in_item=in_item,
+    hide_keys=hide_keys,
+    date=_date,
     with_code=with_code,
     groups_markdown=groups_markdown,
     text=as_text,
@@ -87,10 +100,15 @@ def context_of(follower: Follower, *, report: bool) -> dict[str, Any]:
     }
 
 
+def section_part(follower: Follower, section: Section, *, report: bool = False) -> Part:
+    context = context_of(follower, report=report)
+    return Part(section.id, render("section.html", section=section, **context))
+
+
 def parts_of(follower: Follower, *, report: bool = False) -> list[Part]:
     context = context_of(follower, report=report)
     return [
         Part("head", render("header.html", **context)),
         Part("contents", render("contents.html", **context)),
-        *(Part(s.id, render("section.html", section=s, **context)) for s in context["sections"]),
+        *(section_part(follower, section, report=report) for section in context["sections"]),
     ]

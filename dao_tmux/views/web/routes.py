@@ -21,7 +21,7 @@ from dao_core.workspace import Workspace
 from dao_tmux.views.following import Follower
 from dao_tmux.views.web.feeds import News, RunFeed, listing_feed
 from dao_tmux.views.web.listing import listing
-from dao_tmux.views.web.rendering import STATIC, context_of, parts_of, render
+from dao_tmux.views.web.rendering import STATIC, context_of, parts_of, render, section_part
 
 _POLL_S = 0.06
 
@@ -35,6 +35,7 @@ def application(workspace: Workspace, closing: Callable[[], bool]) -> Starlette:
             Mount("/static", StaticFiles(directory=STATIC)),
             Route("/{kind}/{name}", _run_page),
             Route("/{kind}/{name}/events", _run_events),
+            Route("/{kind}/{name}/section/{id}", _whole_section),
             Route("/{kind}/{name}/turn/{folder:path}", _turn),
             Route("/{kind}/{name}/file/{folder:path}/{file}", _file),
         ],
@@ -63,6 +64,17 @@ def _run_page(request: Request) -> Response:
 
 def _run_events(request: Request) -> Response:
     return _stream(request, RunFeed(_follower(request), _number(request, "page") or 0).poll)
+
+
+def _whole_section(request: Request) -> Response:
+    follower = _follower(request)
+    context = context_of(follower, report=True)
+    for section in context["sections"]:
+        if section.id == request.path_params["id"]:
+            part = section_part(follower, section, report=True)
+            back = f"{follower.path}{context['query']}#{section.id}"
+            return _page(request, "whole.html", title=follower.view.title, part=part, back=back)
+    raise HTTPException(404)
 
 
 def _turn(request: Request) -> Response:

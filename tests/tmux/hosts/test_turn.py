@@ -134,7 +134,7 @@ def test_done_appears_whole_after_the_output_and_holds_the_status(hosted):
 @pytest.mark.parametrize(
     ("command", "settings", "kind", "message"),
     [
-        (FOREVER, {"timeoutMs": 150}, "timeout", "timed out after 150 ms"),
+        (FOREVER, {"timeoutMs": 150}, "timeout", "timed out after 0.15 s"),
         ("echo no credit >&2; exit 7", {}, "exit", "status 7; stderr ends: no credit"),
         ("kill -s KILL $PPID; " + FOREVER, {}, "lost", "vanished"),
         ("head -c 8388609 /dev/zero", {}, "too-large", "8 MiB"),

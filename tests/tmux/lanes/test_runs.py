@@ -98,8 +98,8 @@ def test_a_worker_and_a_check_are_ended_at_their_limits(repo):
     wanted = request("a", hangs, attempts=1, attempt_seconds=0.3)
     run = repo.run(wanted, "sleep 600", on_event=leave_work)
 
-    assert "the worker failed: timed out after 300 ms" in run.lanes[0].reason
-    assert "the check failed: timed out after 300 ms" in run.lanes[1].reason
+    assert "the worker failed: timed out after 0.3 s" in run.lanes[0].reason
+    assert "the check failed: timed out after 0.3 s" in run.lanes[1].reason
     assert repo.processes() == []
 
 

@@ -132,7 +132,7 @@ def test_an_endless_proof_is_inconclusive(changed):
     offer(changed, "trap '' TERM; while :; do sleep 1; done")
     [proof] = proofs_of(changed.json("review"))
     assert (proof["status"], trials(changed)) == ("inconclusive", ["change"])
-    assert proof["output"].endswith("[timed out after 300 ms]")
+    assert proof["output"].endswith("[timed out after 0.3 s]")
 
 
 def start_waiting_proof(project):

@@ -7,6 +7,8 @@ const address = new URL(location);
 let source;
 let retry;
 let seatsPage = 0;
+// What the reader has folded by hand. Anything else opens when it has news, such as a finding.
+const folded = new Set();
 
 // The cookie has the token by now, so it need not be in a bookmark or on a shared screen.
 address.searchParams.delete("token");
@@ -65,7 +67,7 @@ function replace(old, part) {
   for (const details of old.querySelectorAll("details[id]")) {
     const fresh = twin(details);
     if (fresh?.dataset.load && fresh.dataset.state === details.dataset.state) fresh.replaceWith(details);
-    else if (fresh) fresh.open = details.open;
+    else if (fresh) fresh.open = details.open || (fresh.open && !folded.has(details.id));
   }
   old.replaceWith(part);
   for (const [element, top, left] of scrolled) element.scrollTo(left, top);
@@ -84,6 +86,10 @@ async function load({ target: details }) {
   }
 }
 
+document.addEventListener("click", ({ target }) => {
+  const details = target.closest("summary")?.parentElement;
+  if (details?.open) folded.add(details.id);
+});
 document.addEventListener("toggle", load, true);
 document.addEventListener("visibilitychange", connect);
 connect();

@@ -48,7 +48,7 @@ def test_json_is_as_good(table):
     ("outcome", "kind", "words"),
     [
         (CRASH, "exit", ["7", "out of credit"]),
-        ({"failure": "timeout"}, "timeout", ["timed out after 300000 ms"]),
+        ({"failure": "timeout"}, "timeout", ["timed out after 300 s"]),
         ({"failure": "lost"}, "lost", []),
         ({"failure": "launch"}, "launch", []),
     ],

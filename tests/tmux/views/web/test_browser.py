@@ -53,7 +53,7 @@ def test_a_run_is_followed_from_the_list_through_a_reload_to_its_verdict(project
 
     project.write("end", "")
     expect(page.locator("#verdict")).to_have_text("approved")
-    expect(page.locator("#votes .moved .mark")).to_have_text(["against", "for"])
+    expect(page.locator("#votes .moved .mark")).to_have_text(["for", "against"])
     expect(page.locator(".thread")).to_have_count(2)
     expect(page.locator(".turn")).to_have_count(4)
     expect(turn.locator(".prose")).to_contain_text("further")
@@ -113,3 +113,37 @@ def test_many_seats_are_paged_and_a_huge_reply_is_not_loaded_unasked(project, de
     expect(page.locator(".tile")).to_have_count(1)
     page.locator("[data-seat=s9]").scroll_into_view_if_needed()
     expect(page.locator("[data-seat=s9] .xterm-rows")).to_contain_text("The very end.")
+
+
+def test_a_phone_shows_every_final_vote_and_leads_to_what_is_cut(project, decide, browser):
+    options = [f"Keep the cache in the database, {how}" for how in ("in one table", "by tenant")]
+    lines = "".join(f"Line {n}.\n" for n in range(400))
+
+    def script(seat, round, *turn):
+        first, second = options[:: 1 if round > 1 or seat < "s3" else -1]
+        return f"## Ranking\n1. {first}\n2. {second}\n\n## Reasoning\n{lines}The very end."
+
+    decide(script, seats=["a-seat-" * 8 + "long", *(f"s{n}" for n in range(9))], options=options)
+    with browser.new_context(viewport={"width": 360, "height": 740}, has_touch=True) as phone:
+        page = phone.new_page()
+        page.goto(view(project, 1))
+        assert page.locator("#votes-scroll").evaluate("e => e.scrollHeight <= e.clientHeight")
+        finals = page.locator(".votes td:first-of-type .mark")
+        expect(finals).to_have_text([f"1. {options[0]}"] * 10)
+        assert finals.last.evaluate("e => e.getBoundingClientRect().right") < 360
+        assert 70 < page.locator(".votes .name").first.bounding_box()["width"] < 120
+
+        tile = page.locator("[data-seat=s1] .screen")
+        tile.evaluate("e => e.scrollIntoView({block: 'center'})")
+        expect(tile).to_contain_text("The very end.")
+        top, touch = page.evaluate("scrollY"), phone.new_cdp_session(page)
+        y = tile.bounding_box()["y"]
+        for step, down in (("Start", 20), ("Move", 60), ("Move", 100), ("Move", 160), ("End", 0)):
+            points = [{"x": 150, "y": y + down}] if down else []
+            touch.send("Input.dispatchTouchEvent", {"type": f"touch{step}", "touchPoints": points})
+        expect(tile).not_to_contain_text("The very end.")
+        assert page.evaluate("scrollY") == top
+
+        expect(page.locator("#ballots")).not_to_contain_text("The very end.")
+        page.get_by_role("link", name="Show all").first.click()
+        expect(page.locator("#ballots")).to_contain_text("The very end.")

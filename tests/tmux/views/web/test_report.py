@@ -138,8 +138,6 @@ def test_a_broadcast_is_one_post_and_a_reply_joins_its_thread():
     ]
     ids = [[[m.id for m in post] for post in thread] for thread in threads(sent)]
     assert ids == [[["to-b", "to-c"], ["answer"]], [["other"]]]
-    lively = threads([*sent, Message("last", "c", "b", "Hi", "", "other")], liveliest_first=True)
-    assert [thread[-1][0].id for thread in lively] == ["last", "answer"]
 
 
 def test_no_arrow_hides_another():

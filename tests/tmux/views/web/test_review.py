@@ -24,6 +24,8 @@ def test_each_finding_stands_beside_its_lines_on_the_page_and_in_the_report(proj
         expect(first.locator(".meant")).to_contain_text("* percent_off / 100")
         expect(first.locator(".listing-of .added")).to_contain_text("100 - percent_off")
         expect(page.locator(".pointer").first).to_have_attribute("href", f"#{worst['id']}")
+        expect(first.locator(f".excerpt a[href='#at-{worst['id']}']")).to_be_visible()
+        expect(page.locator(".pointer").first).to_have_id(f"at-{worst['id']}")
         refuted = page.get_by_text("never imported by pkg/__init__.py").first
         expect(refuted).to_be_hidden()
         page.get_by_text("Refuted (1)").click()
@@ -45,6 +47,9 @@ def test_a_running_review_waits_only_for_the_seats_that_it_asked(project, page):
     cells = ["reported 1 finding", "not asked", "found nothing", "thinking"]
     expect(page.locator("#seats .mark")).to_have_text(cells)
     expect(page.locator(".account")).to_contain_text("unsettled")
+    expect(page.locator(".pointer")).to_be_visible()
+    clock = page.locator("#timeline tr", has_text="still running")
+    expect(clock).not_to_have_text(clock.text_content())
     assert project.json("status")["running"][0]["seats"] == ["slow"]
     (project.home / "go").touch()
     assert run.wait() == 3

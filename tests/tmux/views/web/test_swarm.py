@@ -54,7 +54,7 @@ def test_a_swarm_is_followed_as_it_grows_and_after_it_is_down(team, page):
 
     page.goto(url_of(project, "swarm", "view"))
     expect(screen).to_contain_text("its last replyNoted.")
-    expect(page.locator(".thread").first.locator(".prose")).to_have_text([HOSTILE, "Built"])
+    expect(page.locator(".thread .prose")).to_contain_text(["Plan it", HOSTILE, "Built"])
     expect(page.locator(".graph text")).to_have_text(["user", "lead", "dev", "kid"])
     page.locator("[id='dev/turn-1'] summary").click()
     expect(page.locator("[id='dev/turn-1'] pre")).to_have_text(f"[from lead] {HOSTILE}")
