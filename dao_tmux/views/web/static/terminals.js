@@ -1,4 +1,5 @@
 // A read-only xterm.js for each seat on show.
+import { scrollByTouch } from "./control/terminal-touch.js";
 import { createTerminal, RESET } from "./emulator.js";
 
 const tiles = new Map();
@@ -13,6 +14,9 @@ function addTile(seat) {
   document.getElementById("tiles").append(element);
   const screen = element.querySelector(".screen > div");
   const { terminal, fit } = createTerminal(screen, `Output of ${seat}`, { takesKeys: false });
+  scrollByTouch(terminal, screen);
+  // A swipe on a tile that has nothing to scroll is left to the page.
+  terminal.onRender(() => screen.classList.toggle("scrolls", terminal.buffer.active.baseY > 0));
   const sizes = new ResizeObserver(() => fit.fit());
   sizes.observe(screen);
   tiles.set(seat, { element, terminal, sizes, fit });

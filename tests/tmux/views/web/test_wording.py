@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -22,7 +23,7 @@ from dao_tmux.views.web.prose import in_item, prose
 from dao_tmux.views.web.rendering import context_of, parts_of, render, section_part
 from dao_tmux.views.web.report import html_report, markdown_report
 from tests.support.lanes_repo import BUILD, Repo, by_lane, request, target
-from tests.support.project import ballot
+from tests.support.project import REPOSITORY, ballot
 
 CODE = "  pkg/__init__.py, build/* and dist/*, \\d+\\.\\d+ &amp;\n- old\n+ new\n> 1. a\n# note"
 KEY = "sk-" + "made_up" * 4
@@ -136,6 +137,25 @@ def test_a_lane_is_blamed_only_for_what_went_wrong(project):
     together = followed(project, repo.run(request("a", "b")).run_id)
     assert together.view.state == Mark("bad", "red together")
     assert "Together: " in page_of(together)["head"]
+
+
+def test_a_contest_names_its_winner_and_a_failed_check_shows_its_output(project):
+    entrants = [target("a"), target("a", id="b")]
+    run = Repo(project).run(
+        request(*entrants, contest=True, max_attempts=1), by_lane(b="mkdir a; echo bad > a/out")
+    )
+    follower = followed(project, run.run_id)
+    page = page_of(follower)
+    assert "a wins: " in page["head"] and "a winner" in page["ranking"]
+    assert "The check of b a/out is not good" in page["lanes"]
+    assert "| a | winner |" in markdown_report(follower)
+
+
+def test_where_votes_decide_a_review_its_findings_still_come_first(project):
+    shutil.copytree(REPOSITORY / "tests/frozen/format-1-review", project.root / ".dao")
+    parts = dict(parts_of(followed(project)))
+    assert list(parts)[2] == "findings"
+    assert 'href="#at-finding-1"' in parts["findings"] and 'id="at-finding-1"' in parts["diff"]
 
 
 def test_a_lane_that_changes_what_judges_it_is_told_of_allow(project):
