@@ -31,4 +31,5 @@ def test_a_lane_run_is_followed_to_its_end_and_its_text_stays_text(project, page
     assert page.evaluate("window.ran") is None
 
     page.locator(".wordmark").click()
-    expect(page.locator("#all-lanes .rows a")).to_contain_text(f"{HOSTILE}1 green, 1 red")
+    expect(page.locator("#all-lanes .rows b")).to_have_text(HOSTILE)
+    expect(page.locator("#all-lanes .rows small")).to_contain_text("1 green, 1 red")

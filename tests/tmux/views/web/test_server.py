@@ -122,7 +122,7 @@ def test_a_proposal_whose_number_another_has_is_reached_by_name(project):
     shutil.copytree(REPOSITORY / "tests/frozen/format-2-team", project.root / ".dao")
     twin = project.json("list")[-1]
     client, path = Client(project, twin["name"]), f"/proposal/{twin['name']}"
-    assert client.url.path == path and path in client.text("/")
+    assert client.url.path == path and f'href="{path[1:]}"' in client.text("/")
     assert twin["title"] in client.text(path)
     assert client.get("/proposal/2").status == 404 and twin["name"] in client.text("/proposal/2")
     assert "Cache the build" in client.text("/proposal/1")

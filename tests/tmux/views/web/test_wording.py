@@ -140,6 +140,7 @@ def test_a_lane_is_blamed_only_for_what_went_wrong(project):
 
 
 def test_a_contest_names_its_winner_and_a_failed_check_shows_its_output(project):
+    project.configure("false", seats={"judge": {}})  # One green entry wins with no council.
     entrants = [target("a"), target("a", id="b")]
     run = Repo(project).run(
         request(*entrants, contest=True, max_attempts=1), by_lane(b="mkdir a; echo bad > a/out")
