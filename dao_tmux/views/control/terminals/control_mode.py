@@ -9,7 +9,7 @@ from contextlib import suppress
 from dao_core.limits import MAX_SCREEN_BYTES
 from dao_tmux.hosts.tmux_server import TmuxServer
 from dao_tmux.system.programs import inherited_environment
-from dao_tmux.views.control.terminals.source import Ended
+from dao_tmux.views.control.terminals.source import Ended, Unsent
 
 Printed = list[bytes]
 """The lines that one command printed."""
@@ -57,7 +57,7 @@ class ControlClient:
     def send(self, *commands: str) -> "asyncio.Future[list[Printed] | None]":
         """No output of a pane falls between the commands. The result is None if one failed."""
         answer = asyncio.get_running_loop().create_future()
-        if self._reading.done() or self._stdin.is_closing():
+        if self._has_left:
             answer.set_result(None)
         else:
             self._waiting.append(answer)
@@ -65,6 +65,8 @@ class ControlClient:
         return answer
 
     async def run(self, *commands: str) -> list[Printed]:
+        if self._has_left:
+            raise Unsent
         if (printed := await self.send(*commands)) is None:
             raise Ended
         return printed
@@ -74,6 +76,10 @@ class ControlClient:
         with suppress(asyncio.TimeoutError):  # A tmux that hangs lets go once it runs again.
             await asyncio.wait_for(self._process.wait(), _EXIT_S)
         self._reading.cancel()
+
+    @property
+    def _has_left(self) -> bool:
+        return self._reading.done() or self._stdin.is_closing()
 
     async def _read(self) -> None:
         printed: list[Printed] = []

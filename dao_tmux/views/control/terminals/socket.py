@@ -16,7 +16,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 from dao_core import limits
 from dao_core.errors import DaoError
 from dao_tmux.views.control.terminals.frames import FRAME, Keys, Paste, Resize, Shown
-from dao_tmux.views.control.terminals.source import Ended, Screen, Size, Source
+from dao_tmux.views.control.terminals.source import Ended, Screen, Size, Source, Unsent
 from dao_tmux.views.control.terminals.target import TerminalTarget
 
 REFUSED, GONE, BUSY = 1008, 4404, 1013
@@ -154,11 +154,15 @@ class _Connection:
         async with typist.turn:
             if frame.number > typist.typed:
                 # It is counted first: tmux runs what it was sent even if this task is cancelled.
-                typist.typed = frame.number
-                if isinstance(frame, Keys):
-                    await self._source.press(frame.data)
-                else:
-                    await self._source.paste(frame.data)
+                before, typist.typed = typist.typed, frame.number
+                try:
+                    if isinstance(frame, Keys):
+                        await self._source.press(frame.data)
+                    else:
+                        await self._source.paste(frame.data)
+                except Unsent:
+                    typist.typed = before
+                    raise
         await self._send(type="typed", number=frame.number)
 
     async def _send(self, **frame: object) -> None:

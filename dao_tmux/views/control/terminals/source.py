@@ -22,6 +22,10 @@ class Ended(Exception):
     """What the terminal showed has gone."""
 
 
+class Unsent(Ended):
+    """It had gone already, so none of the input reached it."""
+
+
 class Source(Protocol):
     async def read(self) -> Screen | bytes:
         """Waits for news. A screen comes first, and again in place of output left unread."""

@@ -30,6 +30,15 @@ PASTE = """(field, text) => {
   clipboardData.setData("text/plain", text);
   field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
 }"""
+PASTE_ONCE_CLOSED = f"""(field, text) => sockets.findLast(({{ url }}) => url.includes("lead"))
+  .addEventListener("close", () => ({PASTE})(field, text))"""
+TYPE_AND_CLOSE = """async (windowId) => {
+  const { linkTerminal } = await import("/static/control/terminal-link.js");
+  const link = linkTerminal(windowId, { onNotice() {} });
+  link.press("echo ");
+  link.paste("half");
+  link.close();
+}"""
 
 
 def run_in_lead(room, script):
@@ -96,6 +105,12 @@ def test_a_terminal_is_used_by_keyboard_and_by_touch(swarm_room, browser):  # no
         expect(window.locator(".terminal-frame")).to_be_focused()
         page.keyboard.press("Enter")
         expect(field).to_be_focused()
+
+        field.evaluate(PASTE_ONCE_CLOSED, "on")
+        project.run("tmux", "detach-client", "-s", "=lead")  # As `tmux attach -d` does.
+        typed("z\x1b[200~on\x1b[201~")
+        page.evaluate(TYPE_AND_CLOSE, swarm_room.window("lead")["id"])
+        typed("on\x1b[201~echo \x1b[200~half\x1b[201~")
     wait_until(lambda: not project.run("tmux", "list-clients").stdout)
     assert errors == []
 

@@ -1,5 +1,6 @@
 """The terminals' socket, served in this process, with real tmux behind it."""
 
+import asyncio
 import re
 import socket
 import threading
@@ -102,6 +103,25 @@ def test_input_that_is_sent_again_after_a_reconnect_is_typed_once(terminals):
     second.settle()
     terminals.open(typist="another").enter("end")
     assert terminals.typed(b"end").decode() == "".join(f"{n}," for n in range(30)) + "end"
+
+
+def test_a_key_for_a_tmux_client_that_has_left_is_typed_when_sent_again(terminals):
+    class LeftUnnoticed(PaneTarget):
+        async def open(self):
+            source = await super().open()
+            await source.close()
+            source.read = asyncio.Event().wait
+            return source
+
+    terminals.start(RECORDER)
+    terminals.wait_for_screen("ready")
+    target = terminals.targets["agent"]
+    terminals.targets["agent"] = LeftUnnoticed(target.server, target.pane)
+    (first := terminals.open(typist="page")).enter("kept")
+    assert closing(first)[0] == 4404
+    terminals.targets["agent"] = target
+    terminals.open(typist="page").enter("kept")
+    assert terminals.typed(b"kept") == b"kept"
 
 
 def test_each_connection_in_the_middle_of_output_has_every_line_once(terminals):

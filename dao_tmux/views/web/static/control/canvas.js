@@ -128,10 +128,14 @@ function draw() {
 
 /** @param {() => void} atRest Is called when the canvas has stopped moving. */
 export function startCanvas(atRest) {
+  function awaitRest() {
+    clearTimeout(resting);
+    // A glide dips far out, and a busy browser can pause there. A terminal would lose the keyboard.
+    resting = setTimeout(() => (d3.active(canvas) ? awaitRest() : atRest()), REST_MS);
+  }
   zoom.on("zoom", () => {
     draw();
-    clearTimeout(resting);
-    resting = setTimeout(atRest, REST_MS);
+    awaitRest();
   });
   surface.call(zoom).on("dblclick.zoom", null);
   canvas.addEventListener("wheel", turnWheel, { capture: true, passive: false });

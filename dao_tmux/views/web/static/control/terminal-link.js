@@ -3,11 +3,13 @@ import { openSocket } from "./connection.js";
 
 const RETRY_MS = 500;
 const SLOWEST_RETRY_MS = 4000;
+const LINGER_MS = 30_000;
 const KEYS_PER_FRAME = /.{1,1024}/gsu;
 const MAX_HELD_FRAMES = 4096;
 const SHOWN_STEP_BYTES = 32 * 1024;
 const REFUSED = 1008;
 const GONE = 4404;
+const DROPPED = "The program has changed. Keys that waited for the last one were dropped.";
 
 /** @typedef {{ columns?: number, rows?: number }} Screen */
 
@@ -25,8 +27,8 @@ export function linkTerminal(windowId, { onConnect, onScreen, onOutput, onNotice
   let held = [];
   /** @type {WebSocket} */
   let socket;
-  let [count, retryMs, timer, maxPasteBytes] = [0, RETRY_MS, 0, 0];
-  let [isLive, isGone, program] = [false, false, ""];
+  let [count, retryMs, timer, maxPasteBytes] = [0, RETRY_MS, 0, Infinity];
+  let [isLive, isGone, isClosed, program] = [false, false, false, ""];
 
   function connect() {
     const query = new URLSearchParams({ window: windowId, typist });
@@ -36,6 +38,7 @@ export function linkTerminal(windowId, { onConnect, onScreen, onOutput, onNotice
     opened.binaryType = "arraybuffer";
     opened.onmessage = ({ data }) => {
       if (typeof data === "string") return hear(JSON.parse(data));
+      if (isClosed) return;
       onOutput(new Uint8Array(data), () => {
         shown += data.byteLength;
         if (shown < SHOWN_STEP_BYTES || opened !== socket) return;
@@ -46,10 +49,12 @@ export function linkTerminal(windowId, { onConnect, onScreen, onOutput, onNotice
     opened.onclose = ({ code, reason }) => {
       isLive = false;
       isGone = code === GONE;
-      if (isGone || code === REFUSED) held = [];
+      // `tmux attach -d` ends a socket too, so keys wait if it is known which program they are for.
+      if (code === REFUSED || (isGone && !program)) held = [];
       onNotice(reason || "Reconnecting…");
       timer = window.setTimeout(connect, retryMs);
       retryMs = Math.min(2 * retryMs, SLOWEST_RETRY_MS);
+      stopIfDone();
     };
   }
 
@@ -57,17 +62,37 @@ export function linkTerminal(windowId, { onConnect, onScreen, onOutput, onNotice
   function hear(frame) {
     if (frame.type === "typed") {
       held = held.filter(({ number }) => number > frame.number);
-      return;
+      return stopIfDone();
     }
-    if (program && program !== frame.program) held = [];
+    const isAnother = program && program !== frame.program;
     ({ program, maxPasteBytes } = frame);
     if (!isLive) {
       [isLive, isGone, retryMs] = [true, false, RETRY_MS];
-      onNotice("");
+      onNotice(isAnother && held.length ? DROPPED : "");
+      held = isAnother ? [] : held.filter(({ data }) => fits(data));
       held.forEach(send);
-      onConnect();
+      if (!isClosed) onConnect();
     }
-    onScreen(frame);
+    if (!isClosed) onScreen(frame);
+    stopIfDone();
+  }
+
+  /** @param {string} text The limit comes with the first screen, so an early paste waits for it. */
+  function fits(text) {
+    if (new Blob([text]).size <= maxPasteBytes) return true;
+    onNotice(`Nothing was pasted: the limit is ${maxPasteBytes / 1024} KiB.`);
+    return false;
+  }
+
+  function stopIfDone() {
+    if (isClosed && !held.length) stop();
+  }
+
+  function stop() {
+    clearTimeout(timer);
+    socket.onclose = null;
+    socket.onmessage = null;
+    socket.close();
   }
 
   /** @param {object} frame */
@@ -80,7 +105,7 @@ export function linkTerminal(windowId, { onConnect, onScreen, onOutput, onNotice
    * @param {string} text
    */
   function enter(type, text) {
-    if (isGone) return;
+    if (isGone && !program) return;
     if (held.length >= MAX_HELD_FRAMES) return onNotice("Too many keys wait. No more are taken.");
     count += 1;
     const frame = { type, number: count, data: text.replace(/\p{Surrogate}/gu, "\ufffd") };
@@ -96,20 +121,17 @@ export function linkTerminal(windowId, { onConnect, onScreen, onOutput, onNotice
     },
     /** @param {string} text */
     paste(text) {
-      if (!maxPasteBytes) return onNotice("Nothing was pasted: the terminal is not connected.");
-      if (new Blob([text]).size > maxPasteBytes) {
-        return onNotice(`Nothing was pasted: the limit is ${maxPasteBytes / 1024} KiB.`);
-      }
+      if (!fits(text)) return;
       if (isLive) onNotice("");
       enter("paste", text);
     },
     /** @param {{ columns: number, rows: number, inUse: boolean }} size */
     resize: (size) => send({ type: "resize", ...size }),
+    /** Nothing more is drawn. The socket stays until what was typed is in. */
     close() {
-      clearTimeout(timer);
-      socket.onclose = null;
-      socket.onmessage = null;
-      socket.close();
+      isClosed = true;
+      stopIfDone();
+      setTimeout(stop, LINGER_MS);
     },
   };
 }
