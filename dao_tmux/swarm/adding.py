@@ -25,6 +25,7 @@ from dao_tmux.swarm.people import refuse_agents
 from dao_tmux.swarm.sending import clear_queue
 from dao_tmux.swarm.sessions import end_agents, sessions_lock
 from dao_tmux.swarm.snapshot import read_snapshot
+from dao_tmux.swarm.templates import refuse_unknown_effort
 from dao_tmux.swarm.worktrees import AgentWorktree
 
 
@@ -83,6 +84,7 @@ def add_agent(
     )
     folder = _folder(swarm, workdir, work_dir)
     agent = added_agent(swarm, catalog, name, own, folder)
+    refuse_unknown_effort(catalog, swarm.types[kind].program, effort)
     if worktree:
         AgentWorktree(instance, name, folder)  # It refuses a folder that is in no repository.
     made = Spawned(

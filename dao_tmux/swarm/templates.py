@@ -143,6 +143,17 @@ def _editable(workspace: Workspace, name: str) -> ListedTemplate:
     return known[name]
 
 
+def refuse_unknown_effort(catalog: Catalog, agent: str | None, effort: str | None) -> None:
+    """A CLI may start with a misspelt level, and then ignore it or fail at its first turn."""
+    profile = catalog.profiles.get(agent or "")
+    if effort and profile and profile.efforts and effort not in profile.efforts:
+        raise FieldError(
+            "effort",
+            f'{agent} has no effort "{effort}". Choose one of {", ".join(profile.efforts)}. '
+            f"If it has a newer one, list that in `efforts` under [{agent}] in .dao/agents.toml.",
+        )
+
+
 def _check_new_name(catalog: Catalog, name: str, instance: SwarmInstance | None = None) -> None:
     if not re.fullmatch(NAME, name) or len(name) > _MAX_WORD:
         text = f"A template's name is at most {_MAX_WORD} letters, digits, _ and -. Choose another."
@@ -167,6 +178,7 @@ def _check(catalog: Catalog, template: KeptTemplate) -> None:
             interactive_call(catalog, bare.overridden(model=template.model, effort=effort))
         except SettingsError as error:
             raise FieldError(key, str(error)) from None
+    refuse_unknown_effort(catalog, template.agent, template.effort)
 
 
 def _store(workspace: Workspace, catalog: Catalog, name: str, template: KeptTemplate) -> None:

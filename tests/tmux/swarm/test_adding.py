@@ -72,6 +72,7 @@ def test_an_agent_joins_a_files_swarm_and_stays_until_it_is_removed(team, monkey
         ("template", {"template": "none"}),
         ("model", {"model": "--yolo"}),
         ("effort", {"type": "gemini", "model": "pro", "effort": "high"}),
+        ("effort", {"type": "codex", "effort": "hihg"}),
         ("workdir", {"workdir": "missing"}),
         ("prompt", {"type": "shell", "prompt": "ls"}),
         ("can_talk_to", {"can_talk_to": ["nobody"]}),
@@ -132,6 +133,18 @@ def test_a_worktree_is_prepared_and_is_removed_only_when_it_holds_no_work(team):
     git(project.root, "merge", "--ff-only", branch)
     assert remove_agent("sh", **here).kept is None
     assert not folder.exists() and not git(project.root, "branch", "--list", branch)
+
+
+def test_a_misspelt_effort_is_refused_with_the_levels_of_its_cli(project):
+    workspace = Workspace(project.root)
+    save_template(workspace, "careful", "claude")
+    with pytest.raises(FieldError, match="one of low, medium, high, xhigh, max"):
+        add_agent("bo", template="careful", effort="hihg", work_dir=project.root)
+    with pytest.raises(FieldError, match='claude has no effort "utmost"'):
+        edit_template(workspace, "careful", {"effort": "utmost"})
+    project.write(".dao/agents.toml", '[claude]\nefforts = ["utmost"]\n')
+    edit_template(workspace, "careful", {"effort": "utmost"})
+    assert [template.effort for template in list_templates(workspace)] == ["utmost"]
 
 
 def test_a_template_is_edited_unless_it_was_written_by_hand(project):
