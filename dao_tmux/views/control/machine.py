@@ -2,11 +2,15 @@
 
 import socket
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from dao_core.errors import DaoError
-from dao_tmux.doctor.inventory import InstalledAgent, inventory
+from dao_core.settings.profiles import Profile
+from dao_core.swarm.config.agent_types import KNOWN_CLIS
+from dao_tmux.doctor.inventory import InstalledAgent, described, inventory
+from dao_tmux.hosts.preflight import is_installed
 
 
 class Machine:
@@ -40,4 +44,11 @@ class Machine:
 
     def _ask(self) -> None:
         with suppress(DaoError):  # The workspace shows what is wrong with its profiles.
-            self._agents = inventory(self._dao_dir, stop=self._stop)
+            profiled = inventory(self._dao_dir, stop=self._stop)
+            self._agents = [*profiled, *self._unprofiled({agent.name for agent in profiled})]
+
+    def _unprofiled(self, profiled: set[str]) -> Iterator[InstalledAgent]:
+        """A swarm has types for CLIs with no profile. Those are looked for, and asked nothing."""
+        for name in sorted(set(KNOWN_CLIS) - profiled):
+            is_there = is_installed(name, self._dao_dir.parent, {})
+            yield described(name, Profile(), {} if is_there else None)
