@@ -5,11 +5,13 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from playwright.sync_api import expect
 from starlette.responses import Response
 from websockets.exceptions import InvalidStatus
 
@@ -18,8 +20,8 @@ from dao_core.errors import UsageError
 from dao_tmux.views.control.throttle import Throttle, TokenBucket
 from dao_tmux.views.web.server import Network, refuse_exposed_shell
 from tests.support.control import control  # noqa: F401
-from tests.support.project import wait_until
-from tests.tmux.views.web.conftest import browser  # noqa: F401
+from tests.support.project import votes, wait_until
+from tests.tmux.views.web.conftest import browser, team  # noqa: F401
 
 POST = """([url, body, headers, mode]) =>
   fetch(url, {method: "POST", body, headers, mode, credentials: "include"})
@@ -34,6 +36,19 @@ SEND_FRAME = """([url, protocols, size]) => new Promise((resolve) => {
   socket.onopen = () => socket.send("x".repeat(size));
   socket.onclose = ({code}) => resolve(code);
 })"""
+SEND_INPUT = """([url, protocols, frame]) => new Promise((resolve) => {
+  const socket = new WebSocket(url, protocols);
+  socket.onopen = () => socket.send(JSON.stringify({number: 1, ...frame}));
+  socket.onmessage = ({data}) => String(data).includes('"typed"') && socket.close(1000, "typed");
+  socket.onclose = ({code, reason}) => resolve(`${code} ${reason}`);
+})"""
+POST_UNTIL_REFUSED = """async (headers) => {
+  const post = () => fetch("/control/act", {method: "POST", body: "{}", headers});
+  for (let sent = 0; ; sent += 50) {
+    const refused = (await Promise.all(Array.from({length: 50}, post))).find((a) => a.status > 400);
+    if (refused) return [sent + 50, refused.status, await refused.text()];
+  }
+}"""
 
 
 @pytest.fixture
@@ -76,6 +91,11 @@ def test_only_the_rooms_own_page_with_the_key_can_act(project, control, browser,
     page.wait_for_url(f"{room.origin}/control")
     assert page.evaluate("sessionStorage.getItem('dao-key')") == room.key
     assert page.evaluate("document.cookie") == ""
+
+    stranger = browser.new_page()
+    for query in ("", "?token=wrong"):
+        assert stranger.goto(f"{room.origin}/control{query}").status == 403
+    stranger.close()
 
     # The other port, in the same tab. Even with the key, its origin gets it refused.
     page.goto(neighbour.url)
@@ -130,7 +150,7 @@ def test_only_the_rooms_own_page_with_the_key_can_act(project, control, browser,
     assert not redirect.parent.exists()
 
 
-def test_with_a_certificate_all_is_encrypted(project, control, browser):  # noqa: F811
+def test_over_tls_only_an_agent_takes_keys_within_limits(project, team, control, browser):  # noqa: F811
     key = ec.generate_private_key(ec.SECP256R1())
     name, day = x509.Name.from_rfc4514_string("CN=localhost"), datetime.datetime(2020, 1, 1)
     builder = x509.CertificateBuilder(name, name, key.public_key(), 1, day, day.replace(year=2040))
@@ -140,28 +160,82 @@ def test_with_a_certificate_all_is_encrypted(project, control, browser):  # noqa
     swapped = ("--tls-cert", "key.pem", "--tls-key", "cert.pem")
     assert "its own key" in project.dao("view", "--control", *swapped, status=2).stderr
 
-    room = control("--tls-cert", "cert.pem", "--tls-key", "key.pem")
-    page = browser.new_page(ignore_https_errors=True)
-    page.goto(f"https://{room.host}/?token={room.key}")
+    team.up({"lead": {}})
+    pane, typed = team.instance.panes()["lead"].id, project.root / "typed"
+    project.run("tmux", "respawn-pane", "-k", "-t", pane, f"echo ready; exec cat > {typed}")
+    project.host = "process"
+    project.configure(seats={"critic": votes("for")})
+    project.deliberate()
+    room = control("1", "--tls-cert", "cert.pem", "--tls-key", "key.pem")
+    page, sockets = browser.new_page(ignore_https_errors=True), []
+    page.on("websocket", lambda socket: sockets.append(socket.url))
+    page.goto(room.url)
     assert room.url.startswith("https://") and page.context.cookies()[0]["secure"]
-    feed = f"wss://{room.host}/control/room"
-    assert page.evaluate(SOCKET, [feed, ["dao", f"key.{room.key}"]]) == "dao"
+
+    def entered(title, showing):
+        """Returns the address of the window's terminal."""
+        window = page.locator(".window", has=page.get_by_role("heading", name=title, exact=True))
+        window.press("Enter")
+        expect(window.locator(".xterm-rows")).to_contain_text(showing, timeout=60_000)
+        query = urlencode({"window": window.get_attribute("data-id")})
+        return f"wss://{room.host}/control/terminal?{query}"
+
+    def answer_to(url, type, data, key=room.key):
+        return page.evaluate(SEND_INPUT, [url, ["dao", f"key.{key}"], {"type": type, "data": data}])
+
+    seat = entered("critic", "It was weighed.")
+    page.keyboard.type("no\n")
+    for type in ("keys", "paste"):
+        assert answer_to(seat, type, "no\r") == "1008 This terminal takes no keys."
+    agent = entered("lead", "ready")
+    assert answer_to(agent, "keys", "no\r", key="wrong") == "1006 "
+    for type, most in (("keys", limits.MAX_KEYS_BYTES), ("paste", limits.MAX_PASTE_BYTES)):
+        assert answer_to(agent, type, "n" * (most + 1)).startswith("1008 A frame was refused")
+    assert answer_to(agent, "keys", "ye").startswith("1000")
+    page.keyboard.type("s\n")
+    wait_until(typed.read_text)
+    assert typed.read_text() == "yes\n"
+    assert {url.partition("?")[0] for url in sockets} == {
+        f"wss://{room.host}/control/{path}" for path in ("room", "terminal")
+    }
+    with pytest.raises(ConnectionError):
+        room.request("GET", "/control")  # It is not encrypted.
+
+    sent, status, text = page.evaluate(POST_UNTIL_REFUSED, {"Authorization": f"Bearer {room.key}"})
+    assert status == 429 and sent > limits.MAX_CONTROL_REQUEST_BURST / 2
+    assert f"over {limits.MAX_CONTROL_REQUESTS_PER_S} requests a second" in text
     page.close()
 
 
-def test_what_is_refused_at_the_start_and_absent_without_the_flag(project, control):  # noqa: F811
+def test_without_the_flag_nothing_acts_and_the_page_names_the_command(project, control, browser):  # noqa: F811
+    project.host = "process"
+    project.configure(seats={"critic": votes("for")}, people=[{"id": "Ann", "weight": 5}])
+    project.deliberate()
+    events, viewer, page = project.events(), control("1", flag=None), browser.new_page()
+    assert page.goto(viewer.origin).status == 403
+    page.goto(viewer.url)
+    page.get_by_text("What you can do").click()
+    for command in ("dao vote 1", "dao ask 1 critic QUESTION", "dao view --control"):
+        expect(page.locator("#commands code", has_text=command)).to_be_visible()
+    assert page.locator("form[method=post i]").count() == 0
+
+    bearer, key = {"Authorization": f"Bearer {viewer.key}"}, ["dao", f"key.{viewer.key}"]
+    for path in ("/control/act", urlsplit(viewer.url).path):
+        assert page.evaluate(POST, [path, "{}", bearer, "cors"]) in (404, 405)
+    for path in ("room", "terminal"):
+        assert page.evaluate(SOCKET, [f"ws://{viewer.host}/control/{path}", key]) == "refused"
+    assert page.goto(f"{viewer.origin}/control").status == 404
+    assert project.events() == events
+    page.close()
+
+
+def test_the_room_is_refused_to_agents_and_on_an_open_network(project):
     project.configure("true")
     for token in ("a-seat", "resident-lead"):
         refused = project.dao("view", "--control", env={"DAO_TURN": token}, status=2)
         assert "cannot open the control room" in refused.stderr
     refused = project.dao("view", "--control", "--listen", "0.0.0.0", status=2)
     assert "--allow-unencrypted-shell" in refused.stderr and not refused.stdout
-
-    page = control(flag=None)
-    for method, path in (("GET", "/control"), ("POST", "/control/act"), ("PUT", "/control/layout")):
-        assert page.request(method, f"{path}?token={page.key}", "{}")[0] in (404, 405)
-    with pytest.raises(InvalidStatus), page.socket(f"/control/room?token={page.key}"):
-        pass
 
 
 @pytest.mark.parametrize("listen", ["0.0.0.0", "::", "192.0.2.1", "box", "0", "localhost.box"])
