@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs every check: lint, format, types, import rules, tests. Arguments go to pytest.
+# Runs every check: lint, format and types (of the pages' script too), import rules, tests.
+# Arguments go to pytest.
 # With --slow, the long sweeps and the repeats on the process host run too.
 # With --agents, the real agent CLIs are installed in a cache and tested too.
 set -euo pipefail
@@ -8,7 +9,7 @@ CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 # shellcheck source=scripts/setup.sh
 . scripts/setup.sh
 
-for program in tmux git; do
+for program in tmux git npm; do
     ensure_program "$program" || fail "The tests need $program. $(how_to_install "$program")"
 done
 if [ "$(uname -s)" = Linux ] && ! have bwrap; then
@@ -41,12 +42,7 @@ fi
 export PATH="$venv/bin:$PATH"
 unset PYTHONDONTWRITEBYTECODE # Each module that is used is compiled once, not by every process.
 
-case " $* " in *" --agents "*)
-    wait # Only one package can be installed at a time.
-    ensure_program npm || fail "--agents needs npm. $(how_to_install npm)"
-    python -m tests.agents.installed
-    ;;
-esac
+case " $* " in *" --agents "*) python -m tests.agents.installed ;; esac
 
 python -m tests.support.forges.fetched || say "Some tests of posting will skip." &
 {
@@ -55,10 +51,13 @@ python -m tests.support.forges.fetched || say "Some tests of posting will skip."
     python -c 'import acp, dao_tmux.agents.api.conversation, anthropic, openai'
     pytest --collect-only
 } >/dev/null 2>&1 &
+python -m tests.script.check &
+script_check=$!
 
 ruff check .
 ruff format --check .
 mypy
 lint-imports
+wait "$script_check" # Unlike a bare `wait`, this fails if the job did.
 wait
 pytest -n 4 --dist worksteal "$@"
