@@ -15,7 +15,7 @@ from dao_core.swarm.config.schema import TypeKeys
 
 WIRED: dict[str | None, Cli] = {cli: cli for cli in get_args(Cli)}
 HOOKED = ("claude", "codex")
-KNOWN_CLIS = (*WIRED, "hermes", "grok")
+KNOWN_CLIS: tuple[str, ...] = (*get_args(Cli), "hermes", "grok")
 RESUME_ARGS: dict[str | None, str] = {
     "claude": "--resume {session_id}",
     "codex": "resume {session_id}",
