@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -54,6 +55,18 @@ SCRIPT = {
         ("for", "Half a day of work.", "critic|A nightly build without the cache would catch it."),
         ("for", "Half a day, with the nightly clean build.", ""),
     ),
+}
+# What each agent of the swarm is asked, and its answer.
+SWARM = {
+    "lead": (
+        "Add receipts to the shop.",
+        "Two parts:\n- dev renders the receipt\n- tester covers rounding",
+    ),
+    "dev": (
+        "Render the receipt.",
+        "Edited shop/receipt.py (+42 -3)\nRan pytest: 31 passed in 0.8s",
+    ),
+    "tester": ("Cover the rounding.", "Wrote tests/test_receipt.py\nOne case fails: 3 x 0.335"),
 }
 
 
@@ -119,6 +132,59 @@ def shoot_review(folder: Path) -> None:
             project.close()
 
 
+@contextmanager
+def busy_room():
+    """Yields a control room's address and its swarm. A council is in its second round there."""
+    from harness import DAO, scratch, wait_until
+    from pytest import MonkeyPatch
+
+    from tests.support.browser import served
+    from tests.support.project import Project
+    from tests.support.swarms import ScriptedSwarm
+
+    with scratch() as place, MonkeyPatch.context() as patch:
+        for name in ("shop", "shop-home", "shop-tmux"):
+            (place.root / name).mkdir()
+        project = Project(place.root / "shop", place.root / "shop-home", place.root / "shop-tmux")
+        program = shlex.join([sys.executable, str(Path(__file__).resolve())])
+        slow = '[ "$DAO_AGENT$DAO_ROUND" != critic2 ] || sleep 120'
+        config = {
+            "tmux": {"command": f'{program} --play "$DAO_AGENT" "$DAO_ROUND"; {slow}'},
+            "agents": [{"id": seat} for seat in ("architect", "critic")],
+        }
+        project.write(".dao/config.json", json.dumps(config))
+        team = ScriptedSwarm(project, patch)
+        team.configure({name: {"can_talk_to": [*SWARM.keys() - {name}]} for name in SWARM})
+        try:
+            team.dao("up")
+            project.spawn("deliberate", TITLE)
+            for name, (question, answer) in SWARM.items():
+                team.script(name, answer)
+                team.dao("send", "--to", name, question)
+                team.prompts(name, 1)
+            wait_until(lambda: any(project.folder().glob("*/round-2/critic/*")), 60)
+            settings = [f"{name}={value}" for name, value in project.env.items()]
+            view = ("env", "-C", project.root, *settings, DAO, "view", "--control")
+            with served(place.spawn, *view) as url:
+                yield url, team
+        finally:
+            team.dao("down", status=None)
+            project.close()
+
+
+def shoot_control(folder: Path) -> None:
+    from tests.support.browser import chromium
+
+    with busy_room() as (url, team), chromium() as browser:
+        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        page.goto(url)
+        page.get_by_role("heading", name="critic").wait_for()
+        team.dao("send", "--from", "tester", "--to", "dev", "Round each line, not the total.")
+        page.locator(".arc p", has_text="Round each").wait_for()
+        page.wait_for_timeout(1000)  # The arc is drawn by then.
+        page.screenshot(path=folder / "control.png")
+
+
 def shoot_terminal(browser, screen: str, path: Path) -> None:
     """What tmux held, drawn by the page's own terminal."""
     vendor = REPOSITORY / "dao_tmux/views/web/static/vendor"
@@ -153,3 +219,4 @@ if __name__ == "__main__":
     else:
         shoot(arguments.folder)
         shoot_review(arguments.folder)
+        shoot_control(arguments.folder)

@@ -76,8 +76,9 @@ function fly(message, room) {
     "d",
     `M${start.x} ${start.y}Q${x + bend.x} ${y + bend.y} ${end.x} ${end.y}`,
   );
-  Object.assign(part("p", arc).style, { left: `${x + bend.x / 2}px`, top: `${y + bend.y / 2}px` });
-  arc.classList.toggle("below", bend.y > 0);
+  Object.assign(part("p", arc).style, { left: `${start.x}px`, top: `${start.y}px` });
+  // The words stand at the sender, on the side that the arc leaves free.
+  arc.classList.toggle("below", y + bend.y < start.y);
   const pair = JSON.stringify([message.from, message.to]);
   land(pair);
   if (inFlight.size === MOST_IN_FLIGHT) land([...inFlight.keys()][0]);

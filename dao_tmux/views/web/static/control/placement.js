@@ -1,11 +1,7 @@
 // Where new windows go. Nothing here reads the page, and no window that has a place is moved.
 /** @import { Box, Window } from "./types.js" */
 
-const SIZES = {
-  agent: { width: 680, height: 440 },
-  seat: { width: 560, height: 400 },
-  run: { width: 440, height: 400 },
-};
+const SIZE = { width: 680, height: 440 };
 const WINDOW_GAP = 32;
 const GROUP_GAP = 160;
 
@@ -79,10 +75,10 @@ export function placeNew(windows, boxes, aspect) {
     const isNew = unplaced.length === group.length;
     const others = groups.filter((other) => other !== group).map(placed);
     const frames = others.filter((some) => some.length).map((some) => around(some));
-    for (const { id, kind } of unplaced) {
+    for (const { id } of unplaced) {
       const neighbours = placed(group);
       const [taken, avoided] = isNew ? [neighbours, []] : [placed(windows), frames];
-      boxes.set(id, nextTo(SIZES[kind], { neighbours, taken, avoided, gap: WINDOW_GAP, aspect }));
+      boxes.set(id, nextTo(SIZE, { neighbours, taken, avoided, gap: WINDOW_GAP, aspect }));
     }
     if (!isNew) continue;
     const from = around(placed(group));
