@@ -119,6 +119,9 @@ function draw() {
   // A card's words grow as the canvas shrinks, in steps, since each step lays all cards out anew.
   const growth = isFar() ? Math.min(5, Math.round(4 / scale) / 4) : 1;
   world.style.setProperty("--growth", `${growth}`);
+  // A card has no buttons, and one that is hidden would drop the keyboard's focus.
+  const withButtonInUse = world.querySelector(".window:has(:is(button, a):focus)");
+  if (isFar() && withButtonInUse instanceof HTMLElement) withButtonInUse.focus();
   world.classList.toggle("far", isFar());
   const grid = GRID * scale * 2 ** Math.max(0, Math.round(-Math.log2(scale)));
   canvas.style.backgroundSize = `${grid}px ${grid}px`;

@@ -93,10 +93,16 @@ function workspaceSection(workspace, windows, choose) {
     make("small", {}, path),
     problem && make("p", { className: "notice" }, problem),
     buttons(id, id, actions),
-    ...list("Proposed templates", proposed.map((t) => templateRow(id, t, `proposed by ${t.by}`))),
+    ...list(
+      "Proposed templates",
+      proposed.map((t) => templateRow(id, t, `proposed by ${t.by}`)),
+    ),
     ...list("Agents", rows("agent")),
     ...list("Runs", rows("run")),
-    ...list("Templates", templates.map((t) => templateRow(id, t, t.source))),
+    ...list(
+      "Templates",
+      templates.map((t) => templateRow(id, t, t.source)),
+    ),
   );
 }
 
