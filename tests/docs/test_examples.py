@@ -153,6 +153,17 @@ def cluster(reader, project):
     assert reader.configure().cluster.tls.ca_file == "~/dask/ca.pem"
 
 
+@walk("control.md")
+def control(reader, project):
+    try:
+        assert "<title>Control room" in reader.shell()
+        assert any("helper" in session for session in project.sessions())
+        reader.shell()
+        assert project.sessions() == []
+    finally:
+        project.dao("swarm", "down")
+
+
 @walk("configuration.md")
 def configuration(reader, project):
     assert reader.configure().deliberation.rounds == 3
