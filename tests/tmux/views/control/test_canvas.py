@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.control import control, swarm_room  # noqa: F401
+from tests.support.project import wait_until
 from tests.tmux.views.web.conftest import browser  # noqa: F401
 
 expect.set_options(timeout=60_000)
@@ -14,6 +15,15 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 PLACES = """windows => Object.fromEntries(windows.map(w => [w.dataset.id,
     {x: w.offsetLeft, y: w.offsetTop, width: w.offsetWidth, height: w.offsetHeight}]))"""
+PLACE_OF_WORD = """(rows, word) => {
+    const spans = [...rows.querySelectorAll("span")];
+    const text = spans.find(s => s.innerText.includes(word))?.firstChild;
+    if (!text) return null;
+    const range = document.createRange(), start = text.data.indexOf(word);
+    range.setStart(text, start);
+    range.setEnd(text, start + word.length);
+    return range.getBoundingClientRect().toJSON();
+}"""
 
 
 @pytest.fixture
@@ -63,7 +73,11 @@ def test_a_swarm_is_run_by_mouse_by_keyboard_and_by_touch(swarm_room, tab):  # n
         page.goto(swarm_room.url)
         by_keyboard(page, swarm_room.team)
         by_mouse(page, swarm_room)
+        page.keyboard.press("Control+]")
+        page.keyboard.press("Shift+ArrowDown")
         kept = places(page)
+        page.goto("about:blank")  # It leaves before the pause after which a change is saved.
+        swarm_room.room(lambda room: room["layout"]["windows"] == kept)
     with tab(**PHONE, color_scheme="dark") as page:
         page.goto(swarm_room.url)
         by_touch(page)
@@ -105,20 +119,23 @@ def by_keyboard(page, team):
     press("1")
 
 
+def copied(page, window, word):
+    """Drags across a word of the terminal, copies, and returns what the clipboard has."""
+    box = window.locator(".xterm-rows").evaluate(PLACE_OF_WORD, word)
+    if not box:
+        return None
+    drag(page, (box["left"], box["top"] + box["height"] / 2), box["width"], 0)
+    # Ctrl+C would interrupt the agent if the selection were gone.
+    page.evaluate("document.execCommand('copy')")
+    return page.evaluate("navigator.clipboard.readText()")
+
+
 def by_mouse(page, room):
     lead = window(page, "lead")
     page.get_by_role("button", name="Zoom out").click()
     expect(page.locator("#scale")).to_have_text("80%")
-    row = lead.locator(".xterm-rows > div", has_text="Noted.").first
-    word = row.evaluate("""row => {
-        const range = document.createRange(), text = row.querySelector("span").firstChild;
-        range.setStart(text, text.data.indexOf("Noted"));
-        range.setEnd(text, text.data.indexOf("."));
-        return range.getBoundingClientRect().toJSON();
-    }""")
-    drag(page, (word["left"], word["top"] + word["height"] / 2), word["width"], 0)
-    page.keyboard.press("Control+c")
-    assert page.evaluate("navigator.clipboard.readText()") == "Noted"
+    # A terminal that has just opened is drawn afresh at its new size, which drops a selection.
+    wait_until(lambda: copied(page, lead, "Noted") == "Noted")
 
     id = lead.get_attribute("data-id")
     before = places(page)[id]
@@ -220,3 +237,9 @@ def test_an_empty_room_fills_by_group_and_says_who_needs_you(control, tab):  # n
         expect(page).to_have_title("Control room · dao")
         expect(page.locator("#canvas")).to_be_focused()
         assert show(first + late[::-1]) == after
+
+        # News that never pauses must not put off the saving of a move.
+        window(page, "ann").press("Shift+ArrowDown")
+        moved = places(page)
+        assert moved != after
+        wait_until(lambda: show(first + late) == served.room()["layout"]["windows"] == moved)

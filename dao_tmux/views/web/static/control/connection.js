@@ -2,6 +2,8 @@
 /** @import { Done, Layout, Problem, Room } from "./types.js" */
 
 const RETRY_MS = 1000;
+/** A browser refuses to let a request of over 64 KiB outlive its page. */
+const MAX_KEEPALIVE_BYTES = 60_000;
 const UNREACHABLE = "The server did not answer. Is dao view --control still running?";
 const key = takeKey();
 
@@ -59,11 +61,13 @@ export function connect(report) {
 /**
  * @param {string} method
  * @param {string} path
- * @param {unknown} body
+ * @param {unknown} content
  */
-function send(method, path, body) {
+function send(method, path, content) {
   const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
-  return fetch(path, { method, headers, body: JSON.stringify(body) }).catch(() => null);
+  const body = new TextEncoder().encode(JSON.stringify(content));
+  const keepalive = document.hidden && body.length <= MAX_KEEPALIVE_BYTES;
+  return fetch(path, { method, headers, body, keepalive }).catch(() => null);
 }
 
 /**

@@ -14,6 +14,7 @@ const absent = new Map();
 let view = null;
 let heard = "";
 let timer = 0;
+let changes = 0;
 let isUnsaved = false;
 
 /**
@@ -41,9 +42,10 @@ export function arrange({ windows, layout }, aspect) {
     if (box && !taken.some((other) => overlap(box, other))) boxes.set(id, box);
     absent.delete(id);
   }
-  if (boxes.size === present.size && !isUnsaved) return;
-  placeNew(windows, boxes, aspect);
-  save();
+  if (boxes.size < present.size) {
+    placeNew(windows, boxes, aspect);
+    save();
+  } else if (isUnsaved) flushSoon(); // The server may have been away.
 }
 
 /** @param {View} seen */
@@ -54,15 +56,22 @@ export function keepView(seen) {
 
 export function save() {
   isUnsaved = true;
-  clearTimeout(timer);
-  timer = setTimeout(flush, SAVE_AFTER_MS);
+  changes++;
+  flushSoon();
+}
+
+/** The wait is never begun again, or a busy room would put the saving off for good. */
+function flushSoon() {
+  timer ||= setTimeout(flush, SAVE_AFTER_MS);
 }
 
 async function flush() {
-  const mine = timer;
+  clearTimeout(timer);
+  timer = 0;
+  const sent = changes;
   const windows = Object.fromEntries([...[...absent].slice(-MOST_ABSENT), ...boxes]);
   const isKept = await putLayout({ windows, view });
-  if (isKept && mine === timer) isUnsaved = false;
+  if (isKept && sent === changes) isUnsaved = false;
 }
 
 document.addEventListener("visibilitychange", () => isUnsaved && flush());
