@@ -93,7 +93,7 @@ def allow_notes(run: RunProgress) -> list[str]:
     """No retry helps a lane whose task calls for a change that it may not make."""
     return [
         plain(
-            f"If {lane.id} is meant to change what judges it, begin anew with "
+            f"If {lane.id} is meant to change these files, begin anew with "
             + shlex.join(
                 word for path in lane.needs_allow[:_MOST_ALLOWED] for word in ("--allow", path)
             )

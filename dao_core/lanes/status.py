@@ -7,6 +7,7 @@ from pydantic import Field
 from dao_core.lanes.events import Ending, Integration, Judgement, MergePrepared, Ranked, WaveStarted
 from dao_core.lanes.fix_rules import FindingOutcome, outcomes_of
 from dao_core.lanes.journals import LanesJournal
+from dao_core.lanes.request import is_reserved
 from dao_core.lanes.state import Lane
 from dao_core.lanes.turns import failed_output, has_failed
 from dao_core.model import Model
@@ -148,4 +149,5 @@ def _lane_progress(journal: LanesJournal, lane: Lane, run_status: RunStatus) -> 
 
 def _needs_allow(journal: LanesJournal, judged: Judgement) -> tuple[str, ...]:
     rerun = journal.state.turns.get(judged.base_tests or "")
-    return (*judged.guarded, *(judged.tests if rerun and has_failed(journal, rerun) else ()))
+    tests = judged.tests if rerun and has_failed(journal, rerun) else ()
+    return (*(path for path in judged.outside if not is_reserved(path)), *judged.guarded, *tests)

@@ -143,9 +143,8 @@ def _table(run: RunProgress, state: LaneRun) -> Table:
             [" · ", _link("review", *named)]
             for named in zip(lane.reviews, lane.review_names, strict=True)
         ]
-        needed = ", ".join(state.lanes[lane.id].target.depends_on)
-        builds_on = Span("aside", f" · depends on {needed}") if needed else ""
-        rows.append([lane.id, _mark(lane.status), *figures, [lane.reason, reviews, builds_on]])
+        asides: list[Text] = [Span("aside", f" · {each}") for each in _ties(run, lane, state)]
+        rows.append([lane.id, _mark(lane.status), *figures, [lane.reason, reviews, asides]])
     totals: dict[str, Text] = {
         "Lanes in each wave": ", ".join(str(len(wave.lanes)) for wave in run.waves) or "none yet",
         "Time": "still running" if run.status == "running" else duration(run.seconds * 1000),
@@ -158,6 +157,15 @@ def _table(run: RunProgress, state: LaneRun) -> Table:
     if not run.contest:
         totals["Green branches together"] = _together(run)
     return Table([*columns, Column("Reason")], rows, totals)
+
+
+def _ties(run: RunProgress, lane: LaneProgress, state: LaneRun) -> list[str]:
+    """What the lane's work stands on, and where it has gone."""
+    needed = ", ".join(state.lanes[lane.id].target.depends_on)
+    is_news = bool(needed) and f"depends on {needed}," not in lane.reason
+    taken = (merge for merge in run.merges if lane.id in merge.commits)
+    merged = [f"merged into {m.branch or 'HEAD'} as {m.commits[lane.id][:10]}" for m in taken]
+    return [f"depends on {needed}"] * is_news + merged
 
 
 def _findings(run: RunProgress) -> list[Table]:
@@ -253,8 +261,8 @@ def _judgement(journal: LanesJournal, turn: LaneTurn, live: bool) -> Mark:
         return Mark("bad", "failed")
     if turn.end.error:
         return Mark("absent", turn.end.error.kind)
-    together = run.finished and run.finished.integration
-    is_merged = any(merge.step == step for merge in run.merges)
-    if is_merged or (step == "integration" and together and together.checks_pass):
+    if step == "integration" and turn.start.role == "check":
+        return Mark("bad", "failed") if has_failed(journal, turn) else Mark("good", "passed")
+    if any(merge.step == step for merge in run.merges):
         return Mark("good", "passed")
     return _mark("ended")

@@ -53,7 +53,7 @@ def swarm_view(journal: SwarmJournal, request: ViewRequest) -> View:
     alive = running and running.intersection(request.live_panes(config, journal.folder))
     agents = [a.as_gone() if a.name in running - alive else a for a in statuses(swarm, time.time())]
     needs: list[Text] = [
-        [Span("strong", f"{a.name} needs you"), f" ({a.state}): {a.cause}"]
+        [Span("strong", f"{a.name} needs you"), hide_keys(f" ({a.state}): {a.cause}")]
         for a in agents
         if a.needs_you
     ]
@@ -106,9 +106,8 @@ def _mark(agent: AgentStatus) -> Mark:
 
 
 def _remark(agent: AgentStatus) -> str:
-    return hide_keys(agent.cause or agent.status or "") or (
-        "owes a reply" if agent.owes else agent.remark
-    )
+    said = agent.cause or agent.status or ("owes a reply" if agent.owes else agent.remark)
+    return hide_keys(said)
 
 
 def _seat(agent: AgentStatus, turns: list[TurnView]) -> Seat:
@@ -116,7 +115,8 @@ def _seat(agent: AgentStatus, turns: list[TurnView]) -> Seat:
     note = " · ".join(filter(None, (agent.type, queued)))
     status = ", ".join(filter(None, (agent.state, queued, _remark(agent))))
     seat = Seat(agent.name, _mark(agent), turns, note, status)
-    return seat._replace(since=agent.since, cause=agent.cause or "", needs_you=agent.needs_you)
+    cause = hide_keys(agent.cause or "")
+    return seat._replace(since=agent.since, cause=cause, needs_you=agent.needs_you)
 
 
 def _row(agent: AgentStatus) -> list[Text]:
@@ -152,7 +152,7 @@ def _answers(
             after = bisect_left(times, reply.time)
             while after < len(letters) and letters[after].message.id in given:
                 after += 1
-            answers.append(Answer(after, USER, _clock(reply.time), turn))
+            answers.append(Answer(after, USER, _clock(reply.time), turn, bool(reply.refused)))
     return answers
 
 

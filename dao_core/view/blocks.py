@@ -111,6 +111,8 @@ class Answer(NamedTuple):
     to: str
     when: str
     turn: TurnView
+    is_whole: bool = False
+    """The messages in the reply stay in it. Otherwise they stand apart, and are not said twice."""
 
 
 class Messages(NamedTuple):

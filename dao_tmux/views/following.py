@@ -9,6 +9,7 @@ from dao_core.errors import DaoError, UsageError
 from dao_core.kinds import find_runs, kinds
 from dao_core.record.events import Event
 from dao_core.record.kind import Kind
+from dao_core.reply.messages import strip_messages
 from dao_core.text import decode
 from dao_core.turns.live_output import Stream, TurnStream, file_within
 from dao_core.turns.redaction import redactor
@@ -105,7 +106,8 @@ class Follower:
         for answer in reversed(block.answers):
             said.insert(answer.after, answer)
         recent = said[-last:] if last else said
-        return [self._as_message(each) if isinstance(each, Answer) else each for each in recent]
+        read = (self._as_message(each) if isinstance(each, Answer) else each for each in recent)
+        return [message for message in read if message.body]
 
     def stream(self, turn: TurnView, name: Stream) -> TurnStream:
         recorded = self.journal.path(f"{turn.folder}/{name}")
@@ -126,7 +128,8 @@ class Follower:
     def _as_message(self, answer: Answer) -> Message:
         turn = answer.turn
         if turn.folder not in self._answers:
-            text = self.reply(turn) or ""
+            reply = self.reply(turn) or ""
+            text = reply if answer.is_whole else strip_messages(reply)
             self._answers[turn.folder] = Message(
                 turn.folder, turn.seat, answer.to, text, answer.when
             )

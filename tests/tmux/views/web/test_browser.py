@@ -115,6 +115,24 @@ def test_many_seats_are_paged_and_a_huge_reply_is_not_loaded_unasked(project, de
     expect(page.locator("[data-seat=s9] .xterm-rows")).to_contain_text("The very end.")
 
 
+def test_a_phone_shows_seven_seats_and_three_people_and_text_as_written(project, decide, page):
+    code, names = (
+        "pkg/__init__.py, build/* and dist/*, \\d+\\.\\d+\n- old\n+ new",
+        ["ann", "bo", "cy"],
+    )
+    decide(lambda *turn: ballot("for", code), seats="abcdefg")
+    people = [{"id": name, "weight": 1} for name in names]
+    project.configure("true", seats={seat: {} for seat in "abcdefg"}, people=people)
+    for name in names:
+        project.dao("vote", 1, "--position", "for", "--reasoning", "Fine.", "--by", name, status=0)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(view(project, 1))
+    expect(page.locator(".votes .name")).to_have_text([*"abcdefg", *names])
+    fits = "e => e.scrollHeight <= e.clientHeight && e.scrollWidth <= e.clientWidth"
+    assert page.locator("#votes-scroll").evaluate(fits)
+    assert page.locator("#ballots .prose").first.inner_text().strip() == code
+
+
 def test_a_phone_shows_every_final_vote_and_leads_to_what_is_cut(project, decide, browser):
     options = [f"Keep the cache in the database, {how}" for how in ("in one table", "by tenant")]
     lines = "".join(f"Line {n}.\n" for n in range(400))

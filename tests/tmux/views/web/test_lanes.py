@@ -1,10 +1,22 @@
 from playwright.sync_api import expect
 
 from tests.support.lane_request import WRITE, gate, request_on, start
+from tests.support.lanes_repo import Repo, request
 
 expect.set_options(timeout=60_000)
 
 HOSTILE = '<img src=x onerror="window.ran = 1"><script>window.ran = 1</script>'
+
+
+def test_a_long_lane_id_leaves_a_phone_a_table_that_can_be_read(project, page):
+    run = Repo(project).run(request("a", "x" * 60))
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(project.spawn("view", run.run_id).stdout.readline().strip())
+    row = page.locator("#lanes tbody tr").last
+    assert row.locator(".name").bounding_box()["width"] > 70
+    reason = row.locator("td").last.bounding_box()
+    assert reason["width"] > 100 and reason["x"] + reason["width"] <= 360
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_a_lane_run_is_followed_to_its_end_and_its_text_stays_text(project, page):

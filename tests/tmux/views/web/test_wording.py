@@ -116,7 +116,7 @@ def test_a_lane_is_blamed_only_for_what_went_wrong(project):
         crashes="echo 'no such module' >&2; exit 7",
     )
     lanes = ("a", "b", "strays", "crashes", target("later", depends_on=["crashes"]))
-    run = repo.run(request(*lanes, bug_sweep=True, max_attempts=1), worker)
+    run = repo.run(request(*lanes, bug_sweep=True, attempts=1), worker)
     follower = followed(project, run.run_id)
     page, turns = page_of(follower), {turn.folder: turn for turn in follower.view.turns}
     marks = {
@@ -124,12 +124,16 @@ def test_a_lane_is_blamed_only_for_what_went_wrong(project):
         "strays/attempt-1/check-1": "passed",
         "a/sweep/worker-1": "set aside",
         "a/sweep/check-1": "failed",
+        "a/integration/check-1": "failed",
+        "b/integration/check-1": "passed",
     }
     assert {name: turns[name].mark.label for name in marks} == marks
     assert "strays is red: changed outside its scope: stray" in page["head"]
     assert "The bug sweep of a was set aside" in page["head"]
     assert "the green branches fail together" in follower.view.status_line
-    assert "depends on crashes" in page["lanes"]
+    assert page["lanes"].count("depends on crashes") == 1
+    for said in (" ".join(next_steps(run)), page["head"]):
+        assert re.findall(r"If (\w+) .*? --allow (\S+)", said) == [("strays", "stray")]
     crash = opened(follower, turns["crashes/attempt-1/worker-1"])
     assert "exited with status 7" in crash and "Standard error no such module" in crash
     assert "no such module" in markdown_report(follower)
@@ -139,11 +143,21 @@ def test_a_lane_is_blamed_only_for_what_went_wrong(project):
     assert "Together: " in page_of(together)["head"]
 
 
+def test_a_lane_says_what_it_stands_on_and_where_it_was_merged(project):
+    repo = Repo(project)
+    repo.sign_in()
+    run = repo.run(request("a", target("b", depends_on=["a"])))
+    project.dao("lanes", "merge", "--branch", "both", status=0)
+    page, tip = page_of(followed(project, run.run_id)), repo.git("rev-parse", "both")[:10]
+    assert f"Merged a, b into both at {tip}." in page["head"]
+    assert f"· depends on a · merged into both as {tip}" in page["lanes"]
+
+
 def test_a_contest_names_its_winner_and_a_failed_check_shows_its_output(project):
     project.configure("false", seats={"judge": {}})  # One green entry wins with no council.
     entrants = [target("a"), target("a", id="b")]
     run = Repo(project).run(
-        request(*entrants, contest=True, max_attempts=1), by_lane(b="mkdir a; echo bad > a/out")
+        request(*entrants, contest=True, attempts=1), by_lane(b="mkdir a; echo bad > a/out")
     )
     follower = followed(project, run.run_id)
     page = page_of(follower)
@@ -168,7 +182,7 @@ def test_a_lane_that_changes_what_judges_it_is_told_of_allow(project):
         target("tests", scope=["tests", "code"], kill_check=check),
     ]
     worker = by_lane(rules="echo >> Makefile", tests="echo new > code; echo : > tests/test_a.sh")
-    run = repo.run(request(*lanes, max_attempts=1), worker)
+    run = repo.run(request(*lanes, attempts=1), worker)
     page = page_of(followed(project, run.run_id))
     for said in (" ".join(next_steps(run)), page["head"]):
         assert re.findall(r"--allow (\S+)", said) == ["Makefile", "tests/test_a.sh"]
@@ -176,17 +190,21 @@ def test_a_lane_that_changes_what_judges_it_is_told_of_allow(project):
 
 
 def test_a_relay_reads_in_order_of_time_and_hides_a_key(team):
-    team.script("lead", '<swarm-send to="dev">Build it</swarm-send>', f"All done, with {KEY}")
-    team.script("dev", f'<swarm-send to="lead">Built with {KEY}</swarm-send>')
-    agents = {"lead": {"can_talk_to": ["dev"]}, "dev": {"can_talk_to": ["lead"]}}
-    team.up(agents, max_reply_reminders=0)
+    team.script(
+        "lead", 'On it.\n<swarm-send to="dev">Build it</swarm-send>', f"All done, with {KEY}"
+    )
+    team.script("dev", f'<swarm-send to="qa">Built with {KEY}</swarm-send>')
+    team.script("qa", '<swarm-send to="ops">Tested</swarm-send>')
+    team.script("ops", '<swarm-send to="lead">Deployed</swarm-send>')
+    ring = {"lead": "dev", "dev": "qa", "qa": "ops", "ops": "lead"}
+    team.up({name: {"can_talk_to": [to]} for name, to in ring.items()}, max_reply_reminders=0)
     team.send("lead", f"Use {KEY}")
-    team.until(lambda state: len(state.replies) == 3)
+    team.until(lambda state: len(state.replies) == 5)
     follower = followed(team.project, "team")
     said = page_of(follower)["messages"]
-    relay = ["user to lead", "lead to user", "lead to dev", "dev to lead", "lead to user"]
+    relay = ["user to lead", "lead to user", *map(" to ".join, ring.items()), "lead to user"]
     assert re.findall(r"(\w+ to \w+) \d\d \w+,", said) == relay
-    assert "All done, with [hidden]" in said
+    assert "All done, with [hidden]" in said and said.count("Build it") == 1
     tiles = "\n".join(tile.text() for tile in Tiles(follower).now())
     assert "lead → user: All done" in tiles
     logged = [line.text for line in logs(follower, None, None, prompts=False, follow=False)]
