@@ -17,6 +17,8 @@ from websockets.exceptions import InvalidStatus
 
 from dao_core import limits
 from dao_core.errors import UsageError
+from dao_core.workspace import Workspace
+from dao_tmux.views.control.offers import workspace_actions
 from dao_tmux.views.control.throttle import Throttle, TokenBucket
 from dao_tmux.views.web.server import Network, refuse_exposed_shell
 from tests.support.control import control  # noqa: F401
@@ -218,6 +220,9 @@ def test_without_the_flag_nothing_acts_and_the_page_names_the_command(project, c
     for command in ("dao vote 1", "dao ask 1 critic QUESTION", "dao view --control"):
         expect(page.locator("#commands code", has_text=command)).to_be_visible()
     assert page.locator("form[method=post i]").count() == 0
+    page.goto(viewer.origin)
+    for action in workspace_actions(Workspace(project.root)):
+        expect(page.locator("#commands")).to_contain_text(f"{action.label}: {action.command}")
 
     bearer, key = {"Authorization": f"Bearer {viewer.key}"}, ["dao", f"key.{viewer.key}"]
     for path in ("/control/act", urlsplit(viewer.url).path):
