@@ -44,7 +44,7 @@ def press(page, owner, label):
 
 
 def told(page, text):
-    expect(page.locator(".toasts")).to_contain_text(text)
+    expect(page.locator(".toasts p").last).to_contain_text(text)
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
@@ -77,6 +77,7 @@ def test_a_council_and_a_lane_run_are_acted_on_by_mouse(project, control, visit)
     expect(council.locator(".label")).to_have_text("rejected")
 
     press(page, council, "Show the seats")
+    told(page, "Shown.")
     press(page, window(page, "critic"), "Ask").get_by_label("Your question").fill("Why?")
     page.keyboard.press("Control+Enter")
     expect(dialog.locator("pre")).to_have_text("<b>Because</b>")
@@ -94,6 +95,7 @@ def test_a_council_and_a_lane_run_are_acted_on_by_mouse(project, control, visit)
 
     lanes, lane = window(page, "Make all good"), window(page, "b")
     press(page, lanes, "Show the lanes")
+    told(page, "Shown.")
     press(page, lane, "Retry").get_by_role("button", name="Retry").click()
     told(page, "b is being tried again.")
     press(page, lanes, "Cancel").get_by_role("button", name="Cancel").click()
@@ -112,7 +114,7 @@ def test_a_council_and_a_lane_run_are_acted_on_by_mouse(project, control, visit)
     assert {"lane.reopened", "run.cancelled", "merge.finished"} <= set(by_a_person(project, run))
 
 
-def test_proposed_templates_are_decided_on_a_phone(project, swarm_room, visit):  # noqa: F811
+def test_templates_and_an_agent_are_handled_on_a_phone(project, swarm_room, visit):  # noqa: F811
     for name in ("good", "bad", "late"):
         asked = TemplateProposed(name=name, by="lead", agent="claude", prompt="Plan")
         propose(swarm_room.team.instance, asked)
@@ -145,3 +147,16 @@ def test_proposed_templates_are_decided_on_a_phone(project, swarm_room, visit): 
     kept = [(t.name, t.prompt) for t in list_templates(Workspace(project.root))]
     assert kept == [("good", "Plan, then test")]
     assert by_a_person(project, "team").count("template.decided") == 2
+
+    tap("Send a message: dev")
+    dialog.get_by_label("Message").fill("Hello")
+    tap("Send a message", dialog)
+    told(page, "dev gets it")
+    assert "Hello" in swarm_room.team.prompts("dev", 1)[0]
+    tap("Stop: dev")
+    tap("Stop", dialog)
+    told(page, "Ended dev.")
+    tap("Start again: dev")
+    tap("Start again", dialog)
+    wait_until(lambda: swarm_room.team.instance.agent_state("dev").is_running)
+    expect(dialog.locator("form")).to_have_count(0)
