@@ -6,7 +6,7 @@ from dao_core.record.events import Event
 from dao_core.record.kind import Kind, RunSummary
 from dao_core.record.verify import Verification, Verifier
 from dao_core.swarm.actions import with_actions
-from dao_core.swarm.events import EVENTS, KIND, MessageDelivered
+from dao_core.swarm.events import EVENTS, KIND, MessageDelivered, MessageRequeued
 from dao_core.swarm.journals import SwarmJournal, slug
 from dao_core.swarm.state import SwarmState
 from dao_core.swarm.view import swarm_view
@@ -46,8 +46,13 @@ class Swarms(Kind[SwarmState]):
         return slug(id) == name
 
     def recompute(self, verifier: Verifier[SwarmState], event: Event) -> None:
-        """A swarm decides nothing, but it promises to deliver each message once."""
-        if isinstance(delivery := event.payload, MessageDelivered):
+        """A swarm decides nothing, but it promises to deliver each message once.
+
+        A message whose turn was cut off is queued again, and is then owed one more delivery.
+        """
+        if isinstance(event.payload, MessageRequeued):
+            verifier.counts[event.payload.id] = 0
+        elif isinstance(delivery := event.payload, MessageDelivered):
             verifier.counts[delivery.id] += 1
             if verifier.counts[delivery.id] > 1:
                 verifier.fault_in_log(f"event {event.seq} delivers {delivery.id} a second time")

@@ -53,6 +53,8 @@ def test_a_turn_that_down_cut_off_goes_on_and_a_fresh_start_says_what_it_leaves(
     warnings = restart(team)
     assert "leaves its conversation talk-dev" in warnings and last.id in warnings
     assert "--resume talk-dev" in team.dao("sessions").stdout
+    down(team.instance)
+    team.project.dao("verify", status=0)
 
 
 def test_a_turn_that_failed_or_that_a_person_typed_goes_on_too(team):
