@@ -78,6 +78,11 @@ def check_message(state: SwarmState, message: Message, options: SendOptions, now
             f"`{recipient.start_command}`, or leave the message for it with --queue."
         )
     if not options.ignore_busy and not is_free(state, recipient, now):
+        if blocked := recipient.blocked:
+            raise Busy(
+                f"{message.to} is waiting for a person ({blocked.text}), and nothing was sent. "
+                f"Look with `dao swarm attach {message.to}`, or use --queue or --wait."
+            )
         raise Busy(
             f"{message.to} is busy, and nothing was sent. Try later, or use --queue or --wait."
         )

@@ -52,8 +52,12 @@ def _exit_of(instance: SwarmInstance, name: str, pane: Pane | None) -> AgentExit
     agent = instance.swarm().agents.get(name)
     rows = (row.strip() for row in screen.splitlines() if not row.startswith("Pane is dead"))
     lines = [row for row in rows if any(map(str.isalnum, row))][-_LAST_LINES:]
-    shown = " | ".join(
+    shown = [
         shorten(fit_for_record(instance, line, agent.env if agent else {}), 160) for line in lines
-    )
-    text = f"its command {how}" + (f". It showed: {shown}" if shown else "")
+    ]
+    text = f"its command {how}"
+    if shown:  # The last line is the likeliest reason, and tables and cards cut a cause's end.
+        text += f". It showed: {shown.pop()}"
+    if shown:
+        text += f" (after: {' | '.join(shown)})"
     return AgentExited(agent=name, text=text, is_crash=status != 0)

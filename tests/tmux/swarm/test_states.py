@@ -3,9 +3,13 @@
 import json
 import subprocess
 
+import pytest
+
 from dao_core.record.locks import holder
+from dao_core.swarm.message_rules import Busy, SendOptions
 from dao_tmux.swarm.lifecycle import down
 from dao_tmux.swarm.router_control import router_argv
+from dao_tmux.swarm.sending import accept
 from tests.support.project import wait_until
 
 NOTIFY = 'echo "$SWARM_NEED_AGENT $SWARM_NEED_STATE $SWARM_NEED_CAUSE" >>needs'
@@ -44,6 +48,8 @@ def test_mail_waits_for_a_draft_and_a_dialog_and_each_need_is_told_once(team):
     wait_until(lambda: len(team.events("agent.notified")) >= 3)
 
     assert "Needs you: dev, asker, cat." in team.dao("status").stdout
+    with pytest.raises(Busy, match=f"dev is waiting for a person .{DRAFT}"):
+        accept(team.instance, "dev", "More", SendOptions("user", "person"))
     assert team.prompts("dev") == team.notes("asker", "answers") == []
     for name in ("dev", "asker", "cat"):
         press(team, name, "Enter")
@@ -80,8 +86,9 @@ def test_hooks_report_a_typed_turn_and_a_failure_and_a_crash_stays_on_record(tea
     assert [event["data"]["text"] for event in team.events("agent.failed")] == ["rate_limit"]
     (dev,) = json.loads(team.dao("status", "--json").stdout)["agents"]
     assert (dev["state"], dev["needsYou"]) == ("idle", False)
-    assert dev["lastFailure"].startswith("its command ended (status 3). It showed: ")
-    assert dev["lastFailure"].endswith("Out of memory in ./workspace/dev")
+    assert dev["lastFailure"].startswith(
+        "its command ended (status 3). It showed: Out of memory in ./workspace/dev (after: "
+    )
 
 
 def test_a_pane_that_keeps_writing_after_a_typed_prompt_is_busy(team):
