@@ -328,7 +328,8 @@ class SwarmState:
             other.member = other.member.model_copy(update={"can_talk_to": peers})
         agent = self._all_agents.setdefault(spawned.member.name, AgentState(spawned.member))
         agent.member, agent.spawned, agent.life = spawned.member, spawned, "down"
-        agent.conversation = None
+        agent.conversation = agent.former_conversation = None
+        agent.last_failure, agent.unanswered = "", []
         self.agents[agent.name] = agent
 
     def _start_agent(self, start: AgentStarted) -> None:

@@ -72,34 +72,40 @@ def add_agent(
     catalog = load_catalog(instance.workspace.dao_dir)
     if catalog.problems:
         raise UsageError(*catalog.problems)
-    swarm = with_current_types(instance.swarm(configured), catalog)
-    kind = _kind(swarm, catalog, type, template)
-    own = AgentKeys().overridden(
-        type=kind,
-        model=model or None,
-        effort=effort or None,
-        worktree=worktree,
-        first_prompt=_prompt(swarm, kind, prompt),
-        can_talk_to=list(can_talk_to or _usual_peers(swarm, kind)),
-    )
-    folder = _folder(swarm, workdir, work_dir)
-    agent = added_agent(swarm, catalog, name, own, folder)
-    refuse_unknown_effort(catalog, swarm.types[kind].program, effort)
+
+    def planned() -> tuple[Agent, Spawned]:
+        swarm = with_current_types(instance.swarm(configured), catalog)
+        kind = _kind(swarm, catalog, type, template)
+        own = AgentKeys().overridden(
+            type=kind,
+            model=model or None,
+            effort=effort or None,
+            worktree=worktree,
+            first_prompt=_prompt(swarm, kind, prompt),
+            can_talk_to=list(can_talk_to or _usual_peers(swarm, kind)),
+        )
+        folder = _folder(swarm, workdir, work_dir)
+        agent = added_agent(swarm, catalog, name, own, folder)
+        refuse_unknown_effort(catalog, swarm.types[kind].program, effort)
+        return agent, Spawned(
+            member=member_of(agent),
+            parent=USER,
+            kind=kind,
+            prompt=own.first_prompt,
+            template=kept_template(catalog, kind),
+            model=own.model,
+            effort=own.effort,
+            workdir=os.path.relpath(folder, swarm.path.parent),
+            worktree=worktree,
+        )
+
+    agent, _ = planned()  # Bad input is refused before any file is made.
     if worktree:
-        AgentWorktree(instance, name, folder)  # It refuses a folder that is in no repository.
-    made = Spawned(
-        member=member_of(agent),
-        parent=USER,
-        kind=kind,
-        prompt=own.first_prompt,
-        template=kept_template(catalog, kind),
-        model=own.model,
-        effort=own.effort,
-        workdir=os.path.relpath(folder, swarm.path.parent),
-        worktree=worktree,
-    )
+        AgentWorktree(instance, name, agent.workdir)  # It refuses a folder in no repository.
     register(instance, configured)
-    _record(instance, made)
+    with sessions_lock(instance):
+        agent, made = planned()  # Another may have been added meanwhile, and is then a peer.
+        _record(instance, made)
     try:
         instance = up(configured, [name], resume=False, tell=tell)
     except BaseException:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from dao_core.record.attribution import attribution_of
 from dao_core.record.events import Event
 from dao_core.record.locks import locked
 from dao_core.swarm.events import (
@@ -30,7 +31,7 @@ _LINES_PER_SECOND = 1000
 
 
 def log_line(event: Event) -> str:
-    return f"{event.time} {event}"
+    return f"{event.time} {event}{attribution_of(event.asked_from)}"
 
 
 def agents_in(event: Event) -> set[str]:

@@ -7,6 +7,7 @@ import click
 from dao_core.council.reports.status import Waiting
 from dao_core.kinds import kinds, open_run
 from dao_core.overview.runs import ProjectStatus, RunEvent, get_events, get_status, verify
+from dao_core.record.attribution import attribution_of
 from dao_core.record.kind import RunSummary
 from dao_core.text import counted
 from dao_core.workspace import Workspace
@@ -105,7 +106,7 @@ def audit_command(id: str | None, every_kind: bool, as_json: bool) -> None:
 
 def _event_line(event: RunEvent) -> str:
     run = f"#{event.id}" if event.proposal_id else one_line(event.id)
-    asked = f"  [by a person, from the {one_line(event.asked_from)}]" if event.asked_from else ""
+    asked = attribution_of(event.asked_from)
     return f"{one_line(event.time)}  {run}  {event}{asked}"
 
 

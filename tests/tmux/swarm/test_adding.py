@@ -3,9 +3,11 @@ from pathlib import Path
 import pytest
 
 from dao_core.errors import FieldError, HostError, UsageError
+from dao_core.record.attribution import for_a_person
 from dao_core.swarm.config import load_swarm
 from dao_core.workspace import Workspace
 from dao_tmux.lanes.worktrees import git
+from dao_tmux.swarm import adding
 from dao_tmux.swarm.adding import add_agent, remove_agent
 from dao_tmux.swarm.instance import open_instance
 from dao_tmux.swarm.lifecycle import down, up
@@ -54,12 +56,36 @@ def test_with_no_file_an_agent_is_added_messaged_resumed_and_removed(team):
     assert str(remove_agent("ada", work_dir=root)) == "Removed ada."
     add_agent("ada", type="shell", work_dir=root)
     assert [agent.can_talk_to for agent in team.instance.statuses()] == [(), ()]
-    for name in ("ada", "bo"):
-        remove_agent(name, work_dir=root)
+    with for_a_person("control room"):
+        for name in ("ada", "bo"):
+            remove_agent(name, work_dir=root)
+    assert "user removed bo  [by a person, from the control room]" in team.dao("logs").stdout
+    assert "has no agents" in team.dao("status").stdout
     assert team.events("agent.spawned")[0]["data"]["parent"] == "user"
     assert team.events("agent.removed")[0]["data"] == {"agent": "ada", "by": "user"}
     assert team.project.sessions() == [] and not team.config.exists()
     assert not team.instance.journal.is_claimed()
+
+
+def test_agents_that_are_added_at_the_same_time_may_message_each_other(team, monkeypatch):
+    here, register = {"work_dir": team.project.root}, adding.register
+
+    def let_another_in_first(*arguments):
+        monkeypatch.setattr(adding, "register", register)
+        add_agent("first", **here)
+        register(*arguments)
+
+    monkeypatch.setattr(adding, "register", let_another_in_first)
+    second = add_agent("second", **here)
+    team.instance = open_instance(**here)
+
+    assert second.can_talk_to == ("first",)
+
+
+def test_the_list_of_templates_names_a_file_that_it_cannot_read(team):
+    team.project.write(".dao/templates.json", '{"template": {')
+
+    assert "templates.json: not valid JSON" in team.dao("templates", "list").stderr
 
 
 def test_an_agent_joins_a_files_swarm_and_stays_until_it_is_removed(team, monkeypatch):
@@ -84,7 +110,8 @@ def test_an_agent_joins_a_files_swarm_and_stays_until_it_is_removed(team, monkey
         (team.project.home / "bin/hermes").write_text("#!/bin/sh\nexit 3\n")
         add_agent("bo", type="hermes", **here)
 
-    assert add_agent("bo", type="codex", can_talk_to=["lead"], **here).can_talk_to == ("lead",)
+    added = add_agent("bo", type="codex", can_talk_to=["lead"], **here)
+    assert (added.can_talk_to, added.last_failure) == (("lead",), None)
     team.send("bo", "Welcome.", sender="lead")
     assert "Welcome." in team.prompts("..", 1)[0]
     up(load_swarm(team.config), restart=True)

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from dao_core.errors import UsageError
+from dao_core.settings.catalog import load_catalog
 from dao_core.swarm.locations import config_path, workspace_of
 from dao_core.text import plain
 from dao_core.workspace import Workspace
@@ -77,7 +78,10 @@ def list_templates(as_json: bool) -> None:
     """Show the templates, and those that wait for a decision, in full."""
     path = config_path(given_config(), Path.cwd())
     has_swarm = given_config() or path.exists() or read_snapshot(path)
-    stored = [asdict(template) for template in templates.list_templates(workspace_of(path))]
+    workspace = workspace_of(path)
+    for problem in load_catalog(workspace.dao_dir).problems:
+        note(f"warning: {problem}")
+    stored = [asdict(template) for template in templates.list_templates(workspace)]
     try:
         proposed = [each.to_dict() for each in current_instance().state.proposed.values()]
     except UsageError:
@@ -87,6 +91,8 @@ def list_templates(as_json: bool) -> None:
     if as_json:
         print_json({"templates": stored, "proposed": proposed})
         return
+    if not stored:
+        click.echo("No template is stored. Make one with `dao swarm templates add`.")
     for each in stored:
         _print_template(each, f"in {each['source']}{'' if each['editable'] else ' (read-only)'}")
     for each in proposed:

@@ -38,6 +38,9 @@ def own_name(instance: SwarmInstance) -> str | None:
 
 
 def print_statuses(agents: list[AgentStatus]) -> None:
+    if not agents:
+        click.echo("The swarm has no agents. Start one with `dao swarm add NAME`.")
+        return
     rows = [["AGENT", "TYPE", "STATE", "QUEUED", "CAPTURE", "SESSION", "TALKS TO", "FOR", "NOTE"]]
     for a in agents:
         peers = ",".join(a.can_talk_to) or "-"
