@@ -37,12 +37,16 @@ def test_a_running_review_waits_only_for_the_seats_that_it_asked(project, page):
     (found := project.home / "found").write_text(reports(SHELL))
     (clean := project.home / "clean").write_text(reports())
     slow = f"[ $DAO_ROUND = 1 ] || {after(project.home / 'go')}; cat {clean}"
-    project.configure(seats={"finder": f"cat {found}", "slow": slow}, review={})
+    finder = f"{after(project.home / 'find')}; cat {found}"
+    project.configure(seats={"finder": finder, "slow": slow}, review={})
     project.commit()
-    project.write("shop.py", "x = 1\n")
+    for name in ("a.py", "b.py", "c.py", "shop.py"):  # So many files are folded at first.
+        project.write(name, "x = 1\n" * 20)
     page.goto(view(project))
     run = project.spawn("review", "--title", "Shop")
     page.get_by_role("link", name="Shop").click()
+    expect(page.locator("#diff details:not([open])")).to_have_count(4)
+    (project.home / "find").touch()
     expect(page.locator("#head")).to_contain_text("Examine: waiting for slow.")
     cells = ["reported 1 finding", "not asked", "found nothing", "thinking"]
     expect(page.locator("#seats .mark")).to_have_text(cells)

@@ -146,10 +146,12 @@ def test_a_lane_is_blamed_only_for_what_went_wrong(project):
 def test_a_lane_says_what_it_stands_on_and_where_it_was_merged(project):
     repo = Repo(project)
     repo.sign_in()
-    run = repo.run(request("a", target("b", depends_on=["a"])))
+    own_check = {"argv": ["checks/lane", "a"]}
+    run = repo.run(request(target("a", kill_check=own_check), target("b", depends_on=["a"])))
     project.dao("lanes", "merge", "--branch", "both", status=0)
     page, tip = page_of(followed(project, run.run_id)), repo.git("rev-parse", "both")[:10]
     assert f"Merged a, b into both at {tip}." in page["head"]
+    assert "checks/lane a failed on the base" in page["lanes"]
     assert f"· depends on a · merged into both as {tip}" in page["lanes"]
 
 
