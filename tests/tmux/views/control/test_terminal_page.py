@@ -122,8 +122,12 @@ def test_a_server_that_is_killed_in_a_flood_leaves_nothing_running(swarm_room): 
         # A flood comes as one screen after another, and maybe never as the program's own bytes.
         client = TerminalClient(socket)
         client.until(lambda: client.screens > 1 and b"flood" in client.output)
-        children = psutil.Process(swarm_room.server.pid).children()
-        (shell,) = (child for child in children if "-uNC" in child.cmdline())
+        # The server's other children come and go, and `process_iter` skips those that have gone.
+        (shell,) = (
+            each
+            for each in psutil.process_iter(["ppid", "cmdline"])
+            if each.info["ppid"] == swarm_room.server.pid and "-uNC" in (each.info["cmdline"] or [])
+        )
         started = [shell, *shell.children(recursive=True)]
         swarm_room.server.kill()
         swarm_room.server.wait()
@@ -135,5 +139,5 @@ def test_a_server_that_is_killed_in_a_flood_leaves_nothing_running(swarm_room): 
             return False
 
     wait_until(lambda: not any(map(is_running, started)))
-    assert swarm_room.project.run("tmux", "list-clients").stdout == ""
+    wait_until(lambda: not swarm_room.project.run("tmux", "list-clients").stdout)
     assert not swarm_room.team.instance.panes()["lead"].dead
