@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 TUI = os.path.join(os.path.dirname(__file__), "../support/scripted_tui.py")
@@ -25,8 +26,11 @@ def browser(url):
     from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
     try:
-        page = build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(url, timeout=30)
-        print(page.read().decode(), flush=True)
+        opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        page = opener.open(url, timeout=30).read().decode()
+        if onward := re.search(r'http-equiv="refresh" content="0;url=([^"]+)"', page):
+            page = opener.open(onward[1], timeout=30).read().decode()
+        print(page, flush=True)
     finally:
         os.kill(os.getppid(), signal.SIGINT)
 
