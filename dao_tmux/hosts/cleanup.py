@@ -16,6 +16,7 @@ from dao_core.errors import DaoError, HostError, UsageError, file_errors_as
 from dao_core.evaluation.journals import holder_of
 from dao_core.settings.loading import sound_config
 from dao_core.workspace import Workspace
+from dao_tmux.hosts.cluster.hub_address import cluster_of
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.sockets import servers_of
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
@@ -36,7 +37,7 @@ def end_leftovers(journal: ProposalJournal, reason: str) -> None:
     workspace = journal.workspace
     with suppress(DaoError):  # Out of reach, they end by their own deadlines.
         config = sound_config(workspace.dao_dir)
-        if config.cluster.address and not (run.finished or run.stopped):
+        if not (run.finished or run.stopped) and cluster_of(workspace.root, config.cluster):
             from dao_tmux.hosts.cluster.host import ClusterHost
 
             with ClusterHost(workspace.root, config) as cluster:

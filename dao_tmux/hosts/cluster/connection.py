@@ -3,7 +3,7 @@
 import asyncio
 import atexit
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 from dao_core.errors import DaoError, HostError, UsageError
 from dao_core.settings.schema import ClusterConfig
 from dao_tmux.hosts.cluster import scheduler_side
+from dao_tmux.hosts.cluster.hub_address import cluster_of
 from dao_tmux.system.extras import require_extra
 
 TIMEOUTS = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
@@ -21,10 +22,14 @@ _SCHEDULER_S = 30
 _LOOPBACK = "127.0.0.1"
 
 
+class MachineAway(HostError):
+    """A machine has left the cluster, or is silent. It may come back."""
+
+
 class Connection:
     def __init__(self, root: Path, settings: ClusterConfig, slots: int) -> None:
         self._root = root
-        self._settings = settings
+        self._settings = cluster_of(root, settings) or settings
         self._slots = slots
         self._resources = ExitStack()
 
@@ -59,6 +64,11 @@ class Connection:
         vars(self).pop("client", None)
         with suppress(OSError, *TIMEOUTS):  # The scheduler is gone already.
             self._resources.close()
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the cluster is started on loopback for this process alone."""
+        return not self._settings.address
 
     @property
     def is_open(self) -> bool:
@@ -99,8 +109,31 @@ class Connection:
         with self.calling() as client:
             return client.sync(ask, callback_timeout=_SCHEDULER_S)
 
+    def machines(self) -> dict[str, str]:
+        """The address of each worker that has been heard from lately, by its name."""
+        return dict(self.on_scheduler(scheduler_side.dao_names))
+
+    def on_machine(
+        self, name: str, function: Callable[..., Any], *arguments: Any, patience_s: float = 60
+    ) -> Any:
+        """One worker's answer. What the function raises there is raised here."""
+        address = self.machines().get(name)
+        only = {address} if address else set()
+        answers = self.on_workers(function, *arguments, patience_s=patience_s, only=only)
+        if not answers or isinstance(answer := answers.popitem()[1], OSError):
+            raise MachineAway(f"The machine {name} does not answer. See `dao machines list`.")
+        if isinstance(answer, DaoError):
+            raise answer
+        if isinstance(answer, Exception):
+            raise HostError(f"On {name}: {answer!r}. Install this version of dao there.")
+        return answer
+
     def on_workers(
-        self, function: Callable[..., Any], *arguments: Any, patience_s: float = 60
+        self,
+        function: Callable[..., Any],
+        *arguments: Any,
+        patience_s: float = 60,
+        only: Collection[str] | None = None,
     ) -> dict[str, Any]:
         """Each worker's answer, by address. One that fails, such as for want of dao, gives that.
 
@@ -109,7 +142,9 @@ class Connection:
 
         async def heard() -> set[str]:
             roll = await client.run_on_scheduler(scheduler_side.dao_roll)
-            return {address for address, is_heard in roll.items() if is_heard}
+            return {
+                at for at, is_heard in roll.items() if is_heard and (only is None or at in only)
+            }
 
         async def ask() -> Any:
             while asked := await heard():

@@ -60,14 +60,14 @@ class ClusterHost:
         self.root = root
         self.command = command
         settings = config.cluster
+        self.connection = Connection(root, settings, config.deliberation.max_concurrent)
         self.order = worker_side.Order(
             origin=worker_side.origin_of(root),
             session=secrets.token_hex(8),
-            work_dir=settings.work_dir or (None if settings.address else str(root)),
+            work_dir=settings.work_dir or (str(root) if self.connection.is_own else None),
             tmux=config.tmux.to_dict() | {"command": None},
             version=__version__,
         )
-        self.connection = Connection(root, settings, config.deliberation.max_concurrent)
         self._placement = Placement(self.connection, self.order)
         self._shipping = Shipping(root, self.connection, self.order)
         self._turns: dict[str, _Turn] = {}

@@ -17,6 +17,13 @@ def dao_roll(dask_scheduler: Any) -> dict[str, bool]:
     return {at: worker.last_seen > since for at, worker in dask_scheduler.workers.items()}
 
 
+@unlogged
+def dao_names(dask_scheduler: Any) -> dict[str, str]:
+    """The address of each worker that has been heard from lately, by its name."""
+    heard = (at for at, is_heard in dao_roll(dask_scheduler).items() if is_heard)
+    return {str(dask_scheduler.workers[at].name): at for at in heard}
+
+
 def forget(keys: list[str], dask_scheduler: Any) -> None:
     """Dask has no call that deletes metadata."""
     dask_scheduler.get_metadata(keys[:-1], default={}).pop(keys[-1], None)

@@ -18,10 +18,14 @@ def state_home() -> Path:
     return state.resolve() / "dao"
 
 
-def checkouts_folder(root: Path) -> Path:
-    """Named by the inode, which a renamed project keeps and a copy of it does not."""
+def project_key(root: Path) -> str:
+    """From the inode, which a renamed project keeps and a copy of it does not."""
     stat = root.stat()
-    return state_home() / "checkouts" / digest(stat.st_dev, stat.st_ino)[:16]
+    return digest(stat.st_dev, stat.st_ino)[:16]
+
+
+def checkouts_folder(root: Path) -> Path:
+    return state_home() / "checkouts" / project_key(root)
 
 
 def remove_checkouts(root: Path, owner: str) -> None:
