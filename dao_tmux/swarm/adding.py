@@ -42,9 +42,11 @@ class Removal:
         words = [f"Removed {', '.join(self.agents)}."]
         if self.dropped:
             words.append(f"Dropped {self.dropped} queued.")
-        if self.kept:
-            place = f", in {self.kept.path}" if self.kept.path.exists() else ""
-            words.append(f"Its work is kept on the branch {self.kept.branch}{place}.")
+        if self.kept and self.kept.path.exists():  # The branch may hold none of the work.
+            words.append(f"Its work is kept in {self.kept.path}.")
+            words.append(f"The branch {self.kept.branch} stays too.")
+        elif self.kept:
+            words.append(f"Its work is kept on the branch {self.kept.branch}.")
         return " ".join(words)
 
 

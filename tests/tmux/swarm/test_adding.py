@@ -149,7 +149,7 @@ def test_a_worktree_is_prepared_and_is_removed_only_when_it_holds_no_work(team):
     assert git(folder, "branch", "--show-current") == branch
     assert (folder / "node_modules/left-pad/index.js").exists()
     (folder / "work.txt").write_text("Half done.")
-    assert remove_agent("sh", **here).kept.path == folder
+    assert f"Its work is kept in {folder}." in str(remove_agent("sh", **here))
 
     assert add() == folder
     git(folder, "add", "work.txt")
