@@ -10,8 +10,8 @@ from dao_core.errors import suggest
 from dao_core.version import __version__
 
 SECTIONS = {
-    "Start here": ("init", "deliberate", "review", "show", "ask", "doctor"),
-    "Settle a review": ("findings", "dismiss", "post", "ci"),
+    "Start here": ("init", "review", "deliberate", "show", "doctor"),
+    "Settle a review": ("findings", "dismiss", "ask", "post", "ci"),
     "Choose a council": ("eval", "stats"),
     "Follow a run": ("watch", "view", "attach", "logs", "cancel"),
     "From idea to shipped": ("propose", "vote", "amend", "check", "ship"),
@@ -74,7 +74,11 @@ def _enter(ctx: click.Context, parameter: click.Parameter, folder: str | None) -
 )
 @click.version_option(__version__, message="dao %(version)s")
 def dao() -> None:
-    """A council of coding agents decides your proposal, and plain code counts the votes.
+    """Several coding agents review your change or your proposal, and plain code gives the verdict.
 
-    In a repository: dao init && dao deliberate "Cache the build"
+    \b
+    In your repository:
+      dao init                          # once: seats the agent CLIs that it finds
+      dao review --base main            # finds the defects in your branch
+      dao deliberate "Cache the build"  # decides a proposal
     """

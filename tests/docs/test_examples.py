@@ -75,11 +75,15 @@ def reject_and_mend(reader, project):
 
 @walk("README.md")
 def readme(reader, project):
+    gate = reader.unread.pop(0)  # It is shown first, and tried once there is a council.
     reader.shell()
     project.commit()
+    reader.shell()
     assert "APPROVED" in reader.shell()
     agents = [turn.agent for turn in result(project).rounds[-1].turns]
     assert len(agents) == 7 and set(agents) == {"claude", "codex", "gemini", "opencode", "grok"}
+    assert reader.run(sys.executable, "-c", reader.take("python")) == "approved\n"
+    reader.unread.insert(0, gate)
     reject_and_mend(reader, project)
     assert "dao_deliberate" in reader.shell()
     reader.shell()
