@@ -26,6 +26,14 @@ class Member(Model):
     can_talk_to: tuple[str, ...]
     busy_check: bool
     reply_reminder: bool
+    host: str | None = Field(default=None, exclude_if=is_empty)
+
+
+class Relayable(Payload):
+    """It may have happened at an outpost, which is where an agent lives on another machine."""
+
+    relayed: int = Field(default=0, exclude_if=is_empty)
+    """Its number in the other side's log. One line thus holds both the news and the cursor."""
 
 
 class SwarmStarted(Payload):
@@ -45,7 +53,7 @@ class SwarmStarted(Payload):
         return f"swarm {self.name} is up: {listed}"
 
 
-class Message(Payload):
+class Message(Relayable):
     event_type = "message.accepted"
 
     # A log may come with a repository, and ids and names end up in paths and tmux commands.
@@ -72,7 +80,7 @@ class Message(Payload):
         return f"{self.sender} -> {self.to} ({self.id}): {self.body[:600]}"
 
 
-class DeliveryStep(Payload):
+class DeliveryStep(Relayable):
     """What happened to a message that had been accepted."""
 
     id: str
@@ -114,12 +122,15 @@ class AgentStarted(Payload):
     """Given only where another swarm had the member's own session name."""
     conversation: str | None = Field(default=None, exclude_if=is_empty)
     """The id that `dao` chose, for a CLI that reports none."""
+    host: str | None = Field(default=None, exclude_if=is_empty)
+    """The machine that is to start it. Its outpost there is open until `outpost.closed`."""
 
     def narrate(self, event: Event) -> str:
-        return f"{self.agent} {'resumed' if self.resumed else 'started'}"
+        where = f" on {self.host}" if self.host else ""
+        return f"{self.agent} {'resumed' if self.resumed else 'started'}{where}"
 
 
-class AgentNews(Payload):
+class AgentNews(Relayable):
     """A change in how one agent stands."""
 
     agent: str
@@ -214,6 +225,26 @@ class AgentStopped(AgentNews):
     narration = "{agent} was stopped"
 
 
+class AgentAway(AgentNews):
+    event_type = "agent.away"
+    narration = "{agent} is away: {text}"
+
+
+class AgentBack(AgentNews):
+    event_type = "agent.back"
+    narration = "the machine of {agent} answers again"
+
+
+class OutpostClosed(AgentNews):
+    event_type = "outpost.closed"
+    narration = "{agent} has ended on {text}"
+
+
+class OutpostAbandoned(OutpostClosed):
+    event_type = "outpost.abandoned"
+    narration = "{agent} was given up, and may still run on {text}"
+
+
 class AgentRemoved(Payload):
     """Says who asked for it. `agent.stopped` follows."""
 
@@ -258,7 +289,7 @@ class Spawned(Payload):
         return f"{self.parent} {verb} {self.member.name} ({self.kind})"
 
 
-class TurnEnded(Payload):
+class TurnEnded(Relayable):
     """One event holds all that a turn sends, so that a crash cannot leave half of it sent."""
 
     event_type = "agent.replied"
@@ -332,6 +363,10 @@ EVENTS = EventTable(
     AgentExited,
     AgentDown,
     AgentStopped,
+    AgentAway,
+    AgentBack,
+    OutpostClosed,
+    OutpostAbandoned,
     Message,
     MessageTaken,
     MessageDelivered,

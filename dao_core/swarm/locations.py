@@ -7,6 +7,8 @@ from dao_core.errors import UsageError
 from dao_core.workspace import StrPath, Workspace
 
 DEFAULT_FILE = "agents.yaml"
+OUTPOST_FILE = ".outpost"
+"""Stands for the file of the one-agent swarm in which an agent lives on another machine."""
 
 
 def project_folder(start: StrPath) -> Path:

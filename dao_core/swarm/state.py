@@ -8,6 +8,8 @@ from dao_core.errors import UsageError, suggest
 from dao_core.record.events import Event, EventTable
 from dao_core.swarm.events import (
     EVENTS,
+    AgentAway,
+    AgentBack,
     AgentBlocked,
     AgentDown,
     AgentExited,
@@ -30,7 +32,9 @@ from dao_core.swarm.events import (
     MessageRequeued,
     MessageTaken,
     NeedNotified,
+    OutpostClosed,
     Refusal,
+    Relayable,
     Spawned,
     StatusSet,
     SwarmStarted,
@@ -115,6 +119,15 @@ class AgentState:
     since: float | None = None
     """When its `condition` began."""
     notified_since: float | None = None
+    machine: str | None = None
+    """The other machine on which it runs, or has yet to be ended."""
+    away: str = ""
+    """Why that machine cannot be reached."""
+    is_resumed: bool = False
+    relayed: int = 0
+    """The last event of this life that was taken in from the other side's log."""
+    idled: int = 0
+    """The event by which a person last marked it idle in this life."""
 
     @property
     def name(self) -> str:
@@ -164,7 +177,9 @@ class AgentState:
         if self.life == "exited" and self.exit:
             return Condition("exited", self.exit.text, self.exit.is_crash)
         if not self.is_running:
-            return Condition(self.life)
+            return Condition(self.life, f"it ends when {self.machine} is back" if self.away else "")
+        if self.away:
+            return Condition("away", self.away)
         if self.blocked and (self.blocked.by == "dialog" or not self.in_turn):
             return Condition("waiting", self.blocked.text, True)
         if self.stalled:
@@ -220,6 +235,16 @@ class SwarmState:
     def running(self) -> list[AgentState]:
         return [agent for agent in self.agents.values() if agent.is_running]
 
+    def running_here(self) -> list[AgentState]:
+        return [agent for agent in self.running() if not agent.machine]
+
+    def afar(self) -> list[AgentState]:
+        return [agent for agent in self.agents.values() if agent.machine]
+
+    @property
+    def needs_router(self) -> bool:
+        return any(agent.is_running or agent.machine for agent in self.agents.values())
+
     def peers(self, agent: AgentState) -> list[str]:
         """An agent may message those on its whitelist, and unlisted ones that may message it."""
         unlisted = (other for other in self.current() if other.spawned)
@@ -237,7 +262,7 @@ class SwarmState:
         return agent.busy_since + self.settings.busy_timeout_ms / 1000
 
     def next_for(self, agent: AgentState, now: float) -> Message | None:
-        if agent.blocked:
+        if agent.blocked or agent.away:
             return None
         if agent.taken or agent.held or not agent.queue:
             return agent.taken
@@ -252,6 +277,16 @@ class SwarmState:
         self._apply(event)
         if agent and agent.condition != before:
             agent.since = self._time
+        if agent and isinstance(event.payload, AgentIdle | AgentHeld):
+            agent.idled = event.seq
+        if isinstance(event.payload, Relayable) and event.payload.relayed:
+            (agent or self._relayer(event.payload)).relayed = event.payload.relayed
+
+    def _relayer(self, payload: Relayable) -> AgentState:
+        """An agent's message is relayed as itself, or as the notice that refuses it."""
+        if not isinstance(payload, Message):
+            raise LookupError("nothing else is relayed without naming its agent")
+        return self.agents[payload.sender if payload.is_from_agent else payload.to]
 
     def _subject(self, event: Event) -> AgentState | None:
         match event.payload:
@@ -309,7 +344,7 @@ class SwarmState:
         self.agents = {
             name: agent
             for name, agent in self.agents.items()
-            if name in names or agent.spawned or agent.queue or agent.is_running
+            if name in names or agent.spawned or agent.queue or agent.is_running or agent.machine
         }
         for member in started.members:
             agent = self.agents[member.name] = self._all_agents.setdefault(
@@ -339,6 +374,8 @@ class SwarmState:
         agent.blocked, agent.unanswered = None, []
         agent.end_turn(self._time)
         agent.other_session, agent.chosen_conversation = start.session, start.conversation
+        agent.machine, agent.away, agent.is_resumed = start.host, "", start.resumed
+        agent.relayed = agent.idled = 0
         if not start.resumed:
             agent.former_conversation = agent.conversation or agent.former_conversation
             agent.conversation, agent.owes, agent.reminders, agent.hop = None, None, 0, 0
@@ -424,6 +461,10 @@ def _apply_news(agent: AgentState, news: AgentNews) -> None:
             agent.life, agent.stalled, agent.taken = "down", "", None
         case AgentStopped():
             agent.life, agent.stalled, agent.taken = "stopped", "", None
+        case AgentAway() | AgentBack():
+            agent.away = news.text
+        case OutpostClosed():
+            agent.machine, agent.away = None, ""
 
 
 def _apply_turn_news(agent: AgentState, news: AgentNews, time: float) -> None:

@@ -1,6 +1,8 @@
 """Each agent's status at a given time, for the command line, the views and the agents' tools."""
 
-from dao_core.model import Model
+from pydantic import Field
+
+from dao_core.model import Model, is_empty
 from dao_core.swarm.state import AgentState, SwarmState
 
 _UNITS = ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s"))
@@ -12,7 +14,7 @@ class AgentStatus(Model):
     session: str
     capture: str
     state: str
-    """It is one of down, starting, idle, busy, waiting, failed, stalled, exited and stopped."""
+    """It is one of down, starting, idle, busy, waiting, failed, stalled, away, exited and stopped."""
     stalled: str | None
     status: str | None
     """The agent sets this to say what it is doing."""
@@ -29,6 +31,8 @@ class AgentStatus(Model):
     needs_you: bool = False
     last_failure: str | None = None
     """The cause of its last crash or failed turn, even from before a restart."""
+    host: str | None = Field(default=None, exclude_if=is_empty)
+    """The machine that it lives on, if that is another."""
 
     def as_gone(self) -> "AgentStatus":
         """For an agent whose pane has ended, though no router has recorded that yet."""
@@ -50,9 +54,8 @@ class AgentStatus(Model):
 
 
 def statuses(state: SwarmState, now: float) -> list[AgentStatus]:
-    return [
-        status_of(state, a, now) for a in state.agents.values() if a.life != "stopped" or a.queue
-    ]
+    shown = (a for a in state.agents.values() if a.life != "stopped" or a.queue or a.machine)
+    return [status_of(state, agent, now) for agent in shown]
 
 
 def status_of(state: SwarmState, agent: AgentState, now: float) -> AgentStatus:
@@ -80,4 +83,5 @@ def status_of(state: SwarmState, agent: AgentState, now: float) -> AgentStatus:
         cause=cause or None,
         needs_you=needs_you,
         last_failure=agent.last_failure or None,
+        host=agent.machine or (None if agent.is_running else agent.member.host),
     )

@@ -72,6 +72,8 @@ class Agent:
     """The agent in whose worktree it runs, in the folder that matches `workdir`."""
     is_briefed_by_flag: bool = False
     takes_system_prompt: bool = False
+    host: str | None = None
+    """The machine that it lives on. `workdir` is then as written, for that machine to work out."""
 
 
 class Swarm(SwarmOptions):
