@@ -14,7 +14,7 @@ class AgentStatus(Model):
     session: str
     capture: str
     state: str
-    """It is one of down, starting, idle, busy, waiting, failed, stalled, away, exited and stopped."""
+    """One of down, starting, idle, busy, waiting, failed, stalled, away, exited and stopped."""
     stalled: str | None
     status: str | None
     """The agent sets this to say what it is doing."""

@@ -21,6 +21,7 @@ class Outpost:
     swarm_key: str
     """Tells this swarm from those of its name in other projects, and in copies of this one."""
     life: int
+    """When the home record started it, in milliseconds."""
 
     @property
     def swarm_folder(self) -> Path:
@@ -48,4 +49,5 @@ def outpost_of(instance: SwarmInstance, agent_name: str) -> Outpost | None:
         if not (agent and agent.machine):
             return None
         key = digest(instance.workspace.identity(), instance.label, instance.journal.began)[:12]
-        return Outpost(agent.machine, agent.name, instance.name, key, agent.starts)
+        life = round(agent.started_at * 1000)
+        return Outpost(agent.machine, agent.name, instance.name, key, life)
