@@ -16,6 +16,7 @@ SECTIONS = {
     "Follow a run": ("watch", "view", "attach", "logs", "cancel"),
     "From idea to shipped": ("propose", "vote", "amend", "check", "ship"),
     "Put agents to work": ("build", "fix", "lanes", "swarm", "mcp"),
+    "Use other machines": ("machines", "join"),
     "Look back": ("status", "list", "search", "report", "adr", "verify", "audit"),
     "Maintain": ("config", "schema", "import", "record", "clean", "completion"),
 }

@@ -102,6 +102,12 @@ def stop_holder(journal: Journal[Any]) -> None:
         time.sleep(POLL_S)
 
 
+def end_holder(lock: Path) -> None:
+    """End the process that holds any lock, and wait until it has let go."""
+    if is_claimed(lock) and (process := _holding(lock)):
+        _end(process, lock)
+
+
 def _holding(lock: Path) -> psutil.Process | None:
     """The recorded pid may be stale, or from another namespace: it must have the lock open."""
     with suppress(psutil.Error, OSError, ValueError):

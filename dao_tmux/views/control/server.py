@@ -1,9 +1,11 @@
 """Serves the control room until it is interrupted."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from dao_tmux.machines.hub.keeper import keeping_hub
 from dao_tmux.views.control.hub import Hub, workspace_at
 from dao_tmux.views.control.routes import application
 from dao_tmux.views.web.server import Network, serve_guarded
@@ -15,10 +17,16 @@ def serve(
     folder: Path, run_id: str | None, network: Network, on_ready: Callable[[str], object]
 ) -> None:
     """The run that `run_id` names is in the room with its seats, however old it is."""
-    hub = Hub(workspace_at(folder))
+    workspace = workspace_at(folder)
+    hub = Hub(workspace)
     if run_id is not None:
         hub.home.open(run_id)
-    try:
-        serve_guarded(partial(application, hub), "/control", network, on_ready, control=True)
-    finally:
-        hub.close()
+
+    def ready(url: str) -> None:
+        """By now the address has been accepted for the page, so machines may have it too."""
+        cleanup.enter_context(keeping_hub(workspace.root, network.listen))
+        on_ready(url)
+
+    with ExitStack() as cleanup:
+        cleanup.callback(hub.close)
+        serve_guarded(partial(application, hub), "/control", network, ready, control=True)

@@ -1,0 +1,1 @@
+"""The side of the machine that runs the control room."""

@@ -1,0 +1,67 @@
+"""A joined machine's service: it keeps a worker connected, until the hub removes the machine."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from dao_core.errors import DaoError
+from dao_core.record.locks import claimed
+from dao_tmux.machines.member.knocking import Answer
+from dao_tmux.machines.member.leaving import wind_up
+from dao_tmux.machines.member.membership import MACHINE_VARIABLE, Membership
+from dao_tmux.system.programs import inherited_environment, own_program
+
+_FIRST_PAUSE_S = 0.25
+_LONGEST_PAUSE_S = 4
+
+
+def serve(membership: Membership) -> None:
+    """A signal ends the service and its worker, and leaves the agents for the next one."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with claimed(membership.lock, "This machine's service is run"):
+        pause_s, complaint = _FIRST_PAUSE_S, ""
+        while membership.terms_file.exists():
+            began = time.monotonic()
+            try:
+                answer = membership.call("/standing")
+            except DaoError as error:
+                if str(error) != complaint:
+                    _log(complaint := str(error))
+            else:
+                if not answer.standing.is_member:
+                    _log("The hub has removed this machine. Ending its agents.")
+                    wind_up(membership)
+                    return
+                complaint = ""
+                _run_worker(membership, answer)
+            has_lasted = time.monotonic() - began > _LONGEST_PAUSE_S
+            pause_s = _FIRST_PAUSE_S if has_lasted else min(2 * pause_s, _LONGEST_PAUSE_S)
+            time.sleep(pause_s)
+
+
+def _run_worker(membership: Membership, answer: Answer) -> None:
+    _log(f"Connecting from {answer.own_address}.")
+    membership.work.mkdir(exist_ok=True)
+    arguments = [str(membership.folder), answer.own_address, str(answer.standing.scheduler_port)]
+    with subprocess.Popen(
+        [*own_program("dao_tmux.machines.member.worker"), *arguments],
+        cwd=membership.work,
+        env=inherited_environment() | {MACHINE_VARIABLE: str(membership.folder)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as worker:
+        try:
+            worker.wait()
+        finally:
+            worker.kill()
+
+
+def _log(text: str) -> None:
+    print(time.strftime("%Y-%m-%d %H:%M:%S"), text, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    serve(Membership(Path(sys.argv[1])))

@@ -1,0 +1,65 @@
+"""One life of a machine's Dask worker. It ends with its connection, and its agents go on."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import dask.config
+from distributed import Security, Worker
+
+from dao_tmux.hosts.cluster.no_pages import without_pages
+from dao_tmux.machines.link import host_and_port
+from dao_tmux.machines.member.membership import Membership
+from dao_tmux.machines.protocol import DASK_SETTINGS
+from dao_tmux.system.checkouts.locations import remove_tree
+
+_REGISTERING_S = 20
+
+
+class _Worker(without_pages(Worker)):  # type: ignore[misc]
+    is_restarted = True
+    """The service does what a Dask nanny would."""
+
+    async def close(self, *arguments: Any, reason: str = "", **options: Any) -> None:
+        """Dask would wait for the running turns, and for a hub that may be gone."""
+        print(f"The worker has ended: {reason}.", file=sys.stderr, flush=True)
+        os._exit(0)
+
+
+async def _work(membership: Membership, own_address: str, port: int) -> None:
+    terms, scratch = membership.terms(), membership.folder / "dask"
+    remove_tree(scratch)
+    worker = await _Worker(
+        f"tls://{host_and_port(terms.host, port)}",
+        name=terms.name,
+        nthreads=terms.slots,
+        host=f"tls://{host_and_port(own_address, 0)}",
+        security=Security(
+            tls_ca_file=str(membership.hub_certificate),
+            tls_worker_cert=str(membership.certificate),
+            tls_worker_key=str(membership.key),
+            require_encryption=True,
+        ),
+        local_directory=str(scratch),
+        memory_limit=None,
+        death_timeout=_REGISTERING_S,
+    )
+    await worker.finished()
+
+
+def _end_with_the_service() -> None:
+    """The service holds the other end of stdin, which closes however it ends."""
+    os.read(0, 1)
+    os._exit(0)
+
+
+def main() -> None:
+    threading.Thread(target=_end_with_the_service, daemon=True).start()
+    dask.config.set(DASK_SETTINGS)
+    logging.getLogger("distributed").setLevel(logging.WARNING)
+    folder, own_address, port = sys.argv[1:]
+    asyncio.run(_work(Membership(Path(folder)), own_address, int(port)))
