@@ -29,6 +29,10 @@ class Refused(Exception):
     """Its text is the tool's result."""
 
 
+class _OutOfTime(Exception):
+    """It is no `TimeoutError`, which `os.path` would take for a missing file and pass over."""
+
+
 class FileTools:
     def __init__(self, checkout: Path) -> None:
         self._top = checkout.resolve()
@@ -66,7 +70,7 @@ class FileTools:
                 found = _bounded(self._matches(re.compile(pattern), names), "Narrow the search.")
         except (re.error, OverflowError, RecursionError, ValueError) as error:
             raise Refused(f"That is no regular expression: {error}.") from None
-        except TimeoutError:
+        except _OutOfTime:
             raise Refused("The search took too long. Simplify it, or narrow it.") from None
         return found or "No line matches."
 
@@ -154,7 +158,7 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
     """A pattern can backtrack for years, and only a signal interrupts `re`."""
 
     def give_up(*_: object) -> None:
-        raise TimeoutError
+        raise _OutOfTime
 
     earlier = signal.signal(signal.SIGPROF, give_up)
     signal.setitimer(signal.ITIMER_PROF, seconds)

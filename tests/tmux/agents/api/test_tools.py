@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -71,3 +72,18 @@ def test_a_search_cannot_hang_or_crash(project, monkeypatch, pattern, told):
 
     with pytest.raises(Refused, match=told):
         FileTools(project.root).grep(pattern)
+
+
+def test_a_search_whose_time_ends_while_a_file_is_looked_up_gives_no_false_answer(
+    files, monkeypatch
+):
+    stat = os.stat
+
+    def stat_as_time_ends(path, **options):
+        if str(path).endswith("new.txt"):
+            signal.raise_signal(signal.SIGPROF)
+        return stat(path, **options)
+
+    with monkeypatch.context() as patched, pytest.raises(Refused, match="too long"):
+        patched.setattr(os, "stat", stat_as_time_ends)
+        files.grep("^two$")
