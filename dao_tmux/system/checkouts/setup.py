@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from dao_core.errors import HostError, Interrupted, UsageError
+from dao_core.limits import MIB
 from dao_core.model import digest
 from dao_core.text import decode, plain
 from dao_core.turns.redaction import redactor
@@ -24,7 +25,7 @@ from dao_tmux.system.programs import run_program
 
 _TIME_LIMIT_S = 1800
 _NAMES = "installed.json"
-_SHOWN_BYTES = 2000
+_SHOWN_CHARS = 2000
 _PASSED_ON = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|TMPDIR|LANG|CI|CC|CXX|[A-Z]*FLAGS|VIRTUAL_ENV|\w+_PROXY"
     r"|\w+_(HOME|ROOT|CA_BUNDLE)|GO[A-Z0-9]+|PYTHON\w+|(LD_LIBRARY|PKG_CONFIG)_PATH"
@@ -140,7 +141,8 @@ def _run(checkout: Prepared, argv: Sequence[str], stopped: Callable[[], bool]) -
                 status = running.wait(0.1)
     if status != 0:
         ending = f"exited with status {status}" if status else f"took over {_TIME_LIMIT_S} s"
-        said = redactor({})(plain(decode(log.read_bytes()[-_SHOWN_BYTES:]))).strip()
+        # Keys are hidden before the cut, since the end of one is not recognized.
+        said = redactor({})(plain(decode(log.read_bytes()[-MIB:])))[-_SHOWN_CHARS:].strip()
         raise SetupFailed(
             f"workspace.setup ({shlex.join(argv)}) {ending} in a checkout of the change. It gets "
             "no keys or tokens. Mend it or the change, or lend what is installed here with "

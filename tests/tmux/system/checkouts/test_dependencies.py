@@ -146,6 +146,12 @@ def test_a_failed_setup_is_refused_with_its_output_and_can_be_stopped(site):
         site.host.prepare_checkouts([site.spec("true", setup=("sleep", "600"))], lambda: True)
 
 
+def test_a_key_is_hidden_though_a_failed_setups_output_is_cut_inside_it(site):
+    script = "printf 'sk-%040d %01980d' 7 0 | tr 0 z; exit 3"
+    with pytest.raises(UsageError, match=r"It ended with:\n\[hidden\] z"):
+        site.prepare(site.spec("true", setup=("sh", "-c", script)))
+
+
 def test_init_shares_what_is_installed_and_installs_what_is_not(project, monkeypatch):
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)
