@@ -85,7 +85,10 @@ def test_a_key_that_cannot_take_effect_is_warned_of(project, profile, keys, warn
     assert warning in loaded(project, profile, **keys)[1]
 
 
-@pytest.mark.parametrize("profile", ['ready_hint = "("', 'status = "guess"', 'ready_hnt = ">"'])
+@pytest.mark.parametrize(
+    "profile",
+    ['ready_hint = "("', 'ready_hint = " {99999999999}"', 'status = "guess"', 'ready_hnt = ">"'],
+)
 def test_a_faulty_key_is_refused_by_name(project, profile):
     with pytest.raises(UsageError, match=profile.split()[0]):
         loaded(project, profile)
