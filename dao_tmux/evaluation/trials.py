@@ -63,14 +63,14 @@ def _refuse_out_of_reach(repository: Repository, old: str, new: str, place: Plac
 
 def _trees_of(repository: Repository, case: Case) -> tuple[str, str]:
     patch = case.diff.encode(errors="surrogateescape")
-    if old := "\0" not in case.base and repository.tree_of(case.base):
+    if old := repository.tree_of(case.base):
         if new := patched_tree(repository, old, patch):
             return old, new
         cause = ", perhaps because its lines end with CRLF" * case.diff.endswith("\r\n")
         raise UsageError(
             f"its diff does not apply to its base{cause}. Make it with `git diff BASE`."
         )
-    new = repository.tree_of(case.leads_to) if case.leads_to and "\0" not in case.leads_to else None
+    new = repository.tree_of(case.leads_to) if case.leads_to else None
     if new and (old := patched_tree(repository, new, patch, reverse=True)):
         return old, new
     raise UsageError(

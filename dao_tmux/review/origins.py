@@ -200,7 +200,7 @@ class Branch:
 
 
 def _known_commit(repository: Repository, flag: str, ref: str) -> str:
-    if "\0" in ref or not (commit := repository.commit_of(ref)):
+    if not (commit := repository.commit_of(ref)):
         raise UsageError(f'{flag}: git knows no commit "{ref}". Check the name, or fetch it.')
     return commit
 

@@ -54,9 +54,8 @@ class Repository:
     def listing(self, *arguments: str, index: Path | None = None, stdin: bytes = b"") -> list[str]:
         """The entries that a command prints under `-z`."""
         command, *rest = arguments
-        return os.fsdecode(self.ask(command, "-z", *rest, index=index, stdin=stdin)).split("\0")[
-            :-1
-        ]
+        said = self.ask(command, "-z", *rest, index=index, stdin=stdin)
+        return os.fsdecode(said).split("\0")[:-1]
 
     def find(self, *arguments: str) -> str | None:
         """What a command prints, or None if git refuses it."""
@@ -65,10 +64,14 @@ class Repository:
         return None
 
     def commit_of(self, ref: str) -> str | None:
-        return self.find("rev-parse", "--verify", "-q", "--end-of-options", ref + "^{commit}")
+        return self._object_of(ref + "^{commit}")
 
     def tree_of(self, revision: str) -> str | None:
-        return self.find("rev-parse", "--verify", "-q", "--end-of-options", revision + "^{tree}")
+        return self._object_of(revision + "^{tree}")
+
+    def _object_of(self, name: str) -> str | None:
+        asked = ("rev-parse", "--verify", "-q", "--end-of-options", name)
+        return None if "\0" in name else self.find(*asked)
 
     def branch(self) -> str | None:
         """None on a detached HEAD."""
@@ -107,7 +110,7 @@ class Repository:
 
     def blob_at(self, tree: str, name: str, links_left: int = 8) -> str | None:
         """A link is followed inside that tree, never into the work tree."""
-        if name.startswith(("/", "../")) or name == "..":
+        if name.startswith(("/", "../")) or name in (".", "..") or "\0" in name:
             return None
         entry = os.fsdecode(self.ask("ls-tree", tree, "--", f":(literal){name}")).split()
         if entry[1:2] != ["blob"]:

@@ -169,6 +169,7 @@ def test_a_budget_stops_between_cases_and_a_higher_one_goes_on(evaluating, proje
         ({"base": "0" * 40}, "git knows no commit"),
         ({"diff": "--- a/gone.py\n+++ b/gone.py\n@@ -1 +1 @@\n-a\n+b\n"}, "does not apply"),
         ({"defects": [{"file": "src/one.py", "line": 1}]}, "the change leaves no such file"),
+        ({"defects": [{"file": "one\0.py", "line": 1}]}, "the change leaves no such file"),
         ({"defects": [{"file": "one.py", "line": 14}]}, "the change leaves it 10 lines"),
         ({"diff": TWO["diff"], "defects": []}, "are the same change"),
     ],
