@@ -14,10 +14,8 @@ from dao_core.review.diff import ChangedFile, changed_files
 from dao_core.review.exclusions import Exclusions
 from dao_core.review.unseen import is_media, is_pointer
 from dao_tmux.review.paths import Paths
-from dao_tmux.review.repository import Repository, nul_separated
+from dao_tmux.review.repository import WHOLE_PATCH, Repository, nul_separated
 
-# With --text, no attribute can hide a file. What is binary is told from the content instead.
-_PATCH = ("-p", "-M", "--text", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color")
 _FILE_START = b"diff --git "
 _NEW_BLOB = re.compile(r"^index \w+\.\.([0-9a-f]{40,64})\b", re.MULTILINE)
 _EXECUTABLE = re.compile(r"^(index \S+|new (file )?mode) 100755$", re.MULTILINE)
@@ -44,7 +42,7 @@ def diff_between(
     cut_bytes = Counter[str]()
     with file_errors_as(HostError, "read the diff"), TemporaryDirectory() as folder:
         output = Path(folder, "diff")
-        flags = (*_PATCH, "--ignore-submodules=none", f"--output={output}")
+        flags = (*WHOLE_PATCH, "-M", "--ignore-submodules=none", f"--output={output}")
         (paths or repository).ask("diff-tree", "-r", *flags, old, new)
         sections, size = [], 0
         with output.open("rb") as stream:

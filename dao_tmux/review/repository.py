@@ -13,7 +13,8 @@ from io import BytesIO
 from pathlib import Path
 
 from dao_core.errors import UsageError
-from dao_core.limits import MAX_COMMIT_MESSAGE_CHARS, MAX_COMMIT_MESSAGES
+from dao_core.limits import MAX_COMMIT_MESSAGE_CHARS, MAX_COMMIT_MESSAGES, MAX_CONFIG_BYTES
+from dao_core.settings.files import read_user_stream
 from dao_core.text import shorten
 from dao_tmux.system.git import GitFailed, run_git
 
@@ -28,6 +29,9 @@ _SETTINGS = (
     "diff.renameLimit=1000",
 )
 LINK_MODE = "120000"
+# With --text, no attribute can hide a file. What is binary is told from the content instead.
+WHOLE_PATCH = ("-p", "--text", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color")
+OWN_ATTRIBUTES_ONLY = ("-c", f"core.attributesFile={os.devnull}")
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,10 @@ class Repository:
         link = os.fsdecode(self.ask("cat-file", "blob", entry[2]))
         target = os.path.normpath(os.path.join(os.path.dirname(name), link))
         return self.blob_at(tree, target, links_left - 1) if links_left else None
+
+    def user_text(self, blob: str, name: str) -> str:
+        """A file that a person wrote, held to the same rules as on the disk."""
+        return read_user_stream(BytesIO(self.ask("cat-file", "blob", blob)), MAX_CONFIG_BYTES, name)
 
     def contents(self, blobs: Iterable[str], most_bytes: int) -> Iterator[tuple[str, bytes]]:
         """Each of these blobs that git has, unless it is larger than `most_bytes`."""

@@ -2,7 +2,6 @@
 
 import os
 from functools import cache
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +9,8 @@ from dao_core.council.rules.names import ProposalRef
 from dao_core.council.rules.proposal import Review
 from dao_core.council.state.journals import open_proposal
 from dao_core.errors import UsageError
-from dao_core.limits import MAX_CONFIG_BYTES
 from dao_core.settings.catalog import ACCEPTED_TEMPLATES
-from dao_core.settings.files import parse_settings, read_user_stream
+from dao_core.settings.files import parse_settings
 from dao_core.settings.loading import config_file, inspect_source
 from dao_core.settings.schema import Config
 from dao_core.settings.source import Source
@@ -93,8 +91,7 @@ class _InGit(Source):
         return os.path.relpath(path, self._repository.top)
 
     def _parse(self, blob: str, name: str) -> dict[str, Any]:
-        content = BytesIO(self._repository.ask("cat-file", "blob", blob))
-        return parse_settings(read_user_stream(content, MAX_CONFIG_BYTES, name), name)
+        return parse_settings(self._repository.user_text(blob, name), name)
 
 
 class _Committed(_InGit):

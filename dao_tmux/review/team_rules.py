@@ -3,14 +3,13 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 from dao_core.errors import UsageError
 from dao_core.limits import KIB, MAX_CONFIG_BYTES, MAX_RULES_BYTES
 from dao_core.review.scope import size
 from dao_core.review.warnings import listed
-from dao_core.settings.files import read_user_file, read_user_stream
+from dao_core.settings.files import read_user_file
 from dao_core.workspace import Workspace
 from dao_tmux.review.repository import Repository
 
@@ -37,8 +36,7 @@ class Files:
         if self.revision and is_inside:
             repository = Repository(self.top)
             if blob := repository.blob_at(self.revision, name):
-                content = BytesIO(repository.ask("cat-file", "blob", blob))
-                return read_user_stream(content, MAX_CONFIG_BYTES, name)
+                return repository.user_text(blob, name)
         if (self.with_disk or not is_inside) and os.path.isfile(self.top / name):
             return read_user_file(self.top / name, MAX_CONFIG_BYTES, name)
         return None

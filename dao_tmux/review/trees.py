@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from dao_core.errors import HostError, UsageError, file_errors_as
 from dao_core.review.warnings import listed
 from dao_core.workspace import CONFIG_SCHEMA_FILE
-from dao_tmux.review.repository import Repository, nul_separated, readable
+from dao_tmux.review.repository import OWN_ATTRIBUTES_ONLY, Repository, nul_separated, readable
 from dao_tmux.system.git import GitFailed
 
 _WRITTEN_BY_A_RUN = ("tmux/", "scratch/", ".gitignore\0", ".gitattributes\0")
@@ -121,10 +121,9 @@ def _without(repository: Repository, tree: str, names: Sequence[str]) -> str:
 
 def marked_as_generated(repository: Repository, revision: str, names: Iterable[str]) -> set[str]:
     """Those of the files that the revision's `.gitattributes` mark as not worth reading."""
-    own_only = ("-c", f"core.attributesFile={os.devnull}")
     asked = ("check-attr", "-z", "--cached", "--stdin", "linguist-generated", "diff")
     with scratch_index(repository, revision) as index:
-        said = repository.ask(*own_only, *asked, index=index, stdin=nul_separated(names))
+        said = repository.ask(*OWN_ATTRIBUTES_ONLY, *asked, index=index, stdin=nul_separated(names))
     fields = os.fsdecode(said).split("\0")[:-1]
     marks = zip(fields[::3], fields[1::3], fields[2::3], strict=True)
     return {name for name, attribute, value in marks if (attribute, value) in _GENERATED}

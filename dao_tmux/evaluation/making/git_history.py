@@ -1,6 +1,5 @@
 """Reads a history with git's plumbing, which no setting of the user's alters."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,12 +9,11 @@ from dao_core.evaluation.languages import RUNS_ON, role_of, suffix_of
 from dao_core.limits import MAX_HISTORY_COMMITS, MIB
 from dao_core.review.diff import ChangedFile, changed_files
 from dao_core.review.exclusions import Exclusions
-from dao_tmux.review.repository import Repository
+from dao_tmux.review.repository import OWN_ATTRIBUTES_ONLY, WHOLE_PATCH, Repository
 from dao_tmux.review.trees import marked_as_generated
 
 _MOST_BYTES_OF_SOURCE = MIB
 _DIFF_TREE = ("--stdin", "-r", "--root", "-M")
-_PATCH = ("-p", "--text", "--full-index", "--no-ext-diff", "--no-textconv", "--no-color")
 _COMMIT_LINE = re.compile(r"\n([0-9a-f]{40,64})(?=\n)")
 
 
@@ -40,8 +38,8 @@ def read_history(repository: Repository, head: str, since: str | None) -> list[C
 
 def patches(repository: Repository, asked: Iterable[str], *more: str) -> Iterator[tuple[str, str]]:
     """Each commit with its diff. A second id after a commit's stands for its parent."""
-    own_only = ("-c", f"core.attributesFile={os.devnull}")
-    said = repository.ask(*own_only, "diff-tree", *_DIFF_TREE, *_PATCH, *more, stdin=_lines(asked))
+    words = (*OWN_ATTRIBUTES_ONLY, "diff-tree", *_DIFF_TREE, *WHOLE_PATCH, *more)
+    said = repository.ask(*words, stdin=_lines(asked))
     parts = _COMMIT_LINE.split("\n" + said.decode(errors="replace").removesuffix("\n"))
     return ((id, f"{patch[1:]}\n") for id, patch in zip(parts[1::2], parts[2::2], strict=True))
 
