@@ -21,7 +21,6 @@ from dao_tmux.system.checkouts.reads import read_during
 from dao_tmux.system.checkouts.repository import SUBMODULE, listed
 from dao_tmux.system.checkouts.setup import Runner, copy_installed
 from dao_tmux.system.checkouts.sharing import USUAL_FOLDERS
-from dao_tmux.system.programs import run_program
 
 _RECORD = "install.json"
 _MOST_KEPT = 8
@@ -176,6 +175,5 @@ def _lay_over(checkout: Prepared, files: Path) -> None:
     }
     for name in folders:
         make_folder(Path(checkout.path), name)
-    program, *arguments = replace(checkout, folder=".", reused=folders).wrapper()
-    if folders and not run_program(program, [*arguments, "/bin/sh", "-c", ":"]).status:
+    if folders and replace(checkout, reused=folders).can_be_mounted():
         checkout.reused = folders

@@ -37,14 +37,14 @@ def is_manifest(path: str) -> bool:
 
 def installs_python(top: Path) -> bool:
     """Whether the suggested `setup` makes `.venv`."""
-    runnable = [each for each in _shared_and_installs(top)[1] if shutil.which(_program(each))]
+    runnable = _runnable(_shared_and_installs(top)[1])
     return any((_PYTHON, command) in LOCK_FILES.values() for command in runnable)
 
 
 def suggested_workspace(top: Path) -> dict[str, list[str]]:
     """The `workspace` of a new config: share what is installed here, and install what is not."""
     shared, installs = _shared_and_installs(top)
-    runnable = [command for command in installs if shutil.which(_program(command))]
+    runnable = _runnable(installs)
     setup = ["sh", "-c", " && ".join(runnable)] if runnable[1:] else "".join(runnable).split()
     return {key: value for key, value in {"setup": setup, "share": shared}.items() if value}
 
@@ -67,6 +67,10 @@ def _shared_and_installs(top: Path) -> tuple[list[str], list[str]]:
     if environment and environment not in shared and commands:  # Or it is shared unasked.
         shared.append(environment)
     return shared, [command for folder, command in commands.items() if folder not in shared]
+
+
+def _runnable(commands: list[str]) -> list[str]:
+    return [command for command in commands if shutil.which(_program(command))]
 
 
 def _program(command: str) -> str:

@@ -11,6 +11,7 @@ from dao_core.turns.host import Purpose
 from dao_core.workspace import Workspace, write_whole
 from dao_tmux.system.checkouts.locations import make_folder
 from dao_tmux.system.checkouts.sharing import ENVIRONMENTS, is_environment
+from dao_tmux.system.programs import run_program
 
 _STARTUP = Path(__file__).with_name("startup")
 _READY = "ready.json"
@@ -108,12 +109,15 @@ class Prepared:
         cwd = cwd or (self.seen_at if is_setup else self.cwd)
         return [bwrap, "--dev-bind", "/", "/", *own, *mounts, "--chdir", str(cwd), "--"]
 
+    def can_be_mounted(self) -> bool:
+        """It depends on bubblewrap's version, the kernel and the file systems, so it is tried."""
+        program, *arguments = self.wrapper(cwd=self.seen_at)
+        return not run_program(program, [*arguments, "/bin/sh", "-c", ":"]).status
+
     def sandbox_mounts(self, workspace: Workspace) -> list[str]:
         """What a sandbox adds to its own. Only a check may write, and only in its own checkout."""
-        bind, run = (
-            "--bind" if self.purpose == "check" else "--ro-bind",
-            str(Path(self.notes).parent),
-        )
+        bind = "--bind" if self.purpose == "check" else "--ro-bind"
+        run = str(Path(self.notes).parent)
         mounts = ["--ro-bind", run, run, bind, self.path, self.path]
         private = [workspace.turns_dir, workspace.dao_dir / "record"]
         if self.mounted:

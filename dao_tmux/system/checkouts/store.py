@@ -27,7 +27,6 @@ from dao_tmux.system.checkouts.locations import (
 from dao_tmux.system.checkouts.prepared import Prepared
 from dao_tmux.system.checkouts.repository import Clone, common_folder, entries_of, ignore
 from dao_tmux.system.checkouts.setup import set_up
-from dao_tmux.system.programs import run_program
 
 
 class Checkouts:
@@ -168,9 +167,7 @@ class Checkouts:
         checkout.supplied = list(dict.fromkeys([*checkout.supplied, *checkout.shared]))
         if not checkout.shared:
             return
-        checkout.discards_writes = checkout.mounted
-        if checkout.mounted:
-            checkout.discards_writes = self._has_overlays(checkout)
+        checkout.discards_writes = checkout.mounted and self._has_overlays(checkout)
         if not checkout.discards_writes:
             checkout.warnings.append(
                 f"Writes to the shared {', '.join(list(checkout.shared)[:5])} are not discarded: "
@@ -178,12 +175,9 @@ class Checkouts:
             )
 
     def _has_overlays(self, checkout: Prepared) -> bool:
-        """It depends on bubblewrap's version, the kernel and the file systems, so it is tried."""
         folders = tuple(checkout.shared.values())
         if folders not in self._overlays:
-            program, *arguments = replace(checkout, folder=".").wrapper()
-            tried = run_program(program, [*arguments, "/bin/sh", "-c", ":"])
-            self._overlays[folders] = not tried.status
+            self._overlays[folders] = replace(checkout, discards_writes=True).can_be_mounted()
         return self._overlays[folders]
 
     def _install(
