@@ -140,7 +140,7 @@ class Checkouts:
             common = common_folder(top)
             main = common.parent if common.name == ".git" else top
             self._originals[top] = list(dict.fromkeys([top, main]))
-        needed = [Path.home().resolve(), notes, *(p for turn in turns for p in _needed(turn, top))]
+        needed = [Path.home().resolve(), notes, *_needed(wanted, turns, top)]
         would_hide = any(each.is_relative_to(top) for each in needed)
         return Prepared(
             path=str(path),
@@ -264,23 +264,22 @@ def _words(turn: TurnSpec) -> Sequence[str]:
     return ()
 
 
-def _needed(turn: TurnSpec, top: Path) -> Iterator[Path]:
-    """The paths at which a turn expects the user's own files, which no mount may then cover."""
-    assert turn.checkout
-    words = _words(turn)
-    if OWN_PROGRAMS.keys() & words or turn.speaks_acp:
+def _needed(wanted: CheckoutSpec, turns: Sequence[TurnSpec], top: Path) -> Iterator[Path]:
+    """The paths at which the turns expect the user's own files, which no mount may then cover."""
+    commands = {tuple(_words(turn)) for turn in turns}
+    words = {word for command in commands for word in command}
+    if OWN_PROGRAMS.keys() & words or any(turn.speaks_acp for turn in turns):
         yield from (Path(entry).resolve() for entry in (sys.executable, *sys.path))
-    if turn.checkout.purpose == "agent":  # It is lent nothing, so not its own program either.
-        yield from (Path(found).resolve() for found in map(shutil.which, words[:1]) if found)
-    for word in (*words, *turn.env.values()):
-        if word.startswith(f"{top}/") and not _is_in_tree(top, turn.checkout, word):
-            yield Path(word)
-
-
-def _is_in_tree(top: Path, wanted: CheckoutSpec, path: str) -> bool:
-    folder = f"{os.path.relpath(path, top)}/"
-    entries = entries_of(_source(wanted, top), wanted.tree)
-    return any(f"{name}/".startswith(folder) for name in entries)
+    if wanted.purpose == "agent":  # It is lent nothing, so not its own program either.
+        programs = {command[0] for command in commands if command}
+        yield from (Path(found).resolve() for found in map(shutil.which, programs) if found)
+    words.update(value for turn in turns for value in turn.env.values())
+    if paths := [word for word in words if word.startswith(f"{top}/")]:
+        entries = entries_of(_source(wanted, top), wanted.tree)
+        for path in paths:
+            folder = f"{os.path.relpath(path, top)}/"
+            if not any(f"{name}/".startswith(folder) for name in entries):
+                yield Path(path)
 
 
 def named_files(wanted: CheckoutSpec, turns: Sequence[TurnSpec]) -> set[str]:
