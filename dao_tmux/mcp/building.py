@@ -7,20 +7,13 @@ from pydantic import Field, StrictInt
 from dao_core.errors import UsageError
 from dao_tmux.lanes.building import build
 from dao_tmux.lanes.planning import build_plan, draft_plan
-from dao_tmux.mcp.lanes import Root
-from dao_tmux.mcp.waiting import Json
+from dao_tmux.mcp.arguments import Attempts, Check, Json, Review, Root, Scope
 
-Check = Annotated[
-    str | None, Field(description="The project's test command. By default, workspace.check.")
-]
 Agent = Annotated[
     str | None, Field(description="An agent or a template. By default, an installed one.")
 ]
 Command = Annotated[
     list[str] | None, Field(description="In place of an agent: an argv, with {prompt_file}.")
-]
-Scope = Annotated[
-    list[str] | None, Field(description="The paths that may change. By default, all.")
 ]
 Allow = Annotated[
     list[str] | None, Field(description="Files of the check, or existing tests, that may change.")
@@ -58,8 +51,8 @@ def dao_build(
     agent: Agent = None,
     model: str | None = None,
     command: Command = None,
-    attempts: Annotated[int | None, Field(ge=1, le=5)] = None,
-    review: Annotated[bool, Field(description="Put each green diff before the council.")] = False,
+    attempts: Attempts = None,
+    review: Review = False,
     root: Root = ".",
 ) -> Json:
     """Start agents on a task, or on a proposal's plan, and return the runId at once.

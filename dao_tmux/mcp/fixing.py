@@ -5,8 +5,7 @@ from typing import Annotated
 from pydantic import Field, StrictInt
 
 from dao_tmux.lanes.fixing import fix
-from dao_tmux.mcp.lanes import Root
-from dao_tmux.mcp.waiting import Json
+from dao_tmux.mcp.arguments import Attempts, Check, Json, Root, Scope
 
 
 def dao_fix(
@@ -14,23 +13,19 @@ def dao_fix(
         StrictInt | str | None,
         Field(description="The review. By default, the latest of the current change."),
     ] = None,
-    check: Annotated[
-        str | None, Field(description="The project's test command. By default, workspace.check.")
-    ] = None,
+    check: Check = None,
     agent: Annotated[str | None, Field(description="By default, one that is installed.")] = None,
     model: str | None = None,
     command: Annotated[
         list[str] | None,
         Field(description="A worker of your own: an argv, with {worktree} and {prompt_file}."),
     ] = None,
-    scope: Annotated[
-        list[str] | None, Field(description="The paths that may change. By default, all.")
-    ] = None,
+    scope: Scope = None,
     allow: Annotated[
         list[str] | None,
         Field(description="Files that define the check, or existing tests, that may change too."),
     ] = None,
-    attempts: Annotated[int | None, Field(ge=1, le=5)] = None,
+    attempts: Attempts = None,
     root: Root = ".",
 ) -> Json:
     """Start a lane that mends a review's confirmed findings, and return the runId at once.

@@ -22,11 +22,11 @@ from dao_tmux.lanes.api import (
 from dao_tmux.lanes.diffing import diff_lanes
 from dao_tmux.lanes.locations import workspace_of
 from dao_tmux.lanes.merging import merge_lanes
-from dao_tmux.mcp.waiting import Json, WaitSeconds, wait_while
+from dao_tmux.mcp.arguments import Json, Review, Root
+from dao_tmux.mcp.waiting import WaitSeconds, wait_while
 from dao_tmux.system.background import failure_of, is_exiting
 
 Request = Annotated[Json | str, Field(description="The request itself, or the path of its file.")]
-Root = Annotated[str, Field(description="The repository. By default, the server's folder.")]
 Run = Annotated[str | None, Field(description="The runId. By default, the latest run.")]
 
 
@@ -58,7 +58,7 @@ def dao_lanes_run(
     proposal: Annotated[
         StrictInt | str | None, Field(description="A proposal that has passed its gates.")
     ] = None,
-    review: Annotated[bool, Field(description="Put each green diff before the council.")] = False,
+    review: Review = False,
     root: Root = ".",
 ) -> Json:
     """Start an agent on each target, in a git worktree of its own, and return the runId at once.

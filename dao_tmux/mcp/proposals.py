@@ -31,7 +31,8 @@ from dao_tmux.council.detached import (
     wait_for_deliberation,
 )
 from dao_tmux.hosts.factory import HOSTS, local_host_name
-from dao_tmux.mcp.waiting import Json, WaitSeconds, wait_while
+from dao_tmux.mcp.arguments import Json
+from dao_tmux.mcp.waiting import WaitSeconds, wait_while
 from dao_tmux.review.api import propose_review
 from dao_tmux.review.current import current_change
 from dao_tmux.review.settings import base_config

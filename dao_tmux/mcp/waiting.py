@@ -2,16 +2,17 @@
 
 import time
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated
 
 import anyio
 import anyio.to_thread
 from pydantic import Field
 
+from dao_tmux.mcp.arguments import Json
+
 _MAX_WAIT_S = 600
 _POLL_S = 0.25
 
-Json = dict[str, Any]
 WaitSeconds = Annotated[
     float, Field(ge=0, le=_MAX_WAIT_S, description="Wait this long for the run to end. Try 50.")
 ]
