@@ -1,5 +1,6 @@
 """How the review of one case did, against what is known to be wrong with it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
@@ -78,10 +79,13 @@ def score_case(case: Case, key: str, run: Run) -> CaseScore:
         findings = review.findings(ledger)
         return score((f for f in findings if f.status == "confirmed"), answered=was_read)
 
+    attempts_of: dict[str, list[Attempt]] = defaultdict(list)
+    for attempt in run.attempts():
+        attempts_of[attempt.start.agent_id].append(attempt)
     seats = {}
     for seat in run.terms.seats:
         has_read = all(seat in ledger.readers_of(piece) for piece in review.pieces)
-        own = [attempt for attempt in run.attempts() if attempt.start.agent_id == seat]
+        own = attempts_of[seat]
         seats[seat] = SeatScore(
             **dict(score((r for r in reports if r.agent_id == seat), answered=has_read)),
             blind=spending(attempt for attempt in own if attempt.start.round == FIND),

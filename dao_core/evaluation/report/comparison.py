@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from dao_core.evaluation.report.evaluation import seat_results
 from dao_core.evaluation.report.figures import (
     Difference,
     Figures,
-    Scored,
     council_figures,
+    council_results,
     difference_of,
+    seat_results,
 )
 from dao_core.evaluation.scores import CaseScore, Score
 from dao_core.evaluation.state import EvaluationState
@@ -71,7 +71,7 @@ def comparison_of(a: EvaluationState, b: EvaluationState) -> Comparison:
         a=side(a, 0),
         b=side(b, 1),
         shared_cases=len(pairs),
-        council=difference_of(_council_results(in_a), _council_results(in_b)),
+        council=difference_of(council_results(in_a), council_results(in_b)),
         seats=tuple(
             SeatDifference(
                 **dict(difference_of(seat_results(seat, in_a), seat_results(seat, in_b))),
@@ -106,7 +106,3 @@ def _shared(
 
 def _seats(state: EvaluationState) -> list[str]:
     return [seat.agent_id for seat in state.terms.seats]
-
-
-def _council_results(cases: Sequence[CaseScore]) -> list[Scored]:
-    return [Scored(case.defects, case.council) for case in cases]

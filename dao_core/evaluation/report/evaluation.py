@@ -14,12 +14,14 @@ from dao_core.evaluation.report.figures import (
     Scored,
     Tally,
     added_up,
+    both_answered,
     council_figures,
     difference_of,
     figures_of,
+    seat_results,
     tally_of,
 )
-from dao_core.evaluation.scores import CaseScore, Score, Spending, Stage
+from dao_core.evaluation.scores import CaseScore, Spending, Stage
 from dao_core.evaluation.state import EvaluationState
 from dao_core.model import Model
 from dao_core.turns.usage import Usage
@@ -124,10 +126,6 @@ def evaluation_of(state: EvaluationState, *, running: bool) -> Evaluation:
     )
 
 
-def seat_results(seat: str, cases: Sequence[CaseScore]) -> list[Scored]:
-    return [Scored(case.defects, case.seats[seat]) for case in cases]
-
-
 def status_of(state: EvaluationState, *, running: bool) -> Status:
     if state.finished:
         return "finished"
@@ -173,7 +171,7 @@ def _steps(cases: Sequence[CaseScore]) -> tuple[StepFigures, ...]:
 
 
 def _change(before: Sequence[Scored], after: Sequence[Scored]) -> Change:
-    pairs = _both_answered(before, after)
+    pairs = [(old, new) for _, old, new in both_answered(before, after)]
     return Change(
         catches_gained=sum(len({*new.caught} - {*old.caught}) for old, new in pairs),
         catches_lost=sum(len({*old.caught} - {*new.caught}) for old, new in pairs),
@@ -196,7 +194,7 @@ def _origins(cases: Sequence[CaseScore]) -> tuple[OriginFigures, ...]:
 
 def _pair(first: str, second: str, cases: Sequence[CaseScore]) -> SeatPair:
     results = seat_results(first, cases), seat_results(second, cases)
-    caught = [({*a.caught}, {*b.caught}) for a, b in _both_answered(*results)]
+    caught = [({*a.caught}, {*b.caught}) for _, a, b in both_answered(*results)]
     return SeatPair(
         first=first,
         second=second,
@@ -205,8 +203,3 @@ def _pair(first: str, second: str, cases: Sequence[CaseScore]) -> SeatPair:
         only_second=sum(len(b - a) for a, b in caught),
         difference=difference_of(*results),
     )
-
-
-def _both_answered(first: Sequence[Scored], second: Sequence[Scored]) -> list[tuple[Score, Score]]:
-    pairs = zip(first, second, strict=True)
-    return [(a, b) for (_, a), (_, b) in pairs if a.answered and b.answered]

@@ -48,6 +48,14 @@ class Scored(NamedTuple):
     score: Score
 
 
+def council_results(cases: Sequence[CaseScore]) -> list[Scored]:
+    return [Scored(case.defects, case.council) for case in cases]
+
+
+def seat_results(seat: str, cases: Sequence[CaseScore]) -> list[Scored]:
+    return [Scored(case.defects, case.seats[seat]) for case in cases]
+
+
 def tally_of(results: Sequence[Scored]) -> Tally:
     answered = [(defects, score) for defects, score in results if score.answered]
     failed = [(defects, score) for defects, score in results if not score.answered]
@@ -86,15 +94,19 @@ def council_figures(cases: Sequence[CaseScore]) -> Figures:
         each.model_copy(update={"duration_ms": case.duration_ms})
         for each, case in zip(spent, cases, strict=True)
     ]
-    return figures_of([Scored(case.defects, case.council) for case in cases], timed)
+    return figures_of(council_results(cases), timed)
+
+
+def both_answered(
+    first: Sequence[Scored], second: Sequence[Scored]
+) -> list[tuple[int, Score, Score]]:
+    """The count of defects and the two scores, for each case that both sides answered."""
+    pairs = zip(first, second, strict=True)
+    return [(defects, a, b) for (defects, a), (_, b) in pairs if a.answered and b.answered]
 
 
 def difference_of(first: Sequence[Scored], second: Sequence[Scored]) -> Difference:
-    pairs = [
-        (defects, a, b)
-        for (defects, a), (_, b) in zip(first, second, strict=True)
-        if a.answered and b.answered
-    ]
+    pairs = both_answered(first, second)
     return Difference(
         catches=paired(len(a.caught) - len(b.caught) for defects, a, b in pairs if defects),
         false_alarms=paired(
