@@ -41,8 +41,9 @@ class Place(_Written):
     end_line: int | None = Field(default=None, ge=1, exclude_if=is_empty)
 
     def is_near(self, file: str | None, line: int | None) -> bool:
-        last = max(self.line, self.end_line or 0)
-        return file == self.file and self.line - NEAR_LINES <= (line or -1e9) <= last + NEAR_LINES
+        if file != self.file or not line:
+            return False
+        return self.line - NEAR_LINES <= line <= max(self.line, self.end_line or 0) + NEAR_LINES
 
 
 class Defect(Place):

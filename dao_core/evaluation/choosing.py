@@ -93,11 +93,12 @@ def clean_choices(clean: Iterable[Commit], like: Sequence[Choice], read: ReadTex
 def in_balanced_order(defective: Iterable[Choice], clean: Iterable[Choice]) -> list[Choice]:
     """In pairs of one of each sort, so that a run which stops early has seen both."""
 
-    def by_id(choices: Iterable[Choice | None]) -> list[Choice]:
+    def shuffled(choices: Iterable[Choice | None]) -> list[Choice]:
+        """The same on every run, yet a case's place in its pair does not show its sort."""
         return sorted(filter(None, choices), key=lambda choice: choice.id[::-1])
 
     pairs = zip_longest(*(sorted(sort, key=lambda c: c.id) for sort in (defective, clean)))
-    return [choice for pair in pairs for choice in by_id(pair)]
+    return [choice for pair in pairs for choice in shuffled(pair)]
 
 
 def _taken_back(fix: Commit, texts: Mapping[str, str]) -> Choice | None:
@@ -160,7 +161,8 @@ def _code_changes(
         change = CodeChange(file.path, *((new, old) if backwards else (old, new)))
         if not change.is_separable():
             return []
-        changes += [change] if change.edits else []
+        if change.edits:
+            changes.append(change)
     is_layout = all(squeezed("".join(c.added)) == squeezed("".join(c.removed)) for c in changes)
     return [] if is_layout else changes
 

@@ -67,7 +67,8 @@ def sound_evaluations(workspace: Workspace) -> list[EvaluationJournal]:
         with suppress(DamagedLog):
             journal = unread_evaluation(workspace, id)
             journal.refresh()
-            journals += [journal] * bool(journal.state.started)
+            if journal.state.started:
+                journals.append(journal)
     return journals
 
 

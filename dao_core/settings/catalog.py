@@ -172,7 +172,7 @@ def load_catalog(dao_dir: Path | None) -> Catalog:
 def read_catalog(project: Source) -> Catalog:
     """Faults are gathered in `problems`, and the rest is usable. No file is ever written."""
     catalog, disk = Catalog(), Source()
-    template_files: dict[str, str] = {}
+    file_names: dict[str, str] = {}
     files = [(disk, _BUILT_IN), (disk, user_profiles_path())]
     if folder := project.dao_dir:
         files.insert(1, (project, folder / ACCEPTED_TEMPLATES))
@@ -185,7 +185,7 @@ def read_catalog(project: Source) -> Catalog:
             catalog.found.append(Problem((), "unreadable", str(error)))
             continue
         templates = _add_file(catalog, document, name)
-        template_files |= dict.fromkeys(templates, name)
+        file_names |= dict.fromkeys(templates, name)
         catalog.template_files |= dict.fromkeys(templates, path)
     for key, template in catalog.templates.items():
         try:
@@ -193,7 +193,7 @@ def read_catalog(project: Source) -> Catalog:
         except SettingsError as error:
             # A seat may yet supply what the template leaves out, so only what it says is judged.
             catalog.found += [
-                problem.within("template", key, file=template_files[key])
+                problem.within("template", key, file=file_names[key])
                 for problem in error.found
                 if problem.code in ("no_flag", "unknown_agent")
             ]

@@ -1,4 +1,7 @@
-"""Reads the state of the user's checkout, on the path of `dao deliberate` and so without `sh`."""
+"""Reads the state of the user's checkout, and keeps git from pruning the trees that a run needs.
+
+It is on the path of `dao deliberate`, and so does without `sh`. Throwaway copies are `checkouts/`.
+"""
 
 import hashlib
 import os

@@ -262,7 +262,8 @@ def _caveats(evaluation: Evaluation) -> list[Block]:
     origins = evaluation.origins
     rows = [[_ORIGINS[each.origin], str(each.cases), *_rate_cells(each)] for each in origins]
     table = Table([Column("The council on"), Column("Cases", numeric=True), *RATE_COLUMNS], rows)
-    return [*[table] * any(each.origin for each in origins), notes(*caveats_of(evaluation))]
+    caveats = notes(*caveats_of(evaluation))
+    return [table, caveats] if any(each.origin for each in origins) else [caveats]
 
 
 def caveats_of(evaluation: Evaluation) -> Iterator[str]:

@@ -50,11 +50,12 @@ def make_cases(
     commits = read_history(repository, head, start)
     read = partial(source_texts, repository)
     if not (defective := defect_choices(small_fixes(commits), count, read)):
-        where, remedy = (f" since {since}", "Give an earlier --since, or w") if since else ("", "W")
+        where = f" since {since}" if since else ""
+        write = "Give an earlier --since, or write" if since else "Write"
         raise UsageError(
             f"Found no bug fixes to make cases from in {counted(len(commits), 'commit')}{where}. "
             'A fix is a small change to code whose subject says so, as "Fix the total" does. '
-            f"{remedy}rite cases of your own, as docs/eval-cases.md describes."
+            f"{write} cases of your own, as docs/eval-cases.md describes."
         )
     clean = clean_choices(presumed_clean(commits), defective, read)
     cases = cases_of(repository, in_balanced_order(defective, clean))
