@@ -10,7 +10,7 @@ from dao_core.errors import UsageError, suggest
 from dao_core.model import Model
 from dao_core.settings.catalog import Catalog
 from dao_core.settings.schema import Argv
-from dao_core.turns.launch import Launch
+from dao_core.turns.launch import FAKE_WORKER_COMMAND, Launch
 from dao_core.turns.transcripts import ACP, TEXT
 
 COMMAND, FAKE, TEAM = "command", "fake", "grok"
@@ -29,6 +29,9 @@ class Runtime(Model):
     format: str
     install: str | None
     host: str
+    address: str | None = None
+    """The scheduler that --address named."""
+    on_other_machines: bool = False
     keep_sessions: bool = False
     of_lanes: dict[str, "Runtime"] = Field(default_factory=dict)
     """For the targets that name an agent of their own."""
@@ -55,9 +58,7 @@ def choose_runtime(
     model: str | None,
     command: Sequence[str] | None,
     host: str,
-    fake: Sequence[str],
 ) -> Runtime:
-    """`fake` is the command line of the scripted worker."""
     if (name == COMMAND) != bool(command):
         raise UsageError("--runtime command and --command-json go together. Give both, or neither.")
     if name not in (COMMAND, FAKE):
@@ -82,7 +83,7 @@ def choose_runtime(
             .replace("{model}", model or "{model}")
             for word in command or ()
         )
-        argv = tuple(words) or tuple(fake)
+        argv = tuple(words) or (FAKE_WORKER_COMMAND,)
         env, format, install = {}, TEXT, None
     return Runtime(
         name=name, model=model, argv=argv, env=env, format=format, install=install, host=host

@@ -16,6 +16,8 @@ Failure = Literal["timeout", "lost", "launch", "too-large", "cancelled"]
 Sandbox = Literal["auto", "required", "off"]
 Purpose = Literal["agent", "command", "check", "worker"]
 """Who runs in a checkout: an agent CLI or a command that reviews, a check, or a lane's worker."""
+CHECKOUT = "{{checkout}}"
+"""In the `argv` of a turn that sends back its changes, this stands for its checkout."""
 ACP_VARIABLES = {"model": "DAO_ACP_MODEL", "effort": "DAO_ACP_EFFORT"}
 """What is chosen in the session of an ACP agent that has no flag for it."""
 
@@ -52,6 +54,10 @@ class CheckoutSpec:
     """Whether bubblewrap, where it works, shows the checkout at the user's own path."""
     history: bool = True
     """Without it, git in the checkout has one commit, of `base`, and no other object or ref."""
+    sends_back: Literal["names", "work"] | None = None
+    """What a host on another machine puts in `Outcome.changes`. No untracked script is lent."""
+    disregarded: tuple[str, ...] = ()
+    """New files and folders that count as no change."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +154,24 @@ class TurnSpec:
         return self.is_acp_worker or bool(self.isolation and self.isolation.speaks_acp)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """What a turn changed in its checkout on another machine, ignored files aside."""
+
+    base: str
+    """The git tree that it started from."""
+    is_work: bool = False
+    """The files were asked for, and not only their names."""
+    paths: tuple[str, ...] = ()
+    new: tuple[str, ...] = ()
+    """The files that git did not have, with a new folder named whole."""
+    tree: str = ""
+    pack: bytes = b""
+    """The git objects that `tree` has and `base` lacks."""
+    problem: str | None = None
+    """Why they could not be read or sent."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     """How a turn ended."""
@@ -169,6 +193,7 @@ class Outcome:
     """The failure is the machine's and not the agent's, so the turn is worth running elsewhere."""
     caution: str | None = None
     """A warning from the host, which the result repeats."""
+    changes: Changes | None = None
 
 
 class Host(Protocol):

@@ -9,10 +9,12 @@ from dao_core.turns.transcripts import TEXT
 
 CHECKLIST_COMMAND = "dao-checklist"
 API_COMMAND = "dao-api"
+FAKE_WORKER_COMMAND = "dao-fake-worker"
 API_TOOLS_VARIABLE = "DAO_API_TOOLS"
 OWN_PROGRAMS = {
     CHECKLIST_COMMAND: "dao_tmux.agents.checklist",
     API_COMMAND: "dao_tmux.agents.api.command",
+    FAKE_WORKER_COMMAND: "dao_tmux.lanes.fake",
 }
 """The agents that come with `dao`, and the modules that its own Python runs."""
 CHECK = "check"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dao_core.errors import UsageError
 from dao_core.turns.host import TurnSpec
-from dao_core.turns.launch import API_COMMAND, CHECKLIST_COMMAND
+from dao_core.turns.launch import API_COMMAND, CHECKLIST_COMMAND, FAKE_WORKER_COMMAND
 from dao_tmux.agents.api.options import read_options
 
 _SHELL_WORDS = re.compile(
@@ -37,7 +37,7 @@ def command_problems(root: Path, specs: Mapping[str, TurnSpec]) -> list[str]:
                 problems.append(f"{setting}: {error}")
             continue
         program = spec.argv[0] if spec.argv else _first_program(spec.shell or "")
-        if not program or program == CHECKLIST_COMMAND or spec.is_check:
+        if not program or program in (CHECKLIST_COMMAND, FAKE_WORKER_COMMAND) or spec.is_check:
             continue  # A check that cannot start is an absent seat.
         search = (program, spec.cwd, spec.env.get("PATH"))
         if search in found or is_installed(program, root / spec.cwd, spec.env):

@@ -1,5 +1,6 @@
 """One turn's files: the prompt in; the output, and the markers that say how it ended, out."""
 
+import json
 import os
 import shutil
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import cast, get_args
 
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES, MIB
-from dao_core.turns.host import Failure, Outcome
+from dao_core.turns.host import Changes, Failure, Outcome
 from dao_core.workspace import write_whole
 
 # `key` goes first and comes back last: without it, nothing here is taken for any turn's.
@@ -26,6 +27,7 @@ _FILES = (
     "prompt.md",  # Written over in place, it would be flushed to disk at once by ext4.
     "output.md",
     "stderr.log",
+    "work",
 )
 
 
@@ -72,6 +74,7 @@ class TurnFolder:
 
     def settle(self, outcome: Outcome) -> Outcome:
         """A turn whose worker died has no output but what had come through."""
+        self.keep_work(outcome)
         copied = self._keep("output.md", 0, MAX_OUTPUT_BYTES)
         if outcome.failure and not outcome.output:
             outcome = replace(outcome, output=copied)
@@ -86,6 +89,23 @@ class TurnFolder:
         else:
             write_whole(self.path / "done", str(outcome.exit_status).encode())
         return outcome
+
+    def keep_work(self, outcome: Outcome) -> None:
+        if (work := outcome.changes) and work.is_work:
+            head = json.dumps({"base": work.base, "tree": work.tree, "problem": work.problem})
+            self.path.mkdir(parents=True, exist_ok=True)
+            write_whole(self.path / "work", head.encode() + b"\n" + work.pack)
+
+    def work(self) -> Changes | None:
+        """What a remote turn changed, which `settle` keeps before it marks the turn as ended."""
+        try:
+            head, _, pack = (self.path / "work").read_bytes().partition(b"\n")
+        except FileNotFoundError:
+            return None
+        return Changes(**json.loads(head), pack=pack, is_work=True)
+
+    def forget_work(self) -> None:
+        (self.path / "work").unlink(missing_ok=True)
 
     def _purge(self, prompt: str) -> None:
         self.path.mkdir(parents=True, exist_ok=True)

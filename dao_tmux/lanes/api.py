@@ -40,6 +40,7 @@ def run_lanes(
     proposal_id: ProposalRef | None = None,
     review: bool = False,
     host: str | None = None,
+    address: str | None = None,
     keep_sessions: bool = False,
     detach: bool = False,
     work_dir: StrPath = ".",
@@ -60,6 +61,7 @@ def run_lanes(
         max_lanes=max_lanes,
         review=review,
         host=host,
+        address=address,
         keep_sessions=keep_sessions,
         detach=detach,
         on_event=on_event,
@@ -72,13 +74,16 @@ def run_lanes(
 def recover_lanes(
     run: str | None = None,
     *,
+    address: str | None = None,
     detach: bool = False,
     work_dir: StrPath = ".",
     on_event: OnEvent | None = None,
     stop: threading.Event | None = None,
 ) -> RunProgress:
     """Go on with a run that was killed or cancelled. A finished one is only returned."""
-    return go_on(open_run(workspace_of(work_dir), run), on_event, stop, detached=detach)
+    return go_on(
+        open_run(workspace_of(work_dir), run), on_event, stop, detached=detach, address=address
+    )
 
 
 def retry_lane(
@@ -86,6 +91,8 @@ def retry_lane(
     run: str | None = None,
     *,
     note: str = "",
+    host: str | None = None,
+    address: str | None = None,
     detach: bool = False,
     work_dir: StrPath = ".",
     on_event: OnEvent | None = None,
@@ -94,6 +101,7 @@ def retry_lane(
     """Try a lane again, from where its branch and worktree are now.
 
     What a person has changed there is checked first, and needs no worker if it is green.
+    `host` and `address` move the run, for this retry and all that follows.
     """
     journal = open_run(workspace_of(work_dir), run)
     state = journal.state
@@ -101,7 +109,9 @@ def retry_lane(
     if problems := [*check_text("The note", note), *retry_problems(state, retried)]:
         raise UsageError(*problems)
     reopened = LaneReopened(lane=lane, note=note.strip())
-    return go_on(journal, on_event, stop, reopened=reopened, detached=detach)
+    return go_on(
+        journal, on_event, stop, reopened=reopened, detached=detach, host_name=host, address=address
+    )
 
 
 def cancel_lanes(run: str | None = None, *, work_dir: StrPath = ".") -> RunProgress:

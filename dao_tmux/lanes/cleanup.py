@@ -1,17 +1,23 @@
 """Ends what a run has left going, and clears away its worktrees."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
+from dao_core.errors import DaoError, UsageError
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.turns import end_turns, label_of, live_folder
 from dao_core.model import Model
+from dao_core.settings.loading import sound_config
+from dao_tmux.hosts.factory import CLUSTER
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.sockets import servers_of
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.lanes.council_review import abandon_reviews
 from dao_tmux.lanes.engine import cancel
-from dao_tmux.lanes.locations import worktrees_of
+from dao_tmux.lanes.hosting import LaneHost, Place
+from dao_tmux.lanes.locations import load_runtime, worktrees_of
+from dao_tmux.lanes.remote import bring_in_the_rest
 from dao_tmux.lanes.settling import proofs_owner
 from dao_tmux.system.checkouts.locations import remove_tree
 
@@ -33,11 +39,8 @@ def cancel_orphaned(journal: LanesJournal) -> None:
     """Cancel a run whose coordinator is gone. The caller holds the journal's claim."""
     journal.refresh()
     if not (journal.state.finished or journal.state.stopped):
-        host, worktrees = ProcessHost(journal.workspace.root), worktrees_of(journal)
-        end_turns(journal, host, worktrees.folder, workers=True)
-        abandon_reviews(journal, host)
-        host.remove_checkouts(proofs_owner(journal.state.run_id))
-        worktrees.remove_checkouts()
+        _end_everywhere(journal)
+        worktrees_of(journal).remove_checkouts()
         cancel(journal)
     end_orphaned_merge(journal)
 
@@ -46,8 +49,30 @@ def end_orphaned_merge(journal: LanesJournal) -> None:
     """End the check that a killed merge left running. The caller holds the journal's claim."""
     run = journal.state
     if run.finished and not all(turn.end for turn in run.turns.values()):
-        host = ProcessHost(journal.workspace.root)
-        end_turns(journal, host, worktrees_of(journal).folder, workers=True)
+        _end_everywhere(journal)
+
+
+def _end_everywhere(journal: LanesJournal) -> None:
+    workspace, worktrees = journal.workspace, worktrees_of(journal)
+
+    def end_on(host: LaneHost) -> None:
+        end_turns(journal, host, worktrees.folder, workers=True)
+        abandon_reviews(journal, host)
+        host.remove_checkouts(proofs_owner(journal.state.run_id))
+        bring_in_the_rest(journal, worktrees, host)
+
+    if place := _place_on_cluster(journal):
+        # Out of reach, the turns end by their own deadlines.
+        with suppress(DaoError), place.opened(workspace, sound_config(workspace.dao_dir)) as host:
+            end_on(host)
+    end_on(ProcessHost(workspace.root))
+
+
+def _place_on_cluster(journal: LanesJournal) -> Place | None:
+    with suppress(UsageError):
+        if (runtime := load_runtime(worktrees_of(journal).folder)).host == CLUSTER:
+            return Place.of(runtime)
+    return None
 
 
 def sessions_of(journal: LanesJournal) -> tuple[TmuxServer, dict[str, Pane]]:

@@ -26,18 +26,21 @@ from dao_core.settings.schema import Config
 from dao_core.turns.pool import Pool
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.event_loop import run_with_pool
+from dao_tmux.lanes.hosting import LaneHost
 from dao_tmux.lanes.judging import faults_together
 from dao_tmux.lanes.lane import LaneWork
 from dao_tmux.lanes.locations import worktrees_of
-from dao_tmux.lanes.preparation import host_of
 from dao_tmux.lanes.ranking import rank
+from dao_tmux.lanes.remote import bring_in_the_rest
 from dao_tmux.system.git import GitFailed
 
 _OVERDUE_S = 3
 """Turns are timed to end by the deadline. This long after it, whatever is left is stopped."""
 
 
-def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threading.Event) -> None:
+def drive(
+    journal: LanesJournal, config: Config, runtime: Runtime, host: LaneHost, stop: threading.Event
+) -> None:
     """Takes the run as far as it goes. The caller holds the journal's claim."""
     run = journal.state
     name: ProposalRef | None = run.terms.fix.review_name if run.terms.fix else None
@@ -47,7 +50,7 @@ def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threadi
         proposal = open_proposal(journal.workspace, name)
         if run.run_id not in proposal.state.lane_runs:
             proposal.emit_sealed(LanesStarted(run_id=run.run_id))
-    host, worktrees = host_of(journal.workspace, config, runtime), worktrees_of(journal)
+    worktrees = worktrees_of(journal)
     deadline = time.monotonic() + run.terms.request.deadline_seconds - run.used_s
     has_council = run.terms.review or run.terms.request.contest or bool(run.terms.fix)
     pool = Pool(host, run.terms.cap + config.deliberation.max_concurrent * has_council)
@@ -64,6 +67,8 @@ def drive(journal: LanesJournal, config: Config, runtime: Runtime, stop: threadi
             run_with_pool(_whole_run(context), pool, journal, halt)
     finally:
         end_turns(journal, host, worktrees.folder, workers=True)
+        if context.is_remote:
+            bring_in_the_rest(journal, worktrees, host)
         worktrees.remove_checkouts()
     if run.finished:
         return
@@ -153,5 +158,7 @@ async def _integrate(context: LaneContext) -> Integration | None:
     if faults is None:
         return outcome(merged, None, "they merge cleanly; the deadline left no time for checks")
     if faults:
-        return outcome(merged, False, f"they merge cleanly, but together {'; '.join(faults)}")
+        return outcome(
+            merged, False, f"they merge cleanly, but fail together ({'; '.join(faults)})"
+        )
     return outcome(merged, True, "the green branches merge cleanly, and pass every check together")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dao_core.council.reports.open_findings import review_called
@@ -21,8 +22,8 @@ from dao_core.record.journal import OnEvent
 from dao_core.settings.schema import Config
 from dao_core.text import counted
 from dao_core.workspace import StrPath, Workspace
-from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.lanes.building import own_check, request_for
+from dao_tmux.lanes.hosting import LaneHost
 from dao_tmux.lanes.locations import config_of, top_of, workspace_of
 from dao_tmux.lanes.preparation import RunOptions
 from dao_tmux.lanes.starting import start_run
@@ -50,6 +51,7 @@ def fix(
     check_seconds: float | None = None,
     review: bool = False,
     host: str | None = None,
+    address: str | None = None,
     keep_sessions: bool = False,
     detach: bool = False,
     work_dir: StrPath = ".",
@@ -67,27 +69,27 @@ def fix(
     assert proposal.review
     base = _reviewed_commit(workspace, top, proposal.id, proposal.review)
     config = config_of(workspace, terms)
-    council, here = as_for(proposal, config), ProcessHost(workspace.root, config.tmux.command)
-    if terms.proofs and (problem := host_problem(here)):
-        terms = terms.model_copy(update={"runs_proofs": False})
-        if on_warning:
-            on_warning(f"{problem} So every finding goes to the examiners, and no proof is run.")
-    if terms.for_examiners and (found := launch_problems(workspace, council, here, on_tree=True)):
-        raise UsageError(*(f"The examiners cannot sit: {problem}" for problem in found))
     options = RunOptions(
         runtime=agent,
         model=model,
         command=tuple(command or ()),
-        needs_worker=not terms.with_verified_fix,
         solo=True,
         review=review,
         host=host,
+        address=address,
         keep_sessions=keep_sessions,
         detach=detach,
         on_event=on_event,
         on_warning=on_warning,
         stop=stop,
     )
+    council = as_for(proposal, config)
+    with options.place(workspace, config).opened(workspace, config) as there:
+        terms = _as_far_as_provable(terms, there, on_warning)
+        found = terms.for_examiners and launch_problems(workspace, council, there, on_tree=True)
+    if found:
+        raise UsageError(*(f"The examiners cannot sit: {problem}" for problem in found))
+    options = replace(options, needs_worker=not terms.with_verified_fix)
     aim = f"Fix {counted(len(terms.findings), 'finding')} of review {proposal.id}"
     check = config.workspace.check if check is None else check
     target = {
@@ -101,6 +103,16 @@ def fix(
     more_s = (request["attempts"] + 1) * _settling_seconds(terms, council)
     request["deadline_seconds"] = min(request["deadline_seconds"] + more_s, 10**7)
     return start_run(request, options, work_dir, base=base, fix=terms)
+
+
+def _as_far_as_provable(
+    terms: FixTerms, host: LaneHost, warn: Callable[[str], object] | None
+) -> FixTerms:
+    if not (terms.proofs and (problem := host_problem(host))):
+        return terms
+    if warn:
+        warn(f"{problem} So every finding goes to the examiners, and no proof is run.")
+    return terms.model_copy(update={"runs_proofs": False})
 
 
 def _terms_of(journal: ProposalJournal) -> FixTerms:

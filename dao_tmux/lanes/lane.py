@@ -6,6 +6,7 @@ A step that the record holds is not taken again, so recovering is the same code 
 import time
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from dao_core.errors import UsageError
 from dao_core.lanes import prompts
@@ -15,11 +16,14 @@ from dao_core.lanes.fix_terms import FIXES_STEP
 from dao_core.lanes.runtime import NOBODY
 from dao_core.lanes.state import Lane, LaneTurn
 from dao_core.lanes.turns import StepTurn, failed_output
+from dao_core.turns.host import CHECKOUT
 from dao_core.turns.pool import Retries
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.council_review import review
 from dao_tmux.lanes.judging import check_base, judge
+from dao_tmux.lanes.remote import bring_in, in_own_checkout, owner_of
 from dao_tmux.lanes.settling import apply_verified_fixes
+from dao_tmux.lanes.worktrees import git
 from dao_tmux.system.checkouts.setup import SetupFailed
 from dao_tmux.system.git import GitFailed
 
@@ -169,8 +173,10 @@ class LaneWork:
         worktree = context.worktrees.of_lane(target.id)
         prompt = prompts.worker_prompt(self._terms, target, task, self._steps_taken - 1)
         env = context.environment(target, step) | {"DAO_ATTEMPT": str(self._steps_taken)}
-        launch = context.runtime.of_lane(target.id).launch(worktree, env, timeout_ms=0)
-        launch = await context.prepare(launch, worktree, self._lane.base, target.allow)
+        runtime = context.runtime.of_lane(target.id)
+        launch = runtime.launch(Path(CHECKOUT) if context.is_remote else worktree, env, 0)
+        if not context.is_remote:
+            launch = await context.prepare(launch, worktree, self._lane.base, target.allow)
         ends_at = time.monotonic() + seconds
 
         def attempt() -> StepTurn:
@@ -178,7 +184,10 @@ class LaneWork:
             timed = replace(launch, timeout_ms=timeout_ms)
             turn = StepTurn(context.journal, self._lane, step, "worker", timed, worktree)
             turn.prompt = prompt
-            return turn
+            if not context.is_remote:
+                return turn
+            wanted = context.checkout_elsewhere(self._lane, step, "worker", self._so_far(step))
+            return in_own_checkout(turn, wanted)
 
         retries = Retries(context.config.deliberation.retries, ends_at)
         while True:
@@ -187,11 +196,23 @@ class LaneWork:
             if not (outcome.found_ended and outcome.failure in ("lost", "launch", "cancelled")):
                 return self._lane.turns_of(step, "worker")[-1]
 
+    def _so_far(self, step: str) -> str:
+        """The commit that a worker elsewhere goes on from, with what a turn cut short had done."""
+        context, lane, name = self._context, self._lane, self._target.id
+        with suppress(GitFailed):
+            bring_in(context.journal, context.worktrees, lane)
+        with suppress(GitFailed):  # The step's judgement says why nothing can be committed.
+            context.worktrees.commit_work(name, self._branch, lane.base, f"{name}: before {step}")
+        return git(context.worktrees.top, "rev-parse", f"refs/heads/{self._branch}")
+
     async def _judge(
         self, step: str, worker: LaneTurn | None, green: Judgement | None
     ) -> Judgement:
-        worktrees, name = self._context.worktrees, self._target.id
+        context, worktrees, name = self._context, self._context.worktrees, self._target.id
         try:
+            if worker and context.is_remote:
+                bring_in(context.journal, worktrees, self._lane)
+                context.host.remove_checkouts(owner_of(context.journal, self._lane, step, "worker"))
             commit = worktrees.commit_work(name, self._branch, self._lane.base, f"{name}: {step}")
         except GitFailed as error:
             reason = f"its work could not be committed: {error}".replace(str(worktrees.folder), "…")

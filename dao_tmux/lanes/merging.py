@@ -29,9 +29,9 @@ from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.destination import Destination
 from dao_tmux.lanes.diffing import recorded_commits
 from dao_tmux.lanes.event_loop import run_with_pool
+from dao_tmux.lanes.hosting import Place
 from dao_tmux.lanes.judging import faults_together
 from dao_tmux.lanes.locations import config_of, load_runtime, workspace_of, worktrees_of
-from dao_tmux.lanes.preparation import host_of
 from dao_tmux.lanes.starting import claim
 from dao_tmux.lanes.worktrees import Conflict, git
 
@@ -183,9 +183,7 @@ class _Merge:
             runtime = Runtime(
                 name=COMMAND, model=None, argv=(), env={}, format=TEXT, install=None, host=name
             )
-        host = host_of(journal.workspace, config, runtime)
         deadline = time.monotonic() + self._run.terms.request.deadline_seconds
-        context = LaneContext(journal, config, runtime, host, Pool(host, 1), worktrees, deadline)
         commit = git(worktrees.top, "commit-tree", tree, "-p", self._into.tip, "-m", "Join lanes")
         faults: list[str] | None = None
 
@@ -193,11 +191,14 @@ class _Merge:
             nonlocal faults
             faults = await faults_together(context, self._lanes, step, commit)
 
-        try:
-            with context.pauses.watched():
-                run_with_pool(check(), context.pool, journal, self._stop.is_set)
-        finally:
-            end_turns(journal, host, worktrees.folder, workers=True)
+        with Place.of(runtime).opened(journal.workspace, config) as host:
+            pool = Pool(host, 1)
+            context = LaneContext(journal, config, runtime, host, pool, worktrees, deadline)
+            try:
+                with context.pauses.watched():
+                    run_with_pool(check(), pool, journal, self._stop.is_set)
+            finally:
+                end_turns(journal, host, worktrees.folder, workers=True)
         self._raise_if_stopped()
         return ["the deadline left no time for every check"] if faults is None else faults
 

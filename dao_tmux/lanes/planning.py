@@ -37,12 +37,12 @@ from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import StrPath
 from dao_tmux.hosts.factory import create_process_host_adapter
 from dao_tmux.lanes.building import agents_in, own_check, request_for
+from dao_tmux.lanes.hosting import LaneHost
 from dao_tmux.lanes.locations import config_of, top_of, workspace_of
 from dao_tmux.lanes.preparation import (
     RunOptions,
     checkout_of,
     feedback_on_plan,
-    host_of,
     installed_workers,
     start_problems,
     workers_of,
@@ -80,6 +80,7 @@ class PlanOptions:
     check_seconds: float | None = None
     review: bool = False
     host: str | None = None
+    address: str | None = None
     keep_sessions: bool = False
     detach: bool = False
     work_dir: StrPath = "."
@@ -123,22 +124,28 @@ class Planner:
             solo=True,
             review=options.review,
             host=options.host,
+            address=options.address,
             keep_sessions=options.keep_sessions,
             detach=options.detach,
             on_event=options.on_event,
             on_warning=options.on_warning,
             stop=options.stop,
         )
+        self.place = self.run_options.place(self.workspace, self.config)
 
     def draft(self, *, fresh: bool) -> Plan:
+        with self.place.opened(self.workspace, self.config) as host:
+            return self._draft(host, fresh=fresh)
+
+    def _draft(self, host: LaneHost, *, fresh: bool) -> Plan:
         options = self.options
         # What is wrong with the options themselves is found before anyone is paid.
         whole = [{"id": "plan", "aim": "All of it.", "scope": list(options.scope) or ["."]}]
         check, (request, worker) = self.validated(whole).check, self._inspect(whole)
-        launch = self._reader(worker, request)
+        launch = self._reader(worker, request, host)
         self._pass_gates()
         is_chosen = options.agent or options.command
-        agents = [] if is_chosen else installed_workers(self.config, self.top)
+        agents = [] if is_chosen else installed_workers(self.config, self.top, host)
         counsel = feedback_on_plan(self.workspace, self.proposal.name)
         prompt = plan_prompt(counsel, check, options.scope, agents)
         subject = digest(prompt, launch.fingerprint(self.proposal.name))[:16]
@@ -154,7 +161,7 @@ class Planner:
             def ask(text: str, *, is_repair: bool) -> str:
                 return ask_for_draft(
                     self.journal,
-                    host_of(self.workspace, self.config, worker),
+                    host,
                     launch,
                     text,
                     subject=subject,
@@ -229,17 +236,20 @@ class Planner:
         return request_for(self.proposal.title, whole, options.attempts, options.attempt_seconds)
 
     def _inspect(self, targets: Targets) -> tuple[Request, Runtime]:
-        found, request, _ = inspect_request(self._request(targets), self.options.work_dir)
+        workspace, config, options = self.workspace, self.config, self.run_options
+        found, request, _ = inspect_request(
+            self._request(targets), self.options.work_dir, elsewhere=options.is_for_cluster
+        )
         problems = [*found.problems, *out_of_bounds(request, self.options.scope)]
-        with collecting_problems(problems):
-            worker = workers_of(self.config, request, self.top, self.run_options)
-            review = self.options.review
-            problems += start_problems(self.workspace, self.top, self.config, worker, review=review)
+        with collecting_problems(problems), self.place.opened(workspace, config) as host:
+            worker = workers_of(config, request, self.top, options, self.place, host)
+            review = options.review
+            problems += start_problems(workspace, self.top, config, worker, host, review=review)
         if problems:
             raise UsageError(*problems)
         return request, worker
 
-    def _reader(self, worker: Runtime, request: Request) -> Launch:
+    def _reader(self, worker: Runtime, request: Request, host: LaneHost) -> Launch:
         """The worker's agent as a seat would run it, or the user's command, in a checkout."""
         timeout_ms = round(1000 * request.attempt_seconds)
         if worker.name == FAKE:
@@ -257,7 +267,6 @@ class Planner:
         head = checkout_of(self.workspace, self.config, self.top, Tree.of_head(self.top).commit, "")
         checkout = replace(head, owner=checkouts_owner(self.journal))
         launch = in_checkouts({_PLANNER: launch}, checkout)[_PLANNER]
-        host = host_of(self.workspace, self.config, worker)
         if problems := host.problems({f'the planner "{worker.name}"': launch.spec()}):
             raise UsageError(*problems)
         return launch

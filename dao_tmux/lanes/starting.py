@@ -2,7 +2,8 @@
 
 import os
 import threading
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import asdict
 from typing import Any
 
 from dao_core.council.rules.names import ProposalRef
@@ -13,15 +14,18 @@ from dao_core.lanes.events import LaneReopened, RunResumed, RunStarted
 from dao_core.lanes.fix_terms import FixTerms
 from dao_core.lanes.journals import LanesJournal, new_run_id
 from dao_core.lanes.kind import LANES
-from dao_core.lanes.runtime import TEAM
+from dao_core.lanes.runtime import TEAM, Runtime
 from dao_core.lanes.state import LaneRun
 from dao_core.lanes.status import RunProgress, progress_of
 from dao_core.lanes.waves import width_cap
 from dao_core.record.journal import OnEvent
+from dao_core.settings.schema import Config
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.version import __version__
 from dao_core.workspace import StrPath
+from dao_tmux.hosts.local import LocalHost
 from dao_tmux.lanes.engine import drive
+from dao_tmux.lanes.hosting import Place
 from dao_tmux.lanes.locations import (
     config_of,
     load_runtime,
@@ -34,7 +38,6 @@ from dao_tmux.lanes.preparation import (
     checkout_of,
     contest_problems,
     feedback_on_plan,
-    host_of,
     start_problems,
     try_checkout,
     workers_of,
@@ -59,8 +62,27 @@ def start_run(
     `base` takes the place of HEAD, and `more_terms` are fields of `RunStarted`.
     """
     refuse_inside_turn("start lanes")
-    warn = options.on_warning or (lambda warning: None)
-    validation, wanted, tree = inspect_request(request, work_dir, base=base, fix=fix)
+    with ExitStack() as hosts:
+        journal = _run(request, options, work_dir, hosts, proposal_id, base, fix, more_terms)
+    if options.detach:
+        detach(journal)
+    return progress_of(journal)
+
+
+def _run(
+    request: Source,
+    options: RunOptions,
+    work_dir: StrPath,
+    hosts: ExitStack,
+    proposal_id: ProposalRef | None,
+    base: str | None,
+    fix: FixTerms | None,
+    more_terms: dict[str, Any],
+) -> LanesJournal:
+    warn, elsewhere = options.on_warning or (lambda warning: None), options.is_for_cluster
+    validation, wanted, tree = inspect_request(
+        request, work_dir, base=base, fix=fix, elsewhere=elsewhere
+    )
     for warning in validation.warnings:
         warn(warning)
     problems, counsel = list(validation.problems), ""
@@ -71,9 +93,11 @@ def start_run(
     workspace = workspace_of(work_dir)
     with collecting_problems(problems):
         config = config_of(workspace, fix)
-        worker = workers_of(config, wanted, tree.top, options)
-        problems += start_problems(workspace, tree.top, config, worker, review=options.review)
-        problems += contest_problems(workspace, config, worker) if wanted.contest else []
+        place = options.place(workspace, config)
+        host = hosts.enter_context(place.opened(workspace, config))
+        worker = workers_of(config, wanted, tree.top, options, place, host)
+        problems += start_problems(workspace, tree.top, config, worker, host, review=options.review)
+        problems += contest_problems(workspace, config, host) if wanted.contest else []
     if proposal_id is not None:
         with collecting_problems(problems):
             counsel = feedback_on_plan(workspace, proposal_id)
@@ -82,6 +106,8 @@ def start_run(
     plan = None if proposal_id is None else open_proposal(workspace, proposal_id).state.proposal
     rivals = [worker.of_lane(target.id).name for target in wanted.targets if wanted.contest]
     most_lanes = options.max_lanes or len(rivals)
+    if not (most_lanes or isinstance(host, LocalHost)):
+        most_lanes = host.slots()
     terms = RunStarted(
         request=wanted,
         base=tree.commit,
@@ -101,7 +127,7 @@ def start_run(
     run_id, stop = new_run_id(workspace), options.stop or threading.Event()
     Worktrees(tree.top, run_id).try_filters(tree.commit)
     checkout = checkout_of(workspace, config, tree.top, tree.commit, run_id)
-    host, worktrees = host_of(workspace, config, worker), Worktrees(tree.top, run_id)
+    worktrees = Worktrees(tree.top, run_id)
     for warning in try_checkout(host, terms, checkout, stop.is_set, worktrees):
         warn(warning)
     journal = LANES.journal(workspace, run_id)
@@ -111,10 +137,8 @@ def start_run(
     with claim(journal):
         journal.emit(terms)
         if not options.detach:
-            drive(journal, config, worker, stop)
-    if options.detach:
-        detach(journal)
-    return progress_of(journal)
+            drive(journal, config, worker, host, stop)
+    return journal
 
 
 def go_on(
@@ -124,28 +148,50 @@ def go_on(
     *,
     reopened: LaneReopened | None = None,
     detached: bool = False,
+    host_name: str | None = None,
+    address: str | None = None,
 ) -> RunProgress:
     """Takes the run as far as it goes. One that has finished goes on only with a reopened lane."""
     refuse_inside_turn("start lanes")
-    with claim(journal):
+    with claim(journal), ExitStack() as hosts:
         journal.refresh()
         if reopened or not journal.state.finished:
             workspace, worktrees = journal.workspace, worktrees_of(journal)
             config = config_of(workspace, journal.state.terms.fix)
             worker = load_runtime(worktrees.folder)
+            if host_name or address:
+                worker = _moved(journal, config, worker, host_name, address)
+            host = hosts.enter_context(Place.of(worker).opened(workspace, config))
             review = journal.state.terms.review
-            if problems := start_problems(workspace, worktrees.top, config, worker, review=review):
+            if problems := start_problems(
+                workspace, worktrees.top, config, worker, host, review=review
+            ):
                 raise UsageError(*problems)
             worktrees.refuse_if_checked_out(*_branches_to_move(journal.state, reopened))
+            if host_name or address:
+                save_runtime(worker, worktrees.folder)
             journal.on_event = on_event
             if reopened:
                 journal.emit(reopened)
             if not detached:
                 journal.emit(RunResumed())
-                drive(journal, config, worker, stop or threading.Event())
+                drive(journal, config, worker, host, stop or threading.Event())
     if detached and not journal.state.finished:
         detach(journal)
     return progress_of(journal)
+
+
+def _moved(
+    journal: LanesJournal, config: Config, worker: Runtime, host: str | None, address: str | None
+) -> Runtime:
+    keep = worker.keep_sessions
+    place = Place.asked_for(journal.workspace, config, host, address, keep_sessions=keep)
+    if place.host != worker.host and not all(turn.end for turn in journal.state.turns.values()):
+        raise UsageError(
+            f"Turns of this run may still be going on the host {worker.host}. "
+            "Go on with them there, or end them with `dao lanes cancel`."
+        )
+    return worker.model_copy(update=asdict(place))
 
 
 def _branches_to_move(run: LaneRun, reopened: LaneReopened | None) -> list[str]:

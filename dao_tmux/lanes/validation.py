@@ -55,7 +55,7 @@ class Tree:
     top: Path
     commit: str
     has_setup: bool = False
-    """Whether `workspace.setup` installs programs in a checkout."""
+    """Whether `workspace.setup` or another machine supplies the programs of a checkout."""
 
     @classmethod
     def of_head(cls, top: Path) -> "Tree":
@@ -134,9 +134,17 @@ class Validation(Model):
 
 
 def inspect_request(
-    source: Source, work_dir: StrPath, *, base: str | None = None, fix: FixTerms | None = None
+    source: Source,
+    work_dir: StrPath,
+    *,
+    base: str | None = None,
+    fix: FixTerms | None = None,
+    elsewhere: bool = False,
 ) -> tuple[Validation, Request, Tree | None]:
-    """The validation, the sound part of the request, and the tree of `base` or HEAD, if any."""
+    """The validation, the sound part of the request, and the tree of `base` or HEAD, if any.
+
+    The programs of checks that run `elsewhere` are not sought on this machine.
+    """
     problems: list[Problem | str] = []
     warnings: list[Problem] = []
     request, tree, settings = Request(), None, WorkspaceConfig()
@@ -144,7 +152,7 @@ def inspect_request(
         tree = Tree.of_head(top_of(work_dir))
         with suppress(UsageError):  # A run reports what is wrong with the config.
             settings = config_of(workspace_of(work_dir), fix).workspace
-        tree = Tree(tree.top, base or tree.commit, has_setup=bool(settings.setup))
+        tree = Tree(tree.top, base or tree.commit, has_setup=bool(settings.setup) or elsewhere)
         if tree.has_branch("dao"):
             problems.append('The branch "dao" keeps git from making dao/<run>/<id>. Rename it.')
     with collecting_problems(problems):

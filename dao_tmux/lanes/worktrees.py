@@ -178,6 +178,16 @@ class Worktrees:
         self._indexes[path], self._untouched[path] = _index_stamp(path), commit
         return commit
 
+    def apply(self, lane: str, old: str, new: str) -> None:
+        """Changes the worktree's files as from one tree to another, and stages nothing."""
+        path = self.of_lane(lane)
+        git(path, "reset", "--quiet")
+        try:
+            git(path, "read-tree", "-m", "-u", old, new)
+        except GitFailed:  # A file was changed by hand too. That version stays in the history.
+            git(path, "read-tree", "--reset", "-u", new)
+        git(path, "reset", "--quiet")
+
     def set_aside(self, lane: str, branch: str, ref: str, bad: str | None, good: str) -> None:
         self.refuse_if_checked_out(branch)
         if bad:

@@ -87,6 +87,10 @@ class ClusterHost:
     def attach_command(self, label: str) -> str | None:
         return None
 
+    def slots(self) -> int:
+        with self.connection.calling() as client:
+            return int(sum(client.nthreads().values()))
+
     def confines(self, spec: TurnSpec) -> bool:
         """Whether the turn is certain to be sandboxed. Under `auto` it depends on the worker."""
         return spec.sandbox == "required"
@@ -191,6 +195,8 @@ class ClusterHost:
     def salvage(self, spec: TurnSpec) -> Outcome | None:
         for answer in self.connection.on_workers(worker_side.salvage, self.order, spec).values():
             if isinstance(answer, Outcome):
+                with file_errors_as(HostError, "keep a turn's files"):
+                    TurnFolder(self.root / spec.output_dir).keep_work(answer)
                 return answer
         return ProcessHost(self.root).salvage(spec)
 

@@ -24,6 +24,7 @@ from dao_core.version import __version__
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster.polling import unlogged
 from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, Depot, go_on_unless
+from dao_tmux.hosts.cluster.returning import noted, with_changes
 from dao_tmux.hosts.cluster.shared_host import SharedHost
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.preflight import runs_project_file
@@ -136,7 +137,7 @@ def run_turn(task: Task) -> Outcome:
     if not (turns_dir / ".gitignore").exists():
         turns_dir.mkdir(parents=True, exist_ok=True)
         (turns_dir / ".gitignore").write_text("*\n")
-    outcome = order.crew.run(here)
+    outcome = with_changes(order.root, here, order.crew.run(here))
     cautions = [outcome.caution, *(f"On worker {name}: {warning}" for warning in warnings)]
     outcome = replace(outcome, caution=" ".join(filter(None, cautions)) or None)
     return _for_the_coordinator(outcome, spec, name)
@@ -160,6 +161,7 @@ def _made_ready(task: Task, worker: Any, stopped: Callable[[], bool]) -> tuple[T
         if not held(order, [task.spec]):  # A turn that is adopted needs nothing more.
             delivery = replace(delivery, fellows=tuple(map(order.localised, delivery.fellows)))
             warnings = depot.prepare(order.host(), delivery, order.session, fetch, stopped)
+            spec = noted(order.host(), spec)
             go_on_unless(stopped)
     return spec, warnings
 
@@ -236,7 +238,9 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
 
 def _problems(host: LocalHost, setting: str, spec: TurnSpec) -> list[str]:
     """A program of the project's comes with the checkout, so like a check's it is not sought."""
-    comes_along = bool(spec.checkout) and runs_project_file(spec)
+    wanted = spec.checkout
+    may_be_installed = bool(wanted and wanted.setup and wanted.purpose == "check")
+    comes_along = may_be_installed or (bool(wanted) and runs_project_file(spec))
     problems = host.problems({setting: replace(spec, is_check=comes_along)})
     if (spec.checkout or spec.proof) and not shutil.which("git"):
         problems.append(f"{setting}: its checkout needs git. Install it.")
@@ -278,5 +282,7 @@ async def cancel(order: Order, key: str) -> bool:
 
 
 async def salvage(order: Order, spec: TurnSpec, dask_worker: Any) -> Outcome | None:
-    outcome = await asyncio.to_thread(order.host().salvage, order.localised(spec))
+    here = order.localised(spec)
+    if outcome := await asyncio.to_thread(order.host().salvage, here):
+        outcome = await asyncio.to_thread(with_changes, order.root, here, outcome)
     return _for_the_coordinator(outcome, spec, str(dask_worker.name)) if outcome else None

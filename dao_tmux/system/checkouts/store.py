@@ -284,6 +284,8 @@ def _needed(wanted: CheckoutSpec, turns: Sequence[TurnSpec], top: Path) -> Itera
 
 def named_files(wanted: CheckoutSpec, turns: Sequence[TurnSpec]) -> set[str]:
     """The paths in the repository that may be the turns' programs, or the scripts those run."""
+    if wanted.sends_back:
+        return set()
     words = {word for turn in turns for word in _words(turn)[:2]}
     names = {os.path.normpath(os.path.join(wanted.folder, word)) for word in words}
     return {name for name in names if not name.startswith(("/", ".."))}

@@ -147,5 +147,5 @@ def test_green_branches_are_tried_together(repo):
         True,
         False,
     )
-    assert "together a: the check failed" in together.reason
+    assert "fail together (a: the check failed" in together.reason
     assert sorted(repo.worktrees()) == ["a", "b", "c"]

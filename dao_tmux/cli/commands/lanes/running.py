@@ -7,9 +7,11 @@ from dao_core.errors import UsageError
 from dao_core.lanes.runtime import TEAM
 from dao_core.text import counted
 from dao_tmux.cli.commands.lanes.shared import (
+    address_option,
     common_options,
     detach_option,
     following,
+    host_option,
     print_progress,
     run_argument,
     running_options,
@@ -52,6 +54,7 @@ def run_command(request: str, as_json: bool, **options: Any) -> int:
 
 @click.command("recover")
 @run_argument
+@address_option
 @detach_option
 @common_options
 def recover_command(as_json: bool, **options: Any) -> int:
@@ -66,6 +69,8 @@ def recover_command(as_json: bool, **options: Any) -> int:
 @click.argument("lane")
 @click.option("--run", metavar="RUN", help="By default, the latest run.")
 @click.option("--note", metavar="TEXT", default="", help="Tell the worker what to do differently.")
+@host_option
+@address_option
 @detach_option
 @common_options
 def retry_command(as_json: bool, **options: Any) -> int:

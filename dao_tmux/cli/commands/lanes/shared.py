@@ -21,7 +21,7 @@ from dao_core.lanes.view import LANE_TONES
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.output import columns, note, one_line, paragraphs, print_json, styled
 from dao_tmux.cli.progress import stop_on_signals
-from dao_tmux.hosts.factory import HOSTS
+from dao_tmux.lanes.hosting import HOST_NAMES
 
 
 def _here_or_before(ctx: click.Context, parameter: click.Parameter, given: bool) -> bool:
@@ -52,6 +52,14 @@ def _parse_command(
 detach_option = click.option(
     "--detach", is_flag=True, help="Run in the background, and print the run's id."
 )
+host_option = click.option(
+    "--host",
+    type=click.Choice(HOST_NAMES, case_sensitive=False),
+    help="Where workers and checks run. They go to a cluster only if this says so.",
+)
+address_option = click.option(
+    "--address", metavar="URL", help="A Dask scheduler. It implies --host cluster."
+)
 running_options = together(
     click.option("--model", metavar="MODEL", help="The workers' model."),
     click.option(
@@ -62,9 +70,8 @@ running_options = together(
         help="Your own worker, as a list of words. {worktree} and {prompt_file} are filled in.",
     ),
     click.option("--review", is_flag=True, help="Put each green lane's diff before the council."),
-    click.option(
-        "--host", type=click.Choice(list(HOSTS), case_sensitive=False), help="Where workers run."
-    ),
+    host_option,
+    address_option,
     click.option("--keep-sessions", is_flag=True, help="Leave the tmux sessions to be read."),
     detach_option,
     common_options,
@@ -89,7 +96,8 @@ worker_options = together(
         "--allow",
         metavar="PATH",
         multiple=True,
-        help="A file that defines the check, or an existing test, that may change too.",
+        help="A file that defines the check, or an existing test, that may change too. "
+        "It is added to the scope.",
     ),
     click.option("--attempts", metavar="N", type=click.IntRange(1, 5), help="By default, 2."),
     click.option("--attempt-seconds", metavar="S", type=_SECONDS, help="By default, 900."),
