@@ -18,7 +18,8 @@ _SECTION = re.compile(
     r"(.*?)(?=\n\#{1,2}[ ](?![*`]{0,3}f-)|\Z)",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
-_STANCE = "confirmed|refuted|fixed|withdrawn"
+# Outside ASCII, ignoring case would also match a dotless i, and so a word that is no stance.
+_STANCE = "(?a:confirmed|refuted|fixed|withdrawn)"
 _SET_OFF = r"[ *_`)\]]{0,6}(?:[:|—\u2013]|-{1,2}[ ]|\.(?=[ *_\n]|\Z)|(?=\n|\Z))"
 _LINE = re.compile(
     rf"""\n[ ]{{0,3}}(?:[-*+•|]|\d{{1,3}}[.)]|\#{{1,6}})?[ *_`\[]{{0,6}}(?:finding[ ][*`]{{0,3}})?

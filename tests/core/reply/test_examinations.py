@@ -53,3 +53,8 @@ def test_only_the_agents_own_prose_counts(frame):
 
 def test_no_line_counts_without_a_ballot():
     assert examined("- f-1a2b refuted: x", vote="perhaps") == ()
+
+
+@pytest.mark.parametrize("word", ["conf\u0131rmed", "F\u0130XED"])
+def test_a_word_that_only_looks_like_a_stance_says_nothing(word):
+    assert examined(f"- f-1a2b {word}: x") == ()
