@@ -24,7 +24,12 @@ def decode(raw: bytes) -> str:
 
 def plain(text: str) -> str:
     """The text without terminal escapes and control characters, but for newlines and tabs."""
-    return _SURROGATE.sub("\ufffd", _CONTROLS.sub("", _ESCAPE.sub("", text)))
+    return encodable(_CONTROLS.sub("", _ESCAPE.sub("", text)))
+
+
+def encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 and so the record cannot hold."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from dao_core.text import encodable
+
 _VISIBLE = {
     **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"},
     0x7F: 0x2421,
@@ -14,7 +16,7 @@ _VISIBLE = {
 _ENTITIES = {"<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;", "&": "&amp;"}
 _ATTRIBUTE_ESCAPES = {code: chr(picture) for code, picture in _VISIBLE.items()}
 _ATTRIBUTE_ESCAPES |= str.maketrans(_ENTITIES)
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
 
 # Spaces, and all that Unicode says to draw as nothing.
 _UNSEEN = (
@@ -48,7 +50,7 @@ def envelope(name: str, attributes: Mapping[str, str | None], body: str) -> str:
 
 def defuse(text: str) -> str:
     """The text with nothing left that is a swarm tag, or that cleaning could turn into one."""
-    return _TAG_START.sub("&lt;", _SURROGATE.sub("\ufffd", text.translate(_VISIBLE)))
+    return _TAG_START.sub("&lt;", encodable(text.translate(_VISIBLE)))
 
 
 def read_envelopes(prompt: str) -> Iterator[str | Envelope]:

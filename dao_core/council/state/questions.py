@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from dao_core.limits import MAX_ANSWER_CHARS
 from dao_core.model import FORMAT, Model
 from dao_core.record.events import Event, Payload
-from dao_core.text import shorten
+from dao_core.text import encodable, shorten
 from dao_core.turns.outcome import Ending, TurnError
 from dao_core.turns.usage import Usage
 
@@ -105,4 +105,4 @@ def reply_of(ending: Ending) -> Reply:
     if ending.error or not (text := ending.text.strip()):
         error = ending.error or TurnError(kind="unreadable", message="the reply is empty")
         return Reply(error=error, usage=ending.usage)
-    return Reply(answer=shorten(text, MAX_ANSWER_CHARS), usage=ending.usage)
+    return Reply(answer=shorten(encodable(text), MAX_ANSWER_CHARS), usage=ending.usage)

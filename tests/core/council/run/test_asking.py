@@ -113,3 +113,12 @@ def test_what_cannot_be_asked_is_refused_before_anything_is_recorded(project):
         with pytest.raises(dao.UsageError, match=message):
             ask(project, seat, question)
     assert json.dumps(project.events()) == before
+
+
+def test_an_answer_with_half_an_emoji_is_recorded(project):
+    project.configure(seats={"a": {"template": "claude"}})
+    dao.create_proposal("Cache the build", work_dir=project.root)
+    dao.handle_dao_deliberate(1, adapter=ScriptedHost(lambda *_: FOR), work_dir=project.root)
+    event = {"type": "result", "subtype": "success", "session_id": "s", "result": "Yes \ud83d"}
+    assert ask(project, reply=json.dumps(event))[0].answer == "Yes \ufffd"
+    assert problems(project) == []
