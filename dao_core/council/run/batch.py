@@ -17,7 +17,7 @@ from dao_core.council.state.journals import ProposalJournal, open_proposal
 from dao_core.council.state.pushes import ReviewIndex
 from dao_core.council.state.result import Result, result_of
 from dao_core.council.state.run import Run
-from dao_core.errors import Interrupted, UsageError
+from dao_core.errors import DamagedLog, Interrupted, UsageError
 from dao_core.record.events import Event
 from dao_core.settings.loading import load_config
 from dao_core.settings.schema import Config
@@ -63,18 +63,18 @@ def deliberate_all(
         raise UsageError(*problems)
 
     pool, stop = Pool(adapter, config.deliberation.max_concurrent), stop or threading.Event()
-    ids = deque(waiting)
+    queue = deque(waiting)
 
     def begin(claim: ExitStack, open_runs: int) -> tuple[ProposalJournal, Run] | None:
-        while ids:
-            proposal = ids.popleft()
+        while queue:
+            proposal = queue.popleft()
             try:
                 journal = open_proposal(workspace, proposal.name)
                 refuse_base_review(journal.state.proposal)
                 journal.on_event = partial(on_event, proposal.id) if on_event else None
                 held = deliberating(pool, journal, config, fresh=fresh, stopped=stop.is_set)
                 return journal, claim.enter_context(held)
-            except UsageError as refusal:
+            except (UsageError, DamagedLog) as refusal:
                 batch.skipped.append(f"#{proposal.ref}: {refusal}")
         return None
 
@@ -84,7 +84,7 @@ def deliberate_all(
             on_result(batch.results[-1])
 
     room = config.deliberation.max_concurrent
-    if side_by_side(pool, stop, begin, report, room=room) or ids:
+    if side_by_side(pool, stop, begin, report, room=room) or queue:
         raise Interrupted(
             "Interrupted. Finished turns are kept and the others were ended. "
             "To go on, run `dao deliberate --all` with the same options (but no --fresh)."

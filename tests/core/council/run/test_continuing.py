@@ -191,3 +191,13 @@ def test_going_back_to_a_diff_costs_nothing_and_brings_back_what_was_fixed(revie
     assert reviewing.push({}) == back
     forward = reviewing.push(fixed, diff_of(app=["safe = 1"]))
     assert (forward.verdict, reviewing.asked) == ("approved", "a2 b2 c2")
+
+
+def test_a_damaged_review_does_not_stop_the_other_proposals_of_a_batch(unverified, project):
+    unverified.push(dict.fromkeys("abc", (reports(vote="abstain"),)))
+    (project.folder(1) / "run-1/round-1/a/attempt-1/output.md").write_text("Edited.")
+    create_proposal("Sound", work_dir=project.root)
+    batch = deliberate_all(adapter=ScriptedHost(lambda *_: reports()), work_dir=project.root)
+    assert [result.proposal_id for result in batch.results] == [2]
+    [reason] = batch.skipped
+    assert reason.startswith("#1: ") and "output.md: was edited" in reason
