@@ -3,7 +3,6 @@
 import secrets
 import threading
 from collections.abc import Mapping
-from dataclasses import replace
 
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.rules.proposal import check_text
@@ -11,6 +10,7 @@ from dao_core.council.rules.question_prompt import question_prompt
 from dao_core.council.rules.seats import Seat
 from dao_core.council.run.background import background_of
 from dao_core.council.run.placement import placed
+from dao_core.council.run.side_turns import SideTurn, end_side_turns, run_side_turn
 from dao_core.council.run.start import launches_on
 from dao_core.council.seating import config_for
 from dao_core.council.state.journals import (
@@ -33,13 +33,10 @@ from dao_core.limits import MAX_PROPOSAL_BYTES, MAX_QUESTION_CHARS
 from dao_core.settings.loading import config_name, sound_config
 from dao_core.settings.schema import Config
 from dao_core.settings.seats import launches_of, review_council
-from dao_core.turns.checkouts import prepared
 from dao_core.turns.host import CommandHost, Host, Outcome
 from dao_core.turns.launch import Launch
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.turns.outcome import Ending
-from dao_core.turns.pool import Pool, Retries
-from dao_core.turns.recorder import RecordedTurn, end_in_flight, recorded_job
 from dao_core.workspace import StrPath, Workspace
 
 
@@ -75,19 +72,13 @@ def ask_seat(
         adopted = [e for e in left if e.start.agent_id == asked.id][-1:]
         adopted = [e for e in adopted if (e.run, e.start.question) == (run.number, question)]
         _end(journal, [each for each in left if each not in adopted], adapter, launches)
-        turns: list[QuestionTurn] = []
 
-        def next_attempt() -> QuestionTurn:
-            under_way = adopted.pop() if adopted else None
-            turns.append(QuestionTurn(journal, asked.id, launch, question, prompt, under_way))
-            return turns[-1]
+        def new_attempt() -> QuestionTurn:
+            exchange = adopted.pop() if adopted else _new_exchange(run, asked.id, launch, question)
+            return QuestionTurn(journal, launch, exchange, prompt)
 
-        with prepared(adapter, [launch], stop.is_set):
-            pool = Pool(adapter, 1)
-            retries = Retries(config.deliberation.retries)
-            pool.submit(recorded_job(next_attempt, lambda _: None, retries))
-            pool.run(stop)
-    last = journal.state.questions[turns[-1].name] if turns else None
+        folder = run_side_turn(adapter, launch, new_attempt, config.deliberation.retries, stop)
+    last = journal.state.questions.get(folder)
     if not (last and last.end) or (stop.is_set() and last.end.error):
         raise Interrupted("Interrupted. The turn was ended, and the question has no answer.")
     return question_of(last, journal.state.proposal_id, journal.workspace.relative(journal.folder))
@@ -100,48 +91,14 @@ def abandon_questions(journal: ProposalJournal, host: Host) -> None:
         _end(journal, left, host, launches_of(config) | launches_of(review_council(config)))
 
 
-class QuestionTurn(RecordedTurn):
+class QuestionTurn(SideTurn):
     def __init__(
-        self,
-        journal: ProposalJournal,
-        seat: str,
-        launch: Launch,
-        question: str,
-        prompt: str = "",
-        under_way: Exchange | None = None,
+        self, journal: ProposalJournal, launch: Launch, asked: Exchange, prompt: str = ""
     ) -> None:
-        self._seat, self._question = seat, question
-        identity = {
-            "DAO_PROPOSAL": str(journal.state.proposal_id),
-            "DAO_AGENT": seat,
-            "DAO_ROUND": "0",
-            "DAO_ATTEMPT": "1",
-            "DAO_STAMP": "",
-        }
-        if start := under_way and under_way.start:
-            launch = replace(launch, format=start.format, timeout_ms=start.timeout_ms)
+        self._seat = seat = asked.start.agent_id
+        env = {"DAO_AGENT": seat, "DAO_ROUND": "0", "DAO_ATTEMPT": "1", "DAO_STAMP": ""}
         super().__init__(
-            journal=journal,
-            # It is random, so that questions asked on two branches never share a folder.
-            name=under_way.folder if under_way else f"question-{secrets.token_hex(4)}",
-            seed=journal.state.proposal.name,
-            launch=replace(launch, env=launch.env | identity),
-            label=f"p{journal.name}-{seat}",
-            live_folder=journal.workspace.turns_dir / journal.name / f"{seat}.question",
-            cwd=launch.cwd,
-            prompt=prompt,
-            prompt_hash=start.files["prompt.md"] if start else None,
-        )
-
-    def start_event(self, files: dict[str, str]) -> QuestionAsked:
-        return QuestionAsked(
-            agent_id=self._seat,
-            question=self._question,
-            agent=self.launch.agent,
-            model=self.launch.model,
-            format=self.launch.format,
-            timeout_ms=self.launch.timeout_ms,
-            files=files,
+            journal, launch, asked, prompt, label=seat, live_name=f"{seat}.question", env=env
         )
 
     def end_event(self, outcome: Outcome, ending: Ending, files: dict[str, str]) -> QuestionEnded:
@@ -155,11 +112,19 @@ class QuestionTurn(RecordedTurn):
             files=files,
         )
 
-    def finish(self, outcome: Outcome) -> tuple[Outcome, Ending]:
-        with self.journal.log.writing():
-            ended = super().finish(outcome)
-            self.journal.seal()
-        return ended
+
+def _new_exchange(run: Run, seat: str, launch: Launch, question: str) -> Exchange:
+    start = QuestionAsked(
+        agent_id=seat,
+        question=question,
+        agent=launch.agent,
+        model=launch.model,
+        format=launch.format,
+        timeout_ms=launch.timeout_ms,
+        files={},
+    )
+    # The folder's name is random, so that questions asked on two branches never share one.
+    return Exchange(f"question-{secrets.token_hex(4)}", run.number, start)
 
 
 def _checked(question: str) -> str:
@@ -237,9 +202,6 @@ def _end(
     journal: ProposalJournal, left: list[Exchange], host: Host, launches: Mapping[str, Launch]
 ) -> None:
     """The `env` of `launches` says which values to hide."""
-    turns = []
-    for each in left:
-        launch = launches.get(each.start.agent_id, Launch(timeout_ms=0))
-        turns.append(QuestionTurn(journal, each.start.agent_id, launch, "", under_way=each))
-    for turn in end_in_flight(turns, host):
-        turn.finish(Outcome("", exit_status=None, failure="lost"))
+    unknown = Launch(timeout_ms=0)
+    turns = [QuestionTurn(journal, launches.get(e.start.agent_id, unknown), e) for e in left]
+    end_side_turns(turns, host)

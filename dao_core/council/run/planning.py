@@ -2,40 +2,23 @@
 
 import secrets
 import threading
-from dataclasses import replace
 
+from dao_core.council.run.side_turns import SideTurn, end_side_turns, run_side_turn
 from dao_core.council.state.journals import ProposalJournal
 from dao_core.council.state.plans import Drafting, PlanAsked, PlanEnded
 from dao_core.council.state.questions import reply_of
 from dao_core.errors import HostError, Interrupted
-from dao_core.turns.checkouts import prepared
 from dao_core.turns.host import Host, Outcome
 from dao_core.turns.launch import Launch
 from dao_core.turns.outcome import Ending
-from dao_core.turns.pool import Pool, Retries
-from dao_core.turns.recorder import RecordedTurn, end_in_flight, recorded_job
 
 
-class PlanTurn(RecordedTurn):
+class PlanTurn(SideTurn):
     def __init__(
-        self, journal: ProposalJournal, launch: Launch, asked: PlanAsked, prompt: str, folder: str
+        self, journal: ProposalJournal, launch: Launch, asked: Drafting, prompt: str = ""
     ) -> None:
-        """If `asked` has its files already, the turn is under way, and is adopted."""
-        self._asked = asked
-        env = launch.env | {"DAO_PROPOSAL": str(journal.state.proposal_id), "DAO_STEP": "plan"}
-        super().__init__(
-            journal=journal,
-            name=folder,
-            seed=journal.state.proposal.name,
-            launch=replace(launch, env=env, format=asked.format, timeout_ms=asked.timeout_ms),
-            label=f"p{journal.name}-plan.draft",
-            live_folder=journal.workspace.turns_dir / journal.name / "plan.draft",
-            prompt=prompt,
-            prompt_hash=asked.files.get("prompt.md"),
-        )
-
-    def start_event(self, files: dict[str, str]) -> PlanAsked:
-        return self._asked.model_copy(update={"files": files})
+        name, env = "plan.draft", {"DAO_STEP": "plan"}
+        super().__init__(journal, launch, asked, prompt, label=name, live_name=name, env=env)
 
     def end_event(self, outcome: Outcome, ending: Ending, files: dict[str, str]) -> PlanEnded:
         return PlanEnded(
@@ -44,12 +27,6 @@ class PlanTurn(RecordedTurn):
             duration_ms=outcome.duration_ms or 0,
             files=files,
         )
-
-    def finish(self, outcome: Outcome) -> tuple[Outcome, Ending]:
-        with self.journal.log.writing():
-            ended = super().finish(outcome)
-            self.journal.seal()
-        return ended
 
 
 def kept_drafts(journal: ProposalJournal, subject: str) -> list[str]:
@@ -85,18 +62,13 @@ def ask_for_draft(
     same = (subject, is_repair)
     left = [t for t in _unended(journal) if (t.start.subject, t.start.is_repair) == same][-1:]
     abandon_drafts(journal, host, spared=left[0] if left else None)
-    turns: list[PlanTurn] = []
 
-    def next_attempt() -> PlanTurn:
-        turn = left.pop() if left else Drafting(f"plan-{secrets.token_hex(4)}", asked)
-        turns.append(PlanTurn(journal, launch, turn.start, prompt, turn.folder))
-        return turns[-1]
+    def new_attempt() -> PlanTurn:
+        drafting = left.pop() if left else Drafting(f"plan-{secrets.token_hex(4)}", asked)
+        return PlanTurn(journal, launch, drafting, prompt)
 
-    with prepared(host, [launch], stop.is_set):
-        pool = Pool(host, 1)
-        pool.submit(recorded_job(next_attempt, lambda _: None, Retries(retries)))
-        pool.run(stop)
-    end = journal.state.plans[turns[-1].name].end if turns else None
+    last = journal.state.plans.get(run_side_turn(host, launch, new_attempt, retries, stop))
+    end = last.end if last else None
     if not end or stop.is_set():
         raise Interrupted("Interrupted, and nothing was built. The same command goes on.")
     if end.error:
@@ -107,9 +79,7 @@ def ask_for_draft(
 def abandon_drafts(journal: ProposalJournal, host: Host, spared: Drafting | None = None) -> None:
     """Ends the turns that a killed `dao build` left, and records what they had written."""
     left = (turn for turn in _unended(journal) if turn is not spared)
-    turns = [PlanTurn(journal, Launch(timeout_ms=0), t.start, "", t.folder) for t in left]
-    for turn in end_in_flight(turns, host):
-        turn.finish(Outcome("", exit_status=None, failure="lost"))
+    end_side_turns([PlanTurn(journal, Launch(timeout_ms=0), turn) for turn in left], host)
 
 
 def _unended(journal: ProposalJournal) -> list[Drafting]:
