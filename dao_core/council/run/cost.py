@@ -2,9 +2,10 @@
 
 from dao_core.council.rules.proposal import Proposal
 from dao_core.council.run.budget import budget_refusal, lower_bound
+from dao_core.council.run.choosing import Action, choose_run
 from dao_core.council.run.placement import placed
 from dao_core.council.run.planned_turns import Later, SeatCost, planned_turns
-from dao_core.council.run.start import Action, launches_on, plan_run
+from dao_core.council.run.start import launches_on
 from dao_core.council.seating import as_for
 from dao_core.council.state.journals import open_proposal, unread_journal
 from dao_core.council.state.run import Run
@@ -47,21 +48,21 @@ def cost_of(
         journal.state.created = proposal
     history, config = journal.state, as_for(proposal, config)
     launches = placed(journal, config, host, launches_on(host, config))
-    plan = plan_run(journal, config, host, launches, fresh=fresh, seed=seed)
-    run = plan.kept or Run(0, plan.terms(), proposal, history.people, history.objections())
-    if plan.action == "resume":
+    choice = choose_run(journal, config, host, launches, fresh=fresh, seed=seed)
+    run = choice.kept or Run(0, choice.terms(), proposal, history.people, history.objections())
+    if choice.action == "resume":
         run.reopen()
-    seats, later = planned_turns(run, launches, is_due=plan.action != "replay")
+    seats, later = planned_turns(run, launches, is_due=choice.action != "replay")
     terms, bound = run.terms.review, lower_bound(seats, launches)
     turns = [turn for seat in seats.values() for turn in seat.turns]
     change = proposal.review
     return Cost(
-        action=plan.action,
+        action=choice.action,
         turns=len(turns),
         bytes=sum(turn.bytes for turn in turns),
         least_estimated_usd=bound.usd or None,
         unpriced=bound.unpriced,
-        refusal=budget_refusal(run, launches) if plan.action == "start" else None,
+        refusal=budget_refusal(run, launches) if choice.action == "start" else None,
         later=later,
         excluded=terms.excluded if terms else change.excluded if change else (),
         continues=terms.continues.proposal_id if terms and terms.continues else None,
