@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from pydantic.json_schema import models_json_schema
 
+from dao_core.council.rules.scores import SCORE_INPUTS
 from dao_core.council.state.result import Result
 from dao_core.errors import UsageError, suggest
 from dao_core.evaluation.report.evaluation import Evaluation
@@ -17,7 +18,6 @@ from dao_core.settings.schema import Config, Settings
 Schema = dict[str, Any]
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
-_SCORES = ("userImpact", "businessImpact", "effort", "securityRisk", "confidence")
 
 
 def get_schema(name: str) -> Schema:
@@ -73,7 +73,7 @@ def _event() -> Schema:
 def _ballot() -> Schema:
     """Written out, since no model reads a ballot: the reader forgives much more than this."""
     text, score = {"type": "string"}, {"type": "number", "minimum": 0, "maximum": 10}
-    scores = dict.fromkeys(_SCORES, score)
+    scores = dict.fromkeys(SCORE_INPUTS, score)
     return {
         "title": "Ballot",
         "description": "An agent's reply, when it is JSON.",

@@ -94,12 +94,8 @@ class Verifier(Generic[S]):
         found = self._intact.get(name)
         return self.journal.load(found) if found else None
 
-    def discrepancy(self, name: str, message: str) -> Discrepancy:
-        file = self.journal.workspace.relative(self.journal.folder / name)
-        return Discrepancy(file=file, message=message)
-
     def fault(self, name: str, message: str) -> None:
-        self._problems.append(self.discrepancy(name, message))
+        self._problems.append(Discrepancy(file=self._file(name), message=message))
 
     def fault_in_log(self, message: str) -> None:
         self.fault(self.journal.log.path.name, message)
@@ -111,6 +107,9 @@ class Verifier(Generic[S]):
         self.unchecked += found.unchecked
         self.counts.update(replies=found.replies, verdicts=found.verdicts)
 
+    def _file(self, name: str) -> str:
+        return self.journal.workspace.relative(self.journal.folder / name)
+
     def _check_files(self, event: Event) -> None:
         for name, expected in event.files.items():
             self._accounted_for.add(name)
@@ -120,7 +119,7 @@ class Verifier(Generic[S]):
                 is_reply = name.endswith("/output.md")
                 self.counts["replies"] += is_reply and event.turn is not None
                 if name in self._intact and not is_reply:  # A resumed run writes its result anew.
-                    file = self.discrepancy(name, "").file
+                    file = self._file(name)
                     self._problems = [each for each in self._problems if each.file != file]
                 self._intact[name] = self._find(name, expected)
 

@@ -47,7 +47,7 @@ class TrackedFinding(Model):
     """It stood when the change was pushed again."""
     was_confirmed: bool = False
     """It was confirmed before that push."""
-    is_asked: bool = Field(default=False, exclude_if=lambda is_asked: not is_asked)
+    is_asked: bool = Field(default=False, exclude_if=is_empty)
     """A lane has worked on it, so it is examined even if it cannot block."""
     fixed_by: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     """The pieces of other files that came while it blocked. If it has ended and one of them goes,

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from dao_core.council.rules.proposal import Follows, Proposal, Review
-from dao_core.council.run.proving import host_problem, project_folder, proof_launch
+from dao_core.council.run.placement import project_folder
+from dao_core.council.run.proving import host_problem, proof_launch
 from dao_core.council.state.journals import open_proposal
 from dao_core.errors import UsageError
 from dao_core.lanes.fix_rules import examined_in

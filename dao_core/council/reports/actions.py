@@ -5,8 +5,8 @@ from typing import get_args
 
 from dao_core.council.reports.evidence import stands
 from dao_core.council.rules.lifecycle import DISMISSIBLE, STEPS
+from dao_core.council.state.findings import findings_of
 from dao_core.council.state.journals import ProposalJournal, ref_of
-from dao_core.council.state.review import ReviewState
 from dao_core.council.state.run import Run
 from dao_core.model import Vote
 from dao_core.settings.loading import sound_config
@@ -51,10 +51,9 @@ def _vote(ref: str, people: list[str]) -> Action:
 
 
 def _dismiss(run: Run) -> Iterator[Action]:
-    review = ReviewState(run)
     standing = {
         finding.id: f"{finding.id} [{finding.severity}] {shorten(finding.text, 100)}"
-        for finding in review.findings(review.ledger())
+        for finding in findings_of(run)
         if finding.id and stands(finding)
     }
     if not standing:

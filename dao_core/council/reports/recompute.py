@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 from typing import Any
 
 from dao_core.council.reports.recompute_review import check_start, check_what_was_due
@@ -21,14 +22,15 @@ from dao_core.council.state.events import (
 )
 from dao_core.council.state.gates import recorded_gates
 from dao_core.council.state.history import History
+from dao_core.council.state.journals import ProposalJournal
 from dao_core.council.state.plans import Drafting, PlanEnded
 from dao_core.council.state.questions import Exchange, QuestionEnded, Reply, reply_of
 from dao_core.council.state.result import Result, result_of
 from dao_core.council.state.review import ReviewState
-from dao_core.council.state.run import RESULT_FILE, Run
+from dao_core.council.state.run import LATE_FILES, RESULT_FILE, Run
 from dao_core.model import Model
 from dao_core.record.events import Event
-from dao_core.record.verify import Verifier
+from dao_core.record.verify import Discrepancy, Verifier
 from dao_core.reply import reader1
 from dao_core.review.diff import files_as_first_released
 from dao_core.review.proofs import SUBJECTS, TrialResult, read_trial, trial_name
@@ -43,6 +45,12 @@ _FOLDER_UID = re.compile(rf"^(\.dao/record/proposal/[0-9]+)-{UID}")
 _FIRST_READER = Reader(
     reader1.READER, lambda text, prompt, form: reader1.read_reply(text, prompt, form.options)
 )
+
+
+def discrepancies_in(unread: ProposalJournal) -> tuple[Discrepancy, ...]:
+    """What `dao verify` would report of this journal."""
+    verifier = Verifier(unread)
+    return verifier.run(partial(recompute, verifier), LATE_FILES).problems
 
 
 def recompute(verifier: Verifier[History], event: Event) -> None:

@@ -134,8 +134,9 @@ def _add_votes(run: Run, seats: _Seats, debate: _Sums) -> None:
     final = count_round(run.terms, last, run.people.values())
     if len(run.rounds) > 1:
         # People's votes are left out, since they are no effect of the debate.
-        blind, debated = (_outcome(count_round(run.terms, each)) for each in (first, last))
-        debate.counts.update(debated=1, changed=int(blind != debated))
+        blind, debated = count_round(run.terms, first), count_round(run.terms, last)
+        has_changed = (blind.verdict, blind.winner) != (debated.verdict, debated.winner)
+        debate.counts.update(debated=1, changed=int(has_changed))
     for seat, answer in last.items():
         counts = seats[SeatKey(seat, is_checklist(run.rounds[-1].attempts[seat][-1]))].counts
         if final.verdict != "undecided" and answer.vote in ("for", "against"):
@@ -144,16 +145,10 @@ def _add_votes(run: Run, seats: _Seats, debate: _Sums) -> None:
             counts["changed"] += (before.vote, before.ranking) != (answer.vote, answer.ranking)
 
 
-def _outcome(count: Count) -> tuple[str, str | None]:
-    won = count.election and count.verdict == "approved"
-    return count.verdict, count.election.leader if count.election and won else None
-
-
 def _agrees(answer: Answer, count: Count) -> bool:
-    verdict, winner = _outcome(count)
-    if winner and answer.ranking:
-        return answer.ranking[0] == winner
-    return (answer.vote == "for") == (verdict == "approved")
+    if count.winner and answer.ranking:
+        return answer.ranking[0] == count.winner
+    return (answer.vote == "for") == (count.verdict == "approved")
 
 
 def _seat_stats(seat: SeatKey, sums: _Sums, findings: Fates, found_alone: Fates) -> SeatStats:

@@ -10,7 +10,7 @@ from dao_core.council.rules.answer import Answer
 from dao_core.council.rules.briefing import Briefing
 from dao_core.council.rules.proposal import Proposal
 from dao_core.council.rules.reply_form import reply_form
-from dao_core.council.rules.review_prompt import excluded_files, team_rules
+from dao_core.council.rules.review_prompt import excluded_files, role_section, team_rules
 from dao_core.council.rules.routing import Message
 from dao_core.council.rules.terms import Terms
 from dao_core.limits import KIB, MAX_FORWARDED_CHARS, MAX_MESSAGE_BYTES, MAX_MESSAGES
@@ -51,7 +51,7 @@ def ballot_prompt(
     names, seat = terms.names, briefing.seat
     parts = [
         _OPENING.format(name=names[seat.id], round=briefing.round, rounds=terms.rules.rounds),
-        f"{headings.ROLE}\n" + defuse(f"{seat.role}\n\n{seat.instruction}".strip()),
+        role_section(seat),
         *(team_rules(proposal.review) if proposal.review else ()),
         *_subject(terms, proposal, seat.id),
         *_ballots(names, briefing),

@@ -107,9 +107,9 @@ class Draft(Model):
     criteria: tuple[str, ...] = ()
     depends_on: tuple[int, ...] = ()
     review: Review | None = None
-    dependency_names: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    dependency_names: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     """Which proposals `depends_on` means. Until the draft is recorded, they are as typed."""
-    cited_names: tuple[str, ...] = Field(default=(), exclude_if=lambda names: not names)
+    cited_names: tuple[str, ...] = Field(default=(), exclude_if=is_empty)
     """Which proposals the text meant by `#7` when it was recorded."""
 
     def identity(self) -> str:

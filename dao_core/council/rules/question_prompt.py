@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dao_core.council.rules.review_prompt import role_section
 from dao_core.council.rules.seats import Seat
 from dao_core.messages import headings
 from dao_core.messages.envelope import defuse, envelope
@@ -43,7 +44,7 @@ _SECTIONS = {
 
 def question_prompt(seat: Seat, background: Background, question: str, most_bytes: int) -> str:
     """The background is cut to fit, and the question never is."""
-    role = f"{headings.ROLE}\n" + defuse(f"{seat.role}\n\n{seat.instruction}".strip())
+    role = role_section(seat)
     asked = "## The question\n" + envelope("question", {}, question)
 
     def prompt(texts: Sequence[str]) -> str:

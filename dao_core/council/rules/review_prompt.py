@@ -188,9 +188,8 @@ def diff_text(pieces: Sequence[Piece], most_bytes: int) -> str:
 
 def seat_part(seat: Seat, name: str, *, reads_files: bool | None, place: Place) -> str:
     """No seat is told of a tool that it lacks. `place` is where it finds the change's files."""
-    role = defuse(f"{seat.role}\n\n{seat.instruction}".strip())
     tools = _TOOLS[reads_files].format(place=_PLACES[place])
-    return f"{headings.ROLE}\n{role}\n\n## Your seat\nYou are `{name}`. {tools}"
+    return f"{role_section(seat)}\n\n## Your seat\nYou are `{name}`. {tools}"
 
 
 def findings_form(form: Form, terms: ReviewTerms) -> str:
@@ -201,6 +200,10 @@ def findings_form(form: Form, terms: ReviewTerms) -> str:
 def examination_form(form: Form, *, are_own: bool, after_push: bool) -> str:
     words = _REPORTERS_WORDS if are_own else _EXAMINERS_WORDS + _AFTER_PUSH * after_push
     return ballot_form([_EXAMINATION.format(words=words)], form)
+
+
+def role_section(seat: Seat) -> str:
+    return f"{headings.ROLE}\n" + defuse(f"{seat.role}\n\n{seat.instruction}".strip())
 
 
 def team_rules(change: Review) -> Iterator[str]:

@@ -64,7 +64,7 @@ def close_round(
         stop = "stable"
     elif number >= terms.rules.rounds:
         stop = "max-rounds"
-    elif terms.rules.budget_usd is not None and (spent.spent_usd or 0) >= terms.rules.budget_usd:
+    elif terms.rules.is_budget_spent(spent):
         stop = "budget"
     routed = as_undelivered(messages) if stop else messages
     return RoundEnd(round=number, tally=tally, messages=tuple(routed), stop_reason=stop)

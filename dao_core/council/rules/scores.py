@@ -14,6 +14,7 @@ _SHARES = {
     "securityRisk": "0.2",
     "confidence": "0.15",
 }
+SCORE_INPUTS = tuple(_SHARES)
 _INVERTED = {"effort", "securityRisk"}
 _GREEN, _ORANGE = 7, 4
 

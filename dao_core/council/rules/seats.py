@@ -5,6 +5,7 @@ from typing import Any, Literal
 from dao_core.messages.whitelist import EVERYONE, may_write
 from dao_core.model import Model, Number
 from dao_core.turns.host import Sandbox
+from dao_core.turns.usage import Usage
 
 GENERAL_ROLE = "Judge whether this is worth doing, and whether it is safe to do as written."
 
@@ -42,3 +43,6 @@ class Rules(Model):
     sandbox: Sandbox = "auto"
     budget_usd: float | None = None
     ballot_schema: dict[str, Any] | None = None
+
+    def is_budget_spent(self, usage: Usage) -> bool:
+        return self.budget_usd is not None and (usage.spent_usd or 0) >= self.budget_usd

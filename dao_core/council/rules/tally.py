@@ -41,6 +41,11 @@ class Count:
     warnings: tuple[str, ...]
     election: Election | None = None
 
+    @property
+    def winner(self) -> str | None:
+        """An option that leads has not won while the verdict is anything but approved."""
+        return self.election.leader if self.election and self.verdict == "approved" else None
+
 
 @dataclass(frozen=True)
 class _Weights:

@@ -2,16 +2,14 @@
 
 import secrets
 from collections.abc import Mapping
-from functools import partial
 
 from dao_core.council.rules.seats import Seat
 from dao_core.council.run.review_scope import excluded_from, most_prompt_bytes
 from dao_core.council.state.journals import ProposalJournal, open_proposal, unread_journal
 from dao_core.council.state.pushes import Pushes, ReviewIndex, cannot_continue, is_among
 from dao_core.council.state.review import ReviewScope
-from dao_core.council.state.run import LATE_FILES, Run
+from dao_core.council.state.run import Run
 from dao_core.model import digest
-from dao_core.record.verify import Verifier
 from dao_core.review.ledger import Ledger
 from dao_core.review.terms import ReviewTerms
 from dao_core.review.warnings import listed
@@ -53,10 +51,9 @@ def _verified(pushes: Pushes) -> Pushes:
 def require_verified(journal: ProposalJournal) -> None:
     """Nothing is built on a review whose replies do not give what its log says."""
     # This loads both readers of replies, which a first review does without until its seats run.
-    from dao_core.council.reports.recompute import recompute
+    from dao_core.council.reports.recompute import discrepancies_in
 
-    verifier = Verifier(unread_journal(journal.workspace, journal.name))
-    if problems := verifier.run(partial(recompute, verifier), LATE_FILES).problems:
+    if problems := discrepancies_in(unread_journal(journal.workspace, journal.name)):
         file = shown(journal.workspace.root / problems[0].file)
         raise cannot_continue(file, problems[0].message)
 

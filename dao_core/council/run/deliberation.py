@@ -14,7 +14,7 @@ from dao_core.council.rules.seats import Seat
 from dao_core.council.run.attempts import SeatTurn
 from dao_core.council.state.events import RoundClosed, RunFinished
 from dao_core.council.state.journals import ProposalJournal
-from dao_core.council.state.result import result_of
+from dao_core.council.state.result import Result, result_of
 from dao_core.council.state.run import RESULT_FILE, Attempt, Run
 from dao_core.errors import RecordError, file_errors_as
 from dao_core.model import sha256
@@ -169,18 +169,24 @@ class Deliberation:
     def _finish(self) -> None:
         journal, run = self._journal, self._run
         result = result_of(journal, run)
-        # The file takes its name after the event: `verify` can then tell a crash from an edit.
-        pending = f"{run.folder}/{RESULT_FILE}{PENDING}"
         finished = RunFinished(
             verdict=result.verdict,
             stop_reason=result.stop_reason,
             tally=result.tally,
             checklist=any(turn.checklist for round in result.rounds for turn in round.turns)
             or bool(run.terms.review and run.terms.review.checklists),
-            files={RESULT_FILE: journal.save(pending, result.as_file(), sync=True)},
+            files=save_result(journal, run, result),
         )
         journal.emit(finished, run=run.number)
         publish_result(journal, run)
+
+
+def save_result(journal: ProposalJournal, run: Run, result: Result) -> dict[str, str]:
+    """Returns the `files` of its event. `publish_result` gives the file its name after that event,
+    so that `verify` can tell a crash from an edit.
+    """
+    pending = f"{run.folder}/{RESULT_FILE}{PENDING}"
+    return {RESULT_FILE: journal.save(pending, result.as_file(), sync=True)}
 
 
 def publish_result(journal: ProposalJournal, run: Run) -> None:

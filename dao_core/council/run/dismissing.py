@@ -8,7 +8,7 @@ from dao_core.council.rules.lifecycle import DISMISSIBLE
 from dao_core.council.rules.names import number_of
 from dao_core.council.rules.proposal import check_text
 from dao_core.council.run.continuing import require_verified
-from dao_core.council.run.deliberation import publish_result
+from dao_core.council.run.deliberation import publish_result, save_result
 from dao_core.council.state.cache import read_logs_cached
 from dao_core.council.state.events import FindingDismissed
 from dao_core.council.state.journals import (
@@ -19,9 +19,7 @@ from dao_core.council.state.journals import (
 from dao_core.council.state.pushes import Push, Pushes, ReviewIndex, chain_order, read_push
 from dao_core.council.state.result import result_after
 from dao_core.council.state.review import ReviewState
-from dao_core.council.state.run import RESULT_FILE
 from dao_core.errors import RecordError, UsageError
-from dao_core.record.journal import PENDING
 from dao_core.review.standing import standing_of
 from dao_core.text import shorten
 from dao_core.turns.nesting import refuse_inside_turn
@@ -75,8 +73,7 @@ def _record(push: Push, id: str, by: str, reason: str) -> None:
         id=id, by=by, reason=reason, severity=found.severity, line_text=found.line_text
     )
     if result := result_after(journal, run, dismissed):
-        name = f"{run.folder}/{RESULT_FILE}{PENDING}"
-        files = {RESULT_FILE: journal.save(name, result.as_file(), sync=True)}
+        files = save_result(journal, run, result)
         dismissed = dismissed.model_copy(update={"verdict": result.verdict, "files": files})
     journal.emit_sealed(dismissed, run=run.number)
     publish_result(journal, run)

@@ -6,15 +6,13 @@ Each branch must verify by itself, and so must the result, before the record is 
 import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from posixpath import dirname
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-from dao_core.council.reports.recompute import recompute
-from dao_core.council.rules.counting import count_round
+from dao_core.council.reports.recompute import discrepancies_in
 from dao_core.council.rules.lifecycle import Status
 from dao_core.council.rules.names import ProposalRef, name_of
 from dao_core.council.state.events import (
@@ -36,14 +34,13 @@ from dao_core.council.state.journals import ProposalJournal, status_now, unread_
 from dao_core.council.state.plans import PlanEnded
 from dao_core.council.state.questions import QuestionEnded
 from dao_core.council.state.result import Result, result_after, result_of
-from dao_core.council.state.run import LATE_FILES, RESULT_FILE
+from dao_core.council.state.run import RESULT_FILE
 from dao_core.errors import DamagedLog, ForkedLog, OnFault, RecordError, file_errors_as
 from dao_core.model import Model, sha256
 from dao_core.record.branches import Branch, branches_in
 from dao_core.record.events import Joined, Payload
 from dao_core.record.journal import PENDING
 from dao_core.record.log import CONFLICT_MARKER
-from dao_core.record.verify import Verifier
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import LOG, SEAL, Workspace, shown
 
@@ -207,8 +204,7 @@ def _require_seals(journal: ProposalJournal, branches: list[Branch], versions: V
 
 
 def _require_verified(journal: ProposalJournal, copy: ProposalJournal) -> None:
-    verifier = Verifier(copy)
-    if problems := verifier.run(partial(recompute, verifier), LATE_FILES).problems:
+    if problems := discrepancies_in(copy):
         raise DamagedLog(
             shown(journal.log.path),
             f"it cannot be joined, and is left as it is. {problems[0].file}: {problems[0].message}",
@@ -241,11 +237,7 @@ def _counted_again(
     history = draft.state
     match payload:
         case VoteCast() as vote:
-            if not ((run := history.current_run) and run.finished):
-                return {"verdict": None}
-            everyone = history.people | {vote.by.casefold(): vote}
-            count = count_round(run.terms, run.rounds[-1].answers(), everyone.values())
-            return {"verdict": count.verdict}
+            return {"verdict": history.verdict_with(vote)}
         case RunFinished() if number:
             result = result_of(draft, history.runs[number])
             files = _saved(draft, result)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import cast, get_args
 
 from dao_core.council.reports.proposal_view import ProposalView, view_of
-from dao_core.council.rules.counting import count_round
 from dao_core.council.rules.lifecycle import require
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.rules.proposal import check_text, draft_proposal
@@ -75,11 +74,7 @@ def cast_vote(
                 f"Proposal {proposal_id} was imported as {history.status}, and has no tally to "
                 f"count again. Run `dao deliberate {proposal_id}` first."
             )
-        if (run := history.current_run) and run.finished:
-            everyone = history.people | {vote.by.casefold(): vote}
-            count = count_round(run.terms, run.rounds[-1].answers(), everyone.values())
-            vote = vote.model_copy(update={"verdict": count.verdict})
-        journal.emit_sealed(vote)
+        journal.emit_sealed(vote.model_copy(update={"verdict": history.verdict_with(vote)}))
     return view_of(journal)
 
 

@@ -37,18 +37,23 @@ def placed(
         top = _top_for_agents(workspace)
         return {s: replace(x, cwd=top) if _starts_at_top(x) else x for s, x in launches.items()}
     assert review.tree
-    top_path = (workspace.root / review.repository).resolve()
-    is_inside = workspace.root.is_relative_to(top_path)
     wanted = config.checkout_of(
         review.tree,
         owner=checkouts_owner(journal),
         base=review.old_tree,
         repository=review.repository,
-        folder=os.path.relpath(workspace.root, top_path) if is_inside else ".",
+        folder=project_folder(workspace, review),
         history=not review.hides_history,
     )
     agents = {seat: launch for seat, launch in launches.items() if _starts_at_top(launch)}
     return in_checkouts(launches, wanted) | in_checkouts(agents, replace(wanted, folder="."))
+
+
+def project_folder(workspace: Workspace, change: Review) -> str:
+    """The folder that holds `.dao/`, from the top of the change's repository."""
+    top = (workspace.root / change.repository).resolve()
+    is_inside = workspace.root.is_relative_to(top)
+    return workspace.root.relative_to(top).as_posix() if is_inside else "."
 
 
 def checkouts_owner(journal: ProposalJournal) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from dao_core.council.rules.proposal import Review
-from dao_core.council.run.placement import checkouts_owner
+from dao_core.council.run.placement import checkouts_owner, project_folder
 from dao_core.council.state.events import ProofEnded, ProofsSkipped, ProofStarted
 from dao_core.council.state.journals import ProposalJournal
 from dao_core.council.state.review import ReviewState
@@ -20,7 +20,6 @@ from dao_core.turns.launch import Launch
 from dao_core.turns.outcome import Ending
 from dao_core.turns.pool import Job, Pool
 from dao_core.turns.recorder import RecordedTurn, end_in_flight, recorded_job
-from dao_core.workspace import Workspace
 
 _NO_SANDBOX = "This host has no sandbox for proofs. Review with --host tmux or --host process."
 _NO_TREE = (
@@ -51,13 +50,6 @@ def proof_launch(
         checkout=replace(wanted, name="proofs", copy=(), mount=True),
         proof=spec or ProofSpec(),
     )
-
-
-def project_folder(workspace: Workspace, change: Review) -> str:
-    """The folder that holds `.dao/`, from the top of the change's repository."""
-    top = (workspace.root / change.repository).resolve()
-    is_inside = workspace.root.is_relative_to(top)
-    return workspace.root.relative_to(top).as_posix() if is_inside else "."
 
 
 class ProofTurn(RecordedTurn):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from dao_core.council.rules.counting import count_round
 from dao_core.council.rules.lifecycle import DISMISSIBLE, Status
 from dao_core.council.rules.names import name_of, number_of
 from dao_core.council.rules.proposal import Proposal
@@ -126,6 +127,13 @@ class History:
             case Imported() as imported:
                 self.imported = imported
                 self.status, self.origin = imported.status, imported.source
+
+    def verdict_with(self, vote: PersonVote) -> Verdict | None:
+        """What the tally comes to once this vote is counted. None unless a run has ended."""
+        if not ((run := self.current_run) and run.finished):
+            return None
+        everyone = self.people | {vote.by.casefold(): vote}
+        return count_round(run.terms, run.rounds[-1].answers(), everyone.values()).verdict
 
     def objections(self) -> dict[str, TurnEnded]:
         earlier = (run for run in self.runs.values() if run.proposal is not self.created)

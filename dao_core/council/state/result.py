@@ -10,7 +10,7 @@ from dao_core.council.rules.rounds import Answers, StopReason
 from dao_core.council.rules.routing import Message
 from dao_core.council.rules.schulze import Election
 from dao_core.council.rules.scores import Score, score_of
-from dao_core.council.rules.tally import Count, PersonVote, Tally
+from dao_core.council.rules.tally import PersonVote, Tally
 from dao_core.council.state.events import FindingDismissed, Staged
 from dao_core.council.state.findings import voted_findings
 from dao_core.council.state.journals import ProposalJournal
@@ -142,8 +142,8 @@ def result_of(journal: ProposalJournal, run: Run, read_diff: DiffReader = change
             filter(None, (_move(s, first[s], answers[s]) for s in terms.seats if s in first))
         ),
         people=tuple(run.people.values()),
-        winner=_winner(final),
-        blind_winner=_winner(blind),
+        winner=final.winner,
+        blind_winner=blind.winner,
         pairwise=_pairwise(final.election) if final.election else None,
         findings=findings,
         score=score_of(answers.values()),
@@ -211,10 +211,6 @@ def _move(seat: str, blind: Answer, final: Answer) -> Move | None:
         blind_ranking=blind.ranking,
         final_ranking=final.ranking,
     )
-
-
-def _winner(count: Count) -> str | None:
-    return count.election.leader if count.election and count.verdict == "approved" else None
 
 
 def _pairwise(election: Election) -> dict[str, dict[str, Number]]:

@@ -181,8 +181,7 @@ class ReviewState(ReviewScope):
             return "settled"
         if rules.rounds == 1:
             return "max-rounds"
-        spent = self.run.usage().spent_usd or 0
-        return "budget" if rules.budget_usd is not None and spent >= rules.budget_usd else None
+        return "budget" if rules.is_budget_spent(self.run.usage()) else None
 
     def round_end(self, round: int) -> RoundEnd:
         tally = count_round(self.run.terms, self.votes(self._after_finding())).tally

@@ -90,11 +90,6 @@ class Run:
     def folder(self) -> str:
         return f"run-{self.number}"
 
-    @property
-    def voting_round(self) -> Round:
-        """The round whose votes a result shows. Where findings decide, later votes are void."""
-        return self.rounds[0 if self.terms.review else -1]
-
     def stage(self, seat: str | None = None) -> Stage | None:
         """What the current round is for, or that seat's turn in it. None where votes decide."""
         if not self.terms.review:
