@@ -22,6 +22,7 @@ class Places:
         self._changed = {f.old_name: name for name, files in self.files.items() for f in files}
         self._changed |= {name: name for name in self.files}
         self._lines = cache(self._read_lines)
+        self._numbers = cache(self._numbers_by_text)
 
     def file_meant(self, written: str | None, line: int | None = None) -> str | None:
         """Its path from the top of the repository. A file that exists is never taken for another.
@@ -77,8 +78,14 @@ class Places:
 
     def line_with(self, file: str | None, text: str, near: int) -> int | None:
         """Where a line has moved to, if its text is still there."""
-        same = (number for number, now in self._lines(file or "").items() if now == text)
+        same = self._numbers(file or "").get(text, ())
         return min(same, key=lambda number: (abs(number - near), number), default=None)
+
+    def _numbers_by_text(self, file: str) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for number, text in self._lines(file).items():
+            numbers[text].append(number)
+        return numbers
 
     def _read_lines(self, file: str) -> dict[int, str]:
         hunks = (hunk for each in self.files.get(file, ()) for hunk in each.hunks)

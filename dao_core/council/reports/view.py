@@ -221,8 +221,8 @@ def _votes(run: Run, seat: CouncilSeat, live: bool) -> _Votes:
         if end and end.vote:
             position = (end.vote, end.ranking)
         cells.append((_vote(run, end, live), before not in (None, position)))
-    answers = (round.answers().get(seat.id) for round in run.rounds)
-    return _Votes(seat, cells, latest, checklist, [end for end in answers if end and end.error])
+    ends = (round.attempts[seat.id][-1].end for round in run.rounds if seat.id in round.attempts)
+    return _Votes(seat, cells, latest, checklist, [end for end in ends if end and end.error])
 
 
 def _vote(run: Run, end: TurnEnded | None, live: bool) -> Mark:
