@@ -9,7 +9,7 @@ from pydantic import Field, StrictInt
 
 import dao_core
 from dao_core.council.reports.evidence import stands
-from dao_core.council.reports.open_findings import findings_of, review_called
+from dao_core.council.reports.open_findings import review_called, review_findings
 from dao_core.council.reports.verdict_words import (
     failed_checks,
     notes_of,
@@ -162,7 +162,7 @@ def dao_findings(
     Without id, it is the latest review of the current branch's change, or else the latest of all.
     """
     journal = review_called(Workspace.find(), id, current_change(Path()))
-    return findings_of(journal, ended_too=all).to_dict()
+    return review_findings(journal, ended_too=all).to_dict()
 
 
 def dao_list(

@@ -8,9 +8,9 @@ from dao_core.council.reports.proposal_view import view_of
 from dao_core.council.reports.verdict_words import people_of
 from dao_core.council.rules.lifecycle import Status
 from dao_core.council.rules.names import ProposalRef, number_of
+from dao_core.council.state.findings import findings_of
 from dao_core.council.state.journals import ProposalJournal, open_proposal
 from dao_core.council.state.pushes import ReviewIndex, read_push
-from dao_core.council.state.review import ReviewState
 from dao_core.errors import UsageError
 from dao_core.model import Model, Verdict
 from dao_core.review.findings import Finding
@@ -33,14 +33,13 @@ class ReviewFindings(Model):
     """How many that were refuted, fixed or dismissed are left out."""
 
 
-def findings_of(journal: ProposalJournal, *, ended_too: bool) -> ReviewFindings:
+def review_findings(journal: ProposalJournal, *, ended_too: bool) -> ReviewFindings:
     view, run = view_of(journal), journal.state.current_run
     if not view.review:
         raise UsageError(f"Proposal {view.id} is no review. `dao show {view.id}` has its result.")
     findings = view.result.findings if view.result else ()
     if run and run.terms.review and not view.result:
-        review = ReviewState(run)
-        findings = review.findings(review.ledger())
+        findings = findings_of(run)
     shown = [f for f in findings if ended_too or stands(f)]
     return ReviewFindings(
         proposal_id=view.id,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from dao_core.council.reports.open_findings import ReviewFindings, findings_of, review_called
+from dao_core.council.reports.open_findings import ReviewFindings, review_called, review_findings
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.run.dismissing import dismiss_finding
 from dao_core.text import counted
@@ -34,7 +34,7 @@ def findings_command(
     """
     is_wanted = current_change(Path(), change)
     journal = review_called(Workspace.find(), proposal_id, is_wanted, or_latest=change is None)
-    review = findings_of(journal, ended_too=ended_too)
+    review = review_findings(journal, ended_too=ended_too)
     if as_json:
         print_json(review.to_dict())
     else:
