@@ -19,8 +19,8 @@ class Field(NamedTuple):
     required: bool = False
     labels: Mapping[str, str] = {}
     """What to show for a choice, where its value says too little."""
-    from_inventory: Literal["agents", "models", "efforts"] | None = None
-    """It names an agent CLI, or gets its suggestions from the one that such a field names."""
+    from_inventory: Literal["machines", "agents", "models", "efforts"] | None = None
+    """It names a machine or an agent CLI there, or gets its suggestions from that CLI."""
 
 
 class Action(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dao_core.model import Model
-from dao_core.settings.catalog import Catalog, load_catalog
+from dao_core.settings.catalog import Catalog
 from dao_core.settings.profiles import PLACEHOLDER, Profile
 from dao_core.turns.launch import OWN_PROGRAMS
 from dao_core.version import __version__
@@ -14,7 +14,7 @@ from dao_tmux.doctor.detection import found_agents
 from dao_tmux.doctor.probes import Probe, run_probes
 from dao_tmux.hosts.sandbox import Bubblewrap
 
-_TIMEOUT_MS = 15_000
+TIMEOUT_MS = 15_000
 
 
 class InstalledAgent(Model):
@@ -28,10 +28,14 @@ class InstalledAgent(Model):
 
 
 def inventory(
-    dao_dir: Path | None, *, timeout_ms: int = _TIMEOUT_MS, stop: threading.Event | None = None
+    profiles: Mapping[str, Profile],
+    root: Path,
+    *,
+    timeout_ms: int = TIMEOUT_MS,
+    stop: threading.Event | None = None,
 ) -> list[InstalledAgent]:
     """Lists every profile, installed or not. Setting `stop` ends the programs being asked."""
-    root, catalog = dao_dir.parent if dao_dir else Path.cwd(), load_catalog(dao_dir)
+    catalog = Catalog(dict(profiles))
     asked = agent_probes(catalog, root)
     probes = [probe for each in asked.values() for probe in each.values()]
     run_probes(probes, timeout_ms, stop or threading.Event(), confined=not Bubblewrap(root).problem)

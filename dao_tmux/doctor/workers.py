@@ -1,18 +1,20 @@
 """Lists a cluster's workers, each with the agents that it has."""
 
 import asyncio
-import os
 import shutil
-import threading
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from dao_core.model import Model
 from dao_core.settings.catalog import Catalog
+from dao_core.settings.profiles import Profile
 from dao_core.version import __version__
-from dao_tmux.doctor.probes import Probe, run_probes
+from dao_tmux.doctor.inventory import TIMEOUT_MS, InstalledAgent, inventory
 from dao_tmux.hosts.cluster import scheduler_side
+from dao_tmux.hosts.cluster.connection import Connection
 from dao_tmux.hosts.cluster.host import ClusterHost
 
 
@@ -29,17 +31,19 @@ class Worker(Model):
 
 
 def list_workers(host: ClusterHost, catalog: Catalog, timeout_ms: int) -> list[Worker]:
-    asked = {
-        name: [profile.command or name, *profile.version_args]
-        for name, profile in catalog.profiles.items()
-    }
     answers = host.connection.on_workers(
-        _describe, asked, timeout_ms, patience_s=timeout_ms / 1000 + 60
+        _describe, catalog.profiles, timeout_ms, patience_s=timeout_ms / 1000 + 60
     )
     return [
         _worker(address, answers.get(address))
         for address in host.connection.on_scheduler(scheduler_side.dao_roll)
     ]
+
+
+def inventory_on(
+    connection: Connection, machine: str, profiles: Mapping[str, Profile]
+) -> list[InstalledAgent]:
+    return list(connection.on_machine(machine, _take_inventory, profiles, TIMEOUT_MS))
 
 
 def _worker(address: str, said: object) -> Worker:
@@ -49,17 +53,16 @@ def _worker(address: str, said: object) -> Worker:
     return Worker(name=address, address=address, problem=problem if said else "it does not answer.")
 
 
+async def _take_inventory(profiles: Mapping[str, Profile], timeout_ms: int) -> list[InstalledAgent]:
+    """Runs on the worker."""
+    return await asyncio.to_thread(inventory, profiles, Path.cwd(), timeout_ms=timeout_ms)
+
+
 async def _describe(
-    asked: dict[str, list[str]], timeout_ms: int, dask_worker: Any
+    profiles: Mapping[str, Profile], timeout_ms: int, dask_worker: Any
 ) -> dict[str, Any]:
     """Runs on the worker."""
-    probes = {
-        name: Probe([os.path.expanduser(program), *arguments])
-        for name, (program, *arguments) in asked.items()
-        if shutil.which(os.path.expanduser(program))
-    }
-    versioned = [probe for probe in probes.values() if len(probe.argv) > 1]
-    await asyncio.to_thread(run_probes, versioned, timeout_ms, threading.Event(), confined=False)
+    agents = await _take_inventory(profiles, timeout_ms)
     return {
         "name": str(dask_worker.name),
         "address": dask_worker.address,
@@ -67,6 +70,5 @@ async def _describe(
         "dao": __version__,
         "tmux": bool(shutil.which("tmux")),
         "resources": dict(dask_worker.state.total_resources),
-        "agents": {"builtin": __version__}
-        | {n: p.version() for n, p in probes.items() if n != "builtin"},
+        "agents": {agent.name: agent.version for agent in agents if agent.installed},
     }

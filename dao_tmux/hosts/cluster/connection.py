@@ -128,6 +128,31 @@ class Connection:
             raise HostError(f"On {name}: {answer!r}. Install this version of dao there.")
         return answer
 
+    async def on_address(
+        self, address: str, function: Callable[..., Any], *arguments: Any, patience_s: float
+    ) -> Any:
+        """For calls that are many and cannot wait: it takes no roll call and holds no thread.
+
+        `address` is from `machines`. An error that the function returns is an answer like any.
+        """
+
+        async def ask() -> Any:
+            return (await client.run(function, *arguments, workers=[address]))[address]
+
+        away = MachineAway(f"The machine at {address} does not answer. See `dao machines list`.")
+        if not self.is_open or self.is_lost:
+            raise away
+        client = self.client
+        call = asyncio.wrap_future(
+            asyncio.run_coroutine_threadsafe(ask(), client.loop.asyncio_loop)
+        )
+        try:
+            return await asyncio.wait_for(call, patience_s)
+        except (ImportError, AttributeError) as error:
+            raise HostError("Install this version of dao on that machine.") from error
+        except Exception as error:  # Dask has no base class for its own.
+            raise away from error
+
     def on_workers(
         self,
         function: Callable[..., Any],

@@ -17,7 +17,7 @@ from dao_core.workspace import Workspace
 from dao_tmux.views.control.actions import Done, perform
 from dao_tmux.views.control.kept import Kept
 from dao_tmux.views.control.layout import Layout
-from dao_tmux.views.control.machine import Machine
+from dao_tmux.views.control.machines import Machines
 from dao_tmux.views.control.room import WorkspaceRoom, workspace_id
 from dao_tmux.views.control.terminals.target import TerminalTarget
 from dao_tmux.views.control.windows import HIDE_SEATS, SHOW_SEATS, Json, RunWindows
@@ -50,7 +50,7 @@ class Hub:
         self._added = Kept("workspaces", _Added)
         self._kept_layout = Kept(f"layout-{self.home.id}", Layout)
         self._layout = self._kept_layout.read().to_dict()
-        self._machine = Machine(home.dao_dir)
+        self._machines = Machines(home, self.home.link)
         self.stopping = threading.Event()
         """Setting it ends the actions that are under way."""
         self._lock = threading.RLock()
@@ -71,7 +71,7 @@ class Hub:
             messages = sorted((m for run in runs for m in run.messages), key=lambda m: m["time"])
             return {
                 "workspaces": workspaces,
-                "machines": [self._machine.to_dict()],
+                "machines": self._machines.entries(),
                 "windows": [window for run in runs for window in run.windows],
                 "messages": messages[-MAX_ROOM_MESSAGES:],
                 "layout": self._layout,
@@ -101,7 +101,9 @@ class Hub:
 
     def close(self) -> None:
         self.stopping.set()
-        self._machine.close()
+        self._machines.close()
+        for room in self._rooms.values():
+            room.link.close()
 
     def _runs(self) -> list[RunWindows]:
         return [run for room in self._rooms.values() for run in room.runs.values()]
@@ -116,7 +118,9 @@ class Hub:
     def _hold(self, added: _Added) -> None:
         workspaces = [self.home.workspace, *(Workspace(Path(folder)) for folder in added.folders)]
         rooms = (self._rooms.get(workspace_id(w)) or WorkspaceRoom(w) for w in workspaces)
-        self._rooms = {room.id: room for room in rooms}
+        before, self._rooms = self._rooms, {room.id: room for room in rooms}
+        for id in before.keys() - self._rooms.keys():
+            before[id].link.close()
 
     def _add_workspace(self, arguments: Arguments) -> Done:
         typed = str(arguments.get("path") or "").strip()
@@ -146,8 +150,8 @@ class Hub:
         return Done(message=f"Removed {root} from the room. Its files and its agents stay.")
 
     def _check_machine(self, arguments: Arguments) -> Done:
-        self._machine.check()
-        return Done(message="Checking the installed CLIs.")
+        self._machines.check()
+        return Done(message="Checking the installed CLIs on every machine.")
 
     def _show_seats(self, arguments: Arguments, *, shown: bool) -> Done:
         if not (run := next((r for r in self._runs() if r.id == arguments.get("window")), None)):

@@ -7,6 +7,7 @@ from dao_core.kinds import find_runs, kinds
 from dao_core.model import digest
 from dao_core.text import plain
 from dao_core.workspace import Workspace
+from dao_tmux.views.control.cluster_link import ClusterLink
 from dao_tmux.views.control.offers import proposed_entries, template_entries, workspace_actions
 from dao_tmux.views.control.survey import Survey
 from dao_tmux.views.control.windows import Json, RunWindows
@@ -24,6 +25,7 @@ class WorkspaceRoom:
         self.workspace, self.id = workspace, workspace_id(workspace)
         self.runs: dict[tuple[str, str], RunWindows] = {}
         """By the names of the kind and of the run."""
+        self.link = ClusterLink(workspace)
         self._surveys = [(kind, Survey(workspace, kind)) for kind in kinds()]
         self._offers: Json = {}
         self._offers_problem: str | None = None

@@ -1,3 +1,4 @@
+from dao_core.settings.catalog import load_catalog
 from dao_tmux.doctor.inventory import inventory
 
 AGENT = """#!/bin/sh
@@ -29,7 +30,8 @@ def test_every_profile_is_listed_with_what_its_program_said_in_time(project, mon
     project.write(".dao/agents.toml", PROFILES)
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
 
-    found = {a.name: a.model_dump() for a in inventory(project.root / ".dao", timeout_ms=3000)}
+    profiles = load_catalog(project.root / ".dao").profiles
+    found = {a.name: a.model_dump() for a in inventory(profiles, project.root, timeout_ms=3000)}
 
     assert found["present"] == {
         "name": "present",

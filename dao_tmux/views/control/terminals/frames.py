@@ -47,5 +47,6 @@ class Shown(BaseModel):
     count: Annotated[int, Field(ge=0)]
 
 
+Entry = Keys | Paste
 Frame = Keys | Paste | Resize | Shown
 FRAME: TypeAdapter[Frame] = TypeAdapter(Annotated[Frame, Field(discriminator="type")])

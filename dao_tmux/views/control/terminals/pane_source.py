@@ -3,12 +3,15 @@
 import asyncio
 import re
 import secrets
+from functools import cache
 
 from dao_core.limits import MAX_SCROLLBACK_LINES, MAX_TERMINAL_BACKLOG_BYTES
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.views.control.terminals.control_mode import ControlClient, quoted
+from dao_tmux.views.control.terminals.frames import Entry, Keys
 from dao_tmux.views.control.terminals.snapshot import screen_from, snapshot_commands, unescaped
 from dao_tmux.views.control.terminals.source import Screen, Size
+from dao_tmux.views.control.terminals.typists import Typists
 
 _KEYS_PER_COMMAND = 512
 _FLOOD_REST_S = 0.15
@@ -32,11 +35,18 @@ _NO_PERSON = "#{==:#{m:*/dev/*,#{session_attached_list}#{window_active_clients_l
 _NO_ONE_ELSE = f"#{{&&:{_NO_PERSON},#{{==:#{{session_attached}},1}}}}"
 
 
+@cache
+def _shared_on(loop: asyncio.AbstractEventLoop) -> tuple[asyncio.Lock, Typists]:
+    """tmux 3.3 can crash if one control client leaves while another connects, hence the lock."""
+    return asyncio.Lock(), Typists()
+
+
 class PaneSource:
     _client: ControlClient
 
     def __init__(self, pane: Pane) -> None:
         self._pane = pane.id
+        self._doorway, self._typists = _shared_on(asyncio.get_running_loop())
         self._backlog = bytearray()
         self._is_outdated = True
         self._is_flooding = False
@@ -46,8 +56,9 @@ class PaneSource:
     @classmethod
     async def attach(cls, server: TmuxServer, pane: Pane) -> "PaneSource":
         source = cls(pane)
-        source._client = await ControlClient.attach(server, pane.session, source._hear)
-        await source._client.send(_flow(pane.id, "pause"))
+        async with source._doorway:
+            source._client = await ControlClient.attach(server, pane.session, source._hear)
+            await source._client.send(_flow(pane.id, "pause"))
         return source
 
     async def read(self) -> Screen | bytes:
@@ -64,13 +75,27 @@ class PaneSource:
         # Scrollback costs a browser most, so in a flood it waits for the end.
         return await self._snapshot(_FLOOD_LINES if self._is_flooding else MAX_SCROLLBACK_LINES)
 
-    async def press(self, keys: bytes) -> None:
+    async def enter(self, typist: str, entry: Entry) -> None:
+        await self._typists.once(typist, entry.number, lambda: self._type(entry))
+
+    async def resize(self, size: Size, *, in_use: bool) -> None:
+        self._wanted_size = size
+        await self._client.run(self._resize_if(_NO_PERSON if in_use else _NO_ONE_ELSE, size))
+
+    async def close(self) -> None:
+        async with self._doorway:
+            await self._client.close()
+
+    async def _type(self, entry: Entry) -> None:
+        await (self._press(entry.data) if isinstance(entry, Keys) else self._paste(entry.data))
+
+    async def _press(self, keys: bytes) -> None:
         starts = range(0, len(keys), _KEYS_PER_COMMAND)
         pieces = (keys[start : start + _KEYS_PER_COMMAND].hex(" ") for start in starts)
         sends = [f"send-keys -H -t {self._pane} {piece}" for piece in pieces]
         await self._client.run(self._if_alive(*sends))
 
-    async def paste(self, text: str) -> None:
+    async def _paste(self, text: str) -> None:
         """tmux adds the brackets, since only it knows whether the program asked for them."""
         if text := _NOT_PASTED.sub("", text).replace("\r\n", "\n"):
             buffer = f"dao-paste-{secrets.token_hex(8)}"
@@ -79,13 +104,6 @@ class PaneSource:
                 self._if_alive(f"paste-buffer -p -b {buffer} -t {self._pane}"),
                 f"delete-buffer -b {buffer}",
             )
-
-    async def resize(self, size: Size, *, in_use: bool) -> None:
-        self._wanted_size = size
-        await self._client.run(self._resize_if(_NO_PERSON if in_use else _NO_ONE_ELSE, size))
-
-    async def close(self) -> None:
-        await self._client.close()
 
     async def _snapshot(self, scrollback: int) -> Screen:
         await self._client.run(_flow(self._pane, "pause"))

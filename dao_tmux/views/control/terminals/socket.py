@@ -6,37 +6,28 @@ reconnects loses and repeats nothing, either way.
 
 import asyncio
 import json
+import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from pydantic import ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from dao_core import limits
 from dao_core.errors import DaoError
-from dao_tmux.views.control.terminals.frames import FRAME, Keys, Paste, Resize, Shown
-from dao_tmux.views.control.terminals.source import Ended, Screen, Size, Source, Unsent
+from dao_tmux.views.control.terminals.frames import FRAME, Entry, Keys, Paste, Resize, Shown
+from dao_tmux.views.control.terminals.source import Away, Ended, Screen, Size, Source
 from dao_tmux.views.control.terminals.target import TerminalTarget
 
-REFUSED, GONE, BUSY = 1008, 4404, 1013
+REFUSED, GONE, BUSY, AWAY = 1008, 4404, 1013, 4503
 """These codes close a socket. The page shows the reason that comes with each."""
 
 _REST_AFTER_SCREEN_S = 0.1
-_REMEMBERED_TYPISTS = 4096
 _REASON_BYTES = 123
 
 
 class _Refusal(Exception):
     """The page sent what it may not."""
-
-
-@dataclass
-class _Typist:
-    """One terminal on one page, through all its connections."""
-
-    typed: int = 0
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 def terminal_socket(
@@ -49,10 +40,7 @@ def terminal_socket(
 class _Terminals:
     def __init__(self, terminal_of: Callable[[str], TerminalTarget | None]) -> None:
         self._terminal_of = terminal_of
-        self._typists: dict[tuple[str, str], _Typist] = {}
         self._places = asyncio.Semaphore(limits.MAX_OPEN_TERMINALS)
-        # tmux 3.3 can crash if it tells of one control client's leaving while another connects.
-        self._doorway = asyncio.Lock()
 
     async def serve(self, socket: WebSocket) -> None:
         await socket.accept("dao" if "dao" in socket.scope["subprotocols"] else None)
@@ -64,6 +52,8 @@ class _Terminals:
                 await self._connect(socket)
         except Ended:
             await _close(socket, GONE, "This terminal is not running.")
+        except Away as away:
+            await _close(socket, AWAY, str(away))
         except DaoError as error:
             await _close(socket, GONE, str(error))
         except _Refusal as refusal:
@@ -75,26 +65,16 @@ class _Terminals:
         window = socket.query_params.get("window", "")
         if not (target := await asyncio.to_thread(self._terminal_of, window)):
             raise Ended
-        typist = self._typist(window, socket.query_params.get("typist", ""))
-        async with self._doorway:
-            source = await target.open()
+        typist = f"{window} {socket.query_params.get('typist') or secrets.token_hex(16)}"
+        source = await target.open()
         try:
             await _Connection(socket, source, typist if target.takes_keys else None).run()
         finally:
-            async with self._doorway:
-                await source.close()
-
-    def _typist(self, window: str, name: str) -> _Typist:
-        if not name:
-            return _Typist()
-        typist = self._typists[window, name] = self._typists.pop((window, name), _Typist())
-        if len(self._typists) > _REMEMBERED_TYPISTS:
-            del self._typists[next(iter(self._typists))]
-        return typist
+            await source.close()
 
 
 class _Connection:
-    def __init__(self, socket: WebSocket, source: Source, typist: _Typist | None) -> None:
+    def __init__(self, socket: WebSocket, source: Source, typist: str | None) -> None:
         self._socket, self._source, self._typist = socket, source, typist
         self._unshown = 0
         self._has_shown = asyncio.Event()
@@ -148,22 +128,11 @@ class _Connection:
                 )
             )
 
-    async def _type(self, frame: Keys | Paste) -> None:
-        if not (typist := self._typist):
+    async def _type(self, entry: Entry) -> None:
+        if not self._typist:
             raise _Refusal("This terminal takes no keys.")
-        async with typist.turn:
-            if frame.number > typist.typed:
-                # It is counted first: tmux runs what it was sent even if this task is cancelled.
-                before, typist.typed = typist.typed, frame.number
-                try:
-                    if isinstance(frame, Keys):
-                        await self._source.press(frame.data)
-                    else:
-                        await self._source.paste(frame.data)
-                except Unsent:
-                    typist.typed = before
-                    raise
-        await self._send(type="typed", number=frame.number)
+        await self._source.enter(self._typist, entry)
+        await self._send(type="typed", number=entry.number)
 
     async def _send(self, **frame: object) -> None:
         await _send(self._socket, text=json.dumps(frame))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
+from dao_tmux.views.control.terminals.frames import Entry
+
 
 class Size(NamedTuple):
     columns: int
@@ -26,13 +28,16 @@ class Unsent(Ended):
     """It had gone already, so none of the input reached it."""
 
 
+class Away(Exception):
+    """It cannot be reached just now. The text is for the person."""
+
+
 class Source(Protocol):
     async def read(self) -> Screen | bytes:
         """Waits for news. A screen comes first, and again in place of output left unread."""
 
-    async def press(self, keys: bytes) -> None: ...
-
-    async def paste(self, text: str) -> None: ...
+    async def enter(self, typist: str, entry: Entry) -> None:
+        """An entry that this typist has made before is not typed again."""
 
     async def resize(self, size: Size, *, in_use: bool) -> None:
         """A page that is `in_use` takes the size from other pages."""

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
+from dao_tmux.views.control.cluster_link import ClusterLink
+from dao_tmux.views.control.terminals.far_source import FarSource
 from dao_tmux.views.control.terminals.pane_source import PaneSource
+from dao_tmux.views.control.terminals.relay import Place
 from dao_tmux.views.control.terminals.source import Source
 from dao_tmux.views.control.terminals.turn_source import TurnSource
 from dao_tmux.views.following import Follower
@@ -23,6 +26,18 @@ class PaneTarget:
 
 
 @dataclass(frozen=True)
+class FarTarget:
+    """The terminal of a live agent on another machine."""
+
+    link: ClusterLink
+    place: Place
+    takes_keys: ClassVar[bool] = True
+
+    async def open(self) -> Source:
+        return await FarSource.attach(self.link, self.place)
+
+
+@dataclass(frozen=True)
 class TurnTarget:
     """What a seat's turns print, on any host."""
 
@@ -35,4 +50,4 @@ class TurnTarget:
         return TurnSource(self.follower, self.seat)
 
 
-TerminalTarget = PaneTarget | TurnTarget
+TerminalTarget = PaneTarget | FarTarget | TurnTarget

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from dao_tmux.views.control.terminals.frames import Entry
 from dao_tmux.views.control.terminals.source import Ended, Screen, Size
 from dao_tmux.views.following import Follower
 from dao_tmux.views.web.output import Output
@@ -20,10 +21,7 @@ class TurnSource:
             await asyncio.sleep(_POLL_S)
         return news
 
-    async def press(self, keys: bytes) -> None:
-        raise NotImplementedError("A turn takes no keys.")
-
-    async def paste(self, text: str) -> None:
+    async def enter(self, typist: str, entry: Entry) -> None:
         raise NotImplementedError("A turn takes no keys.")
 
     async def resize(self, size: Size, *, in_use: bool) -> None:

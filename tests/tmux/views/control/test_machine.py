@@ -3,7 +3,8 @@
 from contextlib import closing
 
 from dao_core.workspace import Workspace
-from dao_tmux.views.control.machine import Machine
+from dao_tmux.views.control.cluster_link import ClusterLink
+from dao_tmux.views.control.machines import Machines
 from dao_tmux.views.control.offers import workspace_actions
 from tests.support.project import wait_until
 
@@ -13,9 +14,9 @@ def test_each_cli_on_offer_is_looked_for_even_with_no_profile(project, monkeypat
     monkeypatch.setenv("PATH", str(project.root / "bin"))
 
     def installed():
-        with closing(Machine(workspace.dao_dir)) as machine:
-            wait_until(lambda: not machine.to_dict()["checking"])
-            return {agent["name"]: agent["installed"] for agent in machine.to_dict()["agents"]}
+        with closing(Machines(workspace, ClusterLink(workspace))) as machines:
+            wait_until(lambda: not machines.entries()[0]["checking"])
+            return {agent["name"]: agent["installed"] for agent in machines.entries()[0]["agents"]}
 
     (types,) = (f.choices for f in workspace_actions(workspace)[0].fields if f.name == "type")
     found = installed()

@@ -1,5 +1,5 @@
 // The one dialog: it asks for an action's fields, and shows what came of it.
-/** @import { Action, Done, InstalledAgent, Problem } from "./types.js" */
+/** @import { Action, Done, Machine, Problem } from "./types.js" */
 /** @import { Control } from "./fields.js" */
 import { act, onRoom } from "./connection.js";
 import { make } from "./elements.js";
@@ -14,10 +14,10 @@ const MAX_COLOURED_LINES = 5000;
 const LINE_CLASSES = { "+": "added", "-": "removed", "@": "hunk", d: "file" };
 
 const toasts = document.body.appendChild(make("div", { className: "toasts", role: "status" }));
-/** @type {InstalledAgent[]} */
-let inventory = [];
+/** @type {Machine[]} */
+let machines = [];
 onRoom((room) => {
-  inventory = room.machines[0]?.agents ?? [];
+  ({ machines } = room);
 });
 
 /**
@@ -27,7 +27,7 @@ onRoom((room) => {
  */
 export function runAction(workspace, action, subject = "") {
   const title = [action.label, subject].filter(Boolean).join(": ");
-  const controls = controlsOf(action.fields, inventory);
+  const controls = controlsOf(action.fields, machines);
   const refusal = make("p", { className: "refusal", role: "alert", tabIndex: -1 });
   const progress = make("p", { className: "muted", role: "status" });
   const submit = make("button", { className: action.isGrave ? "grave" : "primary" }, action.label);

@@ -4,6 +4,11 @@ import { runAction } from "./dialog.js";
 import { make } from "./elements.js";
 
 const coversCanvas = matchMedia("(max-width: 40rem)");
+const MACHINE_STATES = {
+  this: ["absent", "this machine"],
+  connected: ["good", "connected"],
+  away: ["warning", "away"],
+};
 
 /**
  * Fills `element` with the panel and the button that opens it.
@@ -139,19 +144,33 @@ function templateRow(workspace, { name, agent, model, effort, prompt, actions },
 }
 
 /** @param {Machine} machine */
-function machineSection({ name, checking, agents }) {
-  const installedFirst = [...agents].sort((a, b) => Number(b.installed) - Number(a.installed));
-  const rows = installedFirst.map((agent) =>
-    make(
-      "li",
-      { className: agent.installed ? "" : "missing" },
-      make("b", {}, agent.name),
-      make("small", {}, agent.installed ? (agent.version ?? "installed") : "not installed"),
-      agent.installed && make("p", { className: "prompt" }, agent.models.join(", ")),
-    ),
-  );
+function machineSection({ name, state, checking, problem, agents, actions }) {
+  const rows = agents
+    .filter(({ installed }) => installed)
+    .map((agent) =>
+      make(
+        "li",
+        {},
+        make("b", {}, agent.name),
+        make("small", {}, agent.version ?? "installed"),
+        make("p", { className: "prompt" }, agent.models.join(", ")),
+      ),
+    );
+  const missing = agents.filter(({ installed }) => !installed).map((agent) => agent.name);
+  if (missing.length) {
+    rows.push(make("li", { className: "missing" }, `${missing.join(", ")}: not installed`));
+  }
   const heading = checking ? "Agent CLIs (checking…)" : "Agent CLIs";
-  return make("section", { ariaLabel: name }, make("h2", {}, name), ...list(heading, rows, true));
+  const [tone, words] = MACHINE_STATES[state];
+  return make(
+    "section",
+    { ariaLabel: name, className: "machine" },
+    make("h2", {}, name),
+    make("span", { className: `mark ${tone}` }, words),
+    problem && state !== "away" && make("p", { className: "notice" }, problem),
+    buttons(null, `machine/${name}`, actions, name),
+    ...list(heading, rows, checking),
+  );
 }
 
 /**

@@ -12,8 +12,8 @@ export interface Field {
   required: boolean;
   /** What to show for a choice, where its value says too little. */
   labels: Record<string, string>;
-  /** It names an agent CLI, or gets its suggestions from the one that such a field names. */
-  fromInventory: "agents" | "models" | "efforts" | null;
+  /** It names a machine or an agent CLI there, or gets its suggestions from that CLI. */
+  fromInventory: "machines" | "agents" | "models" | "efforts" | null;
 }
 
 export interface Action {
@@ -67,8 +67,11 @@ export interface InstalledAgent {
 
 export interface Machine {
   name: string;
+  state: "this" | "connected" | "away";
   checking: boolean;
+  problem: string | null;
   agents: InstalledAgent[];
+  actions: Action[];
 }
 
 export interface State {
