@@ -23,10 +23,8 @@ class ClusterLink:
         with self._lock:
             if settings != self._settings or (self._connection and self._connection.is_lost):
                 self.close()
-                self._settings, self._connection = (
-                    settings,
-                    Connection(root, settings, 1) if settings else None,
-                )
+                self._settings = settings
+                self._connection = Connection(root, settings, 1) if settings else None
             if connection := self._connection:
                 connection.client  # noqa: B018 (Only one thread may make it.)
         return connection, connection.machines() if connection else {}

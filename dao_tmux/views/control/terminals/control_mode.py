@@ -34,6 +34,7 @@ class ControlClient:
         self._on_notice = on_notice
         self._end = f"dao-end-{secrets.token_hex(8)}"
         self._waiting: deque[asyncio.Future[list[Printed] | None]] = deque()
+        self._has_greeted = asyncio.Event()
         self._reading = asyncio.create_task(self._read())
 
     @classmethod
@@ -52,7 +53,10 @@ class ControlClient:
             start_new_session=True,
             limit=MAX_SCREEN_BYTES,
         )
-        return cls(process, on_notice)
+        client = cls(process, on_notice)
+        # A command that comes early can run before the attach, and fail for want of a client.
+        await client._has_greeted.wait()
+        return client
 
     def send(self, *commands: str) -> "asyncio.Future[list[Printed] | None]":
         """No output of a pane falls between the commands. The result is None if one failed."""
@@ -91,6 +95,7 @@ class ControlClient:
                     self._on_notice(line)
                     continue
                 lines, succeeded = await self._block(line.removeprefix(b"%begin"))
+                self._has_greeted.set()
                 if lines == [self._end.encode()]:
                     self._answer(None if failed else printed)
                     printed, failed = [], False
@@ -100,6 +105,7 @@ class ControlClient:
         except Ended:
             self._on_notice(b"%exit")
         finally:
+            self._has_greeted.set()
             while self._waiting:
                 self._answer(None)
 

@@ -124,6 +124,13 @@ def test_a_key_for_a_tmux_client_that_has_left_is_typed_when_sent_again(terminal
     assert terminals.typed(b"kept") == b"kept"
 
 
+def test_a_pane_opens_every_time_though_the_last_page_is_still_leaving(terminals):
+    terminals.start(RECORDER)
+    for _ in range(40):
+        terminals.open().until(b"ready").socket.close()
+    assert terminals.open().until(b"ready").screens == 1
+
+
 def test_each_connection_in_the_middle_of_output_has_every_line_once(terminals):
     terminals.start('i=0; while :; do i=$((i+1)); echo "<$i>"; sleep 0.01; done')
     for _ in range(4):
