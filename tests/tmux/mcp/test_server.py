@@ -107,3 +107,17 @@ def test_a_proposal_whose_number_another_has_is_reached_by_name(project, call):
     twin = call("dao_list")["proposals"][0]
     assert twin["name"] in call.refusal("dao_show", id=2)
     assert call("dao_status", id=twin["name"])["title"] == twin["title"]
+
+
+@pytest.mark.slow
+def test_a_seat_is_asked_on_the_cluster_where_it_sat(project, call):
+    pytest.importorskip("distributed")
+    seat = {"command": votes("for")}
+    project.configure(seats={"a": seat}, host="cluster", deliberation=SETTINGS)
+    call("dao_deliberate", title="Cache the index")
+    assert call("dao_status", id=1, wait_seconds=150)["status"] == "approved"
+    assert call("dao_ask", id=1, seat="a", question="Why?")["answer"]
+
+    needy = seat | {"resources": {"GPU": 1}}
+    project.configure(seats={"a": needy}, host="cluster", deliberation=SETTINGS)
+    assert "GPU" in call.refusal("dao_ask", id=1, seat="a", question="And why?")
