@@ -6,6 +6,8 @@ MIB = 1024 * KIB
 MAX_PROPOSAL_BYTES = 8 * MIB
 MAX_CONFIG_BYTES = 8 * MIB
 MAX_OUTPUT_BYTES = 8 * MIB
+KEPT_TAIL_BYTES = 4 * KIB
+"""The end of a remote turn's output that is kept in case its worker dies."""
 KEPT_STDERR_BYTES = 1 * MIB
 MAX_STDERR_BYTES = 256 * MIB
 MAX_LISTED_PROBLEMS = 20

@@ -166,6 +166,9 @@ class ClusterConfig(Settings):
     work_dir: Text | None = _key(
         None, "The folder in which seats run on a worker. Without it, where the worker started"
     )
+    comeback_ms: Milliseconds = _key(
+        20_000, "How long a turn waits for a worker that is away, before it runs on another"
+    )
     tls: TlsConfig = Field(default_factory=TlsConfig)
 
 

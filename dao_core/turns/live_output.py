@@ -1,11 +1,13 @@
 """Follows what one attempt prints: from its turn's folder while it runs, then from the record."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
 from dao_core.text import decode, plain
+from dao_core.turns.requests import REMOTE, OutputRequests
 from dao_core.turns.transcripts import FORMATS, TEXT, progress
 from dao_core.workspace import Workspace
 
@@ -39,6 +41,7 @@ class TurnStream:
         self.complete = ended
         if ended:
             return self._rest_of_record()
+        self.ask()
         raw = self._rest_of_live()
         _, newline, partial = raw.rpartition(b"\n")
         self._offset += len(raw)
@@ -46,6 +49,12 @@ class TurnStream:
         self._column = len(partial) + (0 if newline else self._column)
         self._anchor = (self._anchor + raw[-_ANCHOR_BYTES:])[-_ANCHOR_BYTES:]
         return raw
+
+    def ask(self) -> bool:
+        """Has what is new copied here, if the turn runs on another machine. Says if it does."""
+        if is_remote := os.path.exists(self._live.with_name(REMOTE)) and self._is_ours():
+            OutputRequests(self._workspace).make(self._key)
+        return is_remote
 
     def _rest_of_live(self) -> bytes:
         # The seat's next attempt reuses the folder, and removes the key before all else.

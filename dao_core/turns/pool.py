@@ -1,5 +1,7 @@
 """Gives turns their slots on a host. Several runs can share one pool."""
 
+import heapq
+import itertools
 import math
 import threading
 import time
@@ -63,7 +65,9 @@ class Pool:
         self._slots = slots
         self._has_started = False
         self._waiting: deque[Job] = deque()
-        self._delayed: list[tuple[float, Job]] = []
+        self._delayed: list[tuple[float, int, Job]] = []
+        """A heap, by when each is due. The number keeps jobs from being compared."""
+        self._numbers = itertools.count()
         self._running: dict[str, tuple[Job, float]] = {}
 
     def __enter__(self) -> None:
@@ -89,7 +93,7 @@ class Pool:
         """
         self._fill()
         if self._running:
-            self._finish(self.host.wait_any(set(self._running), _STOP_CHECK_S))
+            self._finish(self.host.wait_any(self._running.keys(), _STOP_CHECK_S))
             if not self._has_started:
                 self._has_started = True
                 meanwhile()
@@ -97,9 +101,8 @@ class Pool:
             time.sleep(_STOP_CHECK_S)
 
     def _fill(self) -> None:
-        now = time.monotonic()
-        self._waiting += [job for due, job in self._delayed if due <= now]
-        self._delayed = [(due, job) for due, job in self._delayed if due > now]
+        while self._delayed and self._delayed[0][0] <= time.monotonic():
+            self._waiting.append(heapq.heappop(self._delayed)[-1])
         specs = []
         while self._waiting and len(self._running) < self._slots:
             job = self._waiting.popleft()
@@ -120,7 +123,8 @@ class Pool:
             if outcome.duration_ms is None:
                 outcome = replace(outcome, duration_ms=round((time.monotonic() - began) * 1000))
             if (delay_s := job.finish(outcome)) is not None:
-                self._delayed.append((time.monotonic() + delay_s, job))
+                due = time.monotonic() + delay_s
+                heapq.heappush(self._delayed, (due, next(self._numbers), job))
         return len(self._running) < before
 
     def _wind_down(self) -> None:
@@ -132,5 +136,5 @@ class Pool:
         # Together, because each agent is given a moment to exit by itself.
         with ThreadPoolExecutor(max_workers=32) as threads:
             list(threads.map(self.host.cancel, list(self._running)))
-        while self._running and self._finish(self.host.wait_any(set(self._running), 0)):
+        while self._running and self._finish(self.host.wait_any(self._running.keys(), 0)):
             pass

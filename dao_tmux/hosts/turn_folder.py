@@ -10,6 +10,7 @@ from typing import cast, get_args
 
 from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES, MAX_STDERR_BYTES, MIB
 from dao_core.turns.host import Changes, Failure, Outcome
+from dao_core.turns.requests import REMOTE
 from dao_core.workspace import write_whole
 
 # `key` goes first and comes back last: without it, nothing here is taken for any turn's.
@@ -23,6 +24,7 @@ _FILES = (
     "looked",
     "unstarted",
     "sandboxed",
+    REMOTE,
     "launch",
     "prompt.md",  # Written over in place, it would be flushed to disk at once by ext4.
     "output.md",
@@ -63,23 +65,26 @@ class TurnFolder:
     def reset(self, key: str, prompt: str) -> None:
         """Begin the local copy of a remote turn. `extend` adds to it, and `settle` ends it."""
         self._purge(prompt)
-        for name in ("output.md", "stderr.log"):
+        for name in ("output.md", "stderr.log", REMOTE):
             (self.path / name).touch()
         (self.path / "key").write_text(key)
 
-    def extend(self, name: str, offset: int, content: bytes) -> None:
-        if name in ("output.md", "stderr.log") and self._size(name) == offset:
+    def extend(self, name: str, content: bytes) -> None:
+        if name in ("output.md", "stderr.log"):
             with (self.path / name).open("ab") as stream:
                 stream.write(content)
 
+    def copied_output(self) -> bytes:
+        return self._keep("output.md", 0, MAX_OUTPUT_BYTES)
+
     def settle(self, outcome: Outcome) -> Outcome:
-        """A turn whose worker died has no output but what had come through."""
+        """A turn that was stopped out of reach has no output but what had come through."""
         self.keep_work(outcome)
-        copied = self._keep("output.md", 0, MAX_OUTPUT_BYTES)
+        copied = self.copied_output()
         if outcome.failure and not outcome.output:
             outcome = replace(outcome, output=copied)
         if outcome.output.startswith(copied):
-            self.extend("output.md", len(copied), outcome.output[len(copied) :])
+            self.extend("output.md", outcome.output[len(copied) :])
         else:  # The worker hid a key in it, or the agent wrote over it.
             (self.path / "output.md").write_bytes(outcome.output)
         if outcome.stderr:

@@ -1,6 +1,7 @@
-"""Keeps the view of one run up to date as its log grows. It writes nothing."""
+"""Keeps the view of one run up to date as its log grows. It changes no record."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from dao_core.reply.messages import strip_messages
 from dao_core.text import decode
 from dao_core.turns.live_output import Stream, TurnStream, file_within
 from dao_core.turns.redaction import redactor
+from dao_core.turns.requests import OutputRequests
 from dao_core.turns.transcripts import read_transcript
 from dao_core.view.blocks import Answer, Message, Messages, TurnView
 from dao_core.view.model import Seat, View, ViewRequest
@@ -113,6 +115,13 @@ class Follower:
         recorded = self.journal.path(f"{turn.folder}/{name}")
         live = turn.live_folder / name if turn.live_folder else recorded
         return TurnStream(self.journal.workspace, live, turn.key, recorded)
+
+    def catch_up(self, turns: Iterable[TurnView]) -> None:
+        """For a view that looks only once: waits for the output of turns on other machines."""
+        if self.journal.is_claimed():
+            running = (turn for turn in turns if turn.ending is None)
+            asked = [turn.key for turn in running if self.stream(turn, "output.md").ask()]
+            OutputRequests(self.journal.workspace).wait_for(asked)
 
     def screen(self, seat: Seat) -> str:
         """The seat's own terminal, or its last reply once the terminal has gone."""

@@ -1,9 +1,11 @@
 """Which workers can run a turn. Among those, Dask chooses."""
 
 import json
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
+from dao_core.model import digest
 from dao_core.turns.host import ProofSpec, TurnSpec
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import Connection
@@ -26,10 +28,12 @@ class Placement:
         self._order = order
         self._fit: dict[str, list[str]] = {}
         self.workers: dict[str, worker_side.Fitness] = {}
-        """The workers that have answered, by address."""
+        """The workers that have answered, by name."""
         self.present: dict[str, bool] = {}
         """Every worker, and whether it has been heard from lately."""
-        self._restarting: set[str] = set()
+        self._samples: dict[str, TurnSpec] = {}
+        """For each kind of needs that some worker has met, a turn that has them."""
+        self._unmet_since: dict[str, float] = {}
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
         self.call_the_roll()
@@ -39,7 +43,7 @@ class Placement:
         problems = []
         for setting, spec in specs.items():
             # A check that can start nowhere is an absent seat, as on any host.
-            if not self._fit[_needs(spec)] and not spec.is_check:
+            if not self._fit[needs_of(spec)] and not spec.is_check:
                 why = f"{setting}: no worker can import dao. Install it there, as here."
                 if said := min(self.workers.values(), key=lambda w: w.name, default=None):
                     why = f"On {said.name}: {' '.join(said.problems[setting])}"
@@ -56,28 +60,46 @@ class Placement:
         return f"No worker can run a proof. {why}"
 
     def fit_for(self, spec: TurnSpec) -> list[str]:
-        if _needs(spec) not in self._fit:
+        if needs_of(spec) not in self._fit:
             self._survey({spec.label: spec})
-        return self._fit[_needs(spec)]
+        return self._fit[needs_of(spec)]
 
-    def may_come_back(self, spec: TurnSpec) -> bool:
-        """Whether a worker that might run it is only restarting, or silent."""
-        return _needs(spec) in self._restarting or not all(self.present.values())
+    def all_fit(self) -> dict[str, list[str]]:
+        """The workers for each kind of needs that any can meet."""
+        samples = list(self._samples.items())
+        return {needs: fit for needs, spec in samples if (fit := self.fit_for(spec))}
 
-    def holders(self, specs: Sequence[TurnSpec]) -> dict[str, list[str]]:
-        """For each turn that was begun on a worker, the workers that share that disk."""
+    def is_awaited(self, spec: TurnSpec, comeback_s: float) -> bool:
+        """Whether a turn that no worker can run now should wait for one that is away."""
+        away_s = time.monotonic() - self._unmet_since.get(needs_of(spec), 0)
+        if needs_of(spec) in self._samples:
+            return away_s < comeback_s + spec.timeout_ms / 1000
+        return away_s < comeback_s and not all(self.present.values())
+
+    def heard(self) -> set[str]:
+        return {at for at, is_heard in self.present.items() if is_heard}
+
+    def holders(
+        self, specs: Sequence[TurnSpec], workers: Collection[str]
+    ) -> tuple[set[str], dict[str, list[str]]]:
+        """Which of these workers answered, and those whose disk has each turn's files."""
+        if not specs:
+            return set(), {}
         asked = [replace(spec, prompt="") for spec in specs]
-        answers = self._connection.on_workers(worker_side.held, self._order, asked) if asked else {}
+        answers = self._connection.on_workers(worker_side.held, self._order, asked, only=workers)
         holders: dict[str, list[str]] = {}
         for address, keys in answers.items():
             for key in keys if isinstance(keys, list) else ():
                 holders.setdefault(key, []).append(address)
-        return holders
+        return {at for at, keys in answers.items() if not isinstance(keys, OSError)}, holders
 
     def call_the_roll(self) -> None:
+        self.take_roll(self._connection.on_scheduler(scheduler_side.dao_roll))
+
+    def take_roll(self, present: dict[str, bool]) -> None:
         """If workers came or went, each is asked again what it can run."""
-        was, self.present = self.present, self._connection.on_scheduler(scheduler_side.dao_roll)
-        if was != self.present:
+        was, self.present = self.present, present
+        if was != present:
             self._fit.clear()
 
     def _survey(self, specs: Mapping[str, TurnSpec]) -> dict[str, object]:
@@ -85,18 +107,22 @@ class Placement:
             setting: replace(spec, prompt="", is_check=False) for setting, spec in specs.items()
         }
         answers = self._connection.on_workers(worker_side.survey, self._order, asked)
-        self.workers = {
-            at: said for at, said in answers.items() if isinstance(said, worker_side.Fitness)
-        }
+        heard = {at: said for at, said in answers.items() if isinstance(said, worker_side.Fitness)}
+        self.workers = {said.name: said for said in heard.values()}
         for setting, spec in specs.items():
-            fit = [at for at, said in self.workers.items() if not said.problems[setting]]
-            self._fit[_needs(spec)] = fit
-            if any(self.workers[at].restarts for at in fit):
-                self._restarting.add(_needs(spec))
+            needs = needs_of(spec)
+            self._fit[needs] = [at for at, said in heard.items() if not said.problems[setting]]
+            if self._fit[needs]:
+                self._samples[needs] = asked[setting]
+                self._unmet_since.pop(needs, None)
+            else:
+                self._unmet_since.setdefault(needs, time.monotonic())
         return answers
 
 
-def _needs(spec: TurnSpec) -> str:
+def needs_of(spec: TurnSpec) -> str:
+    """Turns that give the same word here can run on the same workers."""
     program = spec.argv[0] if spec.argv else spec.shell
     kind = [bool(spec.checkout), bool(spec.proof)]
-    return json.dumps([program, spec.env.get("PATH"), spec.sandbox, dict(spec.resources), *kind])
+    needs = [program, spec.env.get("PATH"), spec.sandbox, dict(spec.resources), *kind]
+    return digest(json.dumps(needs))[:16]

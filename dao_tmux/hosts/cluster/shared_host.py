@@ -1,6 +1,7 @@
 """Lets a worker's task threads share one local host, which starts and harvests turns in batches."""
 
 import threading
+from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -21,27 +22,25 @@ class SharedHost:
         self._cancelled: set[str] = set()
         self._is_working = False
 
-    def run(self, spec: TurnSpec) -> Outcome:
+    def submit(self, spec: TurnSpec) -> Future[Outcome]:
         """A killed coordinator's task may be waiting for the same turn. Both get its outcome."""
         with self._lock:
             _, outcome = self._turns.setdefault(spec.key, (spec, Future()))
             if not self._is_working:
                 self._is_working = True
                 threading.Thread(target=self._work, daemon=True).start()
-        return outcome.result()
+        return outcome
 
-    def running(self) -> list[TurnSpec]:
+    def running(self, keys: Iterable[str]) -> list[TurnSpec]:
         """Leaves out turns that are yet to start: their folders hold an earlier turn's files."""
         with self._lock:
-            return [self._turns[key][0] for key in self._started]
+            return [self._turns[key][0] for key in keys if key in self._started]
 
-    def cancel(self, key: str) -> bool:
-        """Whether a task is waiting for the turn here."""
+    def cancel(self, key: str) -> None:
         with self._lock:
-            if is_ours := key in self._turns:
+            if key in self._turns:
                 self._cancelled.add(key)
         self.host.cancel(key)
-        return is_ours
 
     def _work(self) -> None:
         while True:

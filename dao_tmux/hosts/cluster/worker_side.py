@@ -3,11 +3,14 @@
 import asyncio
 import json
 import os
+import pickle
 import shutil
 import socket
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +18,16 @@ import dao_core
 from dao_core.council.rules.answer import Form
 from dao_core.council.rules.judging import judge
 from dao_core.errors import DaoError, Interrupted
-from dao_core.limits import KEPT_STDERR_BYTES, MAX_OUTPUT_BYTES
+from dao_core.limits import MAX_OUTPUT_BYTES
 from dao_core.model import digest
 from dao_core.settings.schema import TmuxConfig
 from dao_core.turns.host import Outcome, TurnSpec
 from dao_core.turns.redaction import redactor
 from dao_core.version import __version__
 from dao_core.workspace import Workspace
+from dao_tmux.hosts.cluster import scheduler_side
 from dao_tmux.hosts.cluster.polling import unlogged
+from dao_tmux.hosts.cluster.printed import STREAMED, Chunk, chunk_of, tail_of
 from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, Depot, go_on_unless
 from dao_tmux.hosts.cluster.returning import noted, with_changes
 from dao_tmux.hosts.cluster.shared_host import SharedHost
@@ -36,12 +41,9 @@ from dao_tmux.system.checkout import read_checkout
 PACKAGE = "{{dao_core}}"
 """Stands for the folder of our data files, which differs from machine to machine."""
 PACKAGE_HERE = str(Path(dao_core.__file__).parent)
-CLAIMS = "dao-turns"
-"""In the scheduler's metadata: the address and name of the worker that began each turn."""
-_STREAMED = {"output.md": MAX_OUTPUT_BYTES, "stderr.log": KEPT_STDERR_BYTES}
-
-Chunk = tuple[str, str, int, bytes]
-"""A turn's key, one of its files, an offset, and what is there."""
+_TAIL_PAUSES_S = (1, 4, 15)
+_TAIL_PAUSE_S = 30
+"""After those first pauses, how often the end of a turn's output is left with the scheduler."""
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,6 @@ class Fitness:
     commit: str | None
     problems: dict[str, list[str]]
     """The answer for each spec that was asked about."""
-    restarts: bool = False
-    """Whether a Dask nanny starts the worker again when it dies."""
 
 
 _crews: dict[tuple[str, Path, str, str], SharedHost] = {}
@@ -111,16 +111,17 @@ def origin_of(root: Path) -> str:
     return digest(socket.gethostname(), root)[:12]
 
 
-def run_turn(task: Task) -> Outcome:
-    """The Dask task. It holds one of the worker's threads for as long as the agent runs."""
+def run_turn(task: Task) -> Outcome | None:
+    """The Dask task. It holds one of the worker's threads for as long as the agent runs.
+
+    It gives None if the task was begun before, or has been taken back.
+    """
     from distributed import get_worker
 
     order, spec, worker = task.order, task.spec, get_worker()
-    address, name = _claim(worker, [CLAIMS, order.session, spec.key])
-    if address != worker.address:
-        # Dask runs a dead worker's tasks again in silence. That must be a new attempt.
-        return died(spec.key, name)
-    state = worker.state.tasks[worker.get_current_task()]
+    name, state = str(worker.name), worker.state.tasks[worker.get_current_task()]
+    if not _on_scheduler(worker, scheduler_side.dao_claim, state.key, worker.address, name):
+        return None
 
     def stopped() -> bool:
         """Dask cancels the tasks of a coordinator that is gone, but lets their threads run."""
@@ -137,10 +138,27 @@ def run_turn(task: Task) -> Outcome:
     if not (turns_dir / ".gitignore").exists():
         turns_dir.mkdir(parents=True, exist_ok=True)
         (turns_dir / ".gitignore").write_text("*\n")
-    outcome = with_changes(order.root, here, order.crew.run(here))
+    submitted = order.crew.submit(here)
+    if spec.key in _cancelled.get(order.session, ()):  # That came just before the crew knew it.
+        order.crew.cancel(spec.key)
+    outcome = _awaited(submitted, order, here, worker)
+    if state.state == "cancelled":  # The task that adopts the turn may be at its checkout now.
+        return None
+    outcome = with_changes(order.root, here, outcome)
     cautions = [outcome.caution, *(f"On worker {name}: {warning}" for warning in warnings)]
     outcome = replace(outcome, caution=" ".join(filter(None, cautions)) or None)
     return _for_the_coordinator(outcome, spec, name)
+
+
+def _awaited(outcome: Future[Outcome], order: Order, spec: TurnSpec, worker: Any) -> Outcome:
+    """Meanwhile the scheduler is sent the end of the output, which then outlives this worker."""
+    sent, pauses = (0, b""), chain(_TAIL_PAUSES_S, repeat(_TAIL_PAUSE_S))
+    while not wait([outcome], next(pauses)).done:
+        if order.crew.running([spec.key]) and (tail := tail_of(order.root, spec)) != sent:
+            with suppress(Exception):  # The turn goes on without a scheduler.
+                _on_scheduler(worker, scheduler_side.dao_keep_tail, worker.get_current_task(), tail)
+                sent = tail
+    return outcome.result()
 
 
 def _made_ready(task: Task, worker: Any, stopped: Callable[[], bool]) -> tuple[TurnSpec, list[str]]:
@@ -186,22 +204,13 @@ def _for_the_coordinator(outcome: Outcome, spec: TurnSpec, worker: str) -> Outco
     return replace(outcome, stderr=stderr, worker=worker)
 
 
-def died(key: str, worker: str | None) -> Outcome:
-    detail = "its worker died, or left the cluster"
-    return Outcome(key, b"", b"", None, "lost", detail, worker=worker, worker_died=True)
-
-
-def _claim(worker: Any, keys: list[str]) -> list[str]:
+def _on_scheduler(worker: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    """As `Client.run_on_scheduler`, over the link that the worker has already."""
     from distributed.utils import sync
 
-    async def claim() -> Any:
-        first = await worker.scheduler.get_metadata(keys=keys, default=None)
-        if first is None:
-            first = [worker.address, str(worker.name)]
-            await worker.scheduler.set_metadata(keys=keys, value=first)
-        return first
-
-    return list(sync(worker.loop, claim))
+    call = {"function": pickle.dumps(function), "args": pickle.dumps(arguments)}
+    answer = sync(worker.loop, worker.scheduler.run_function, callback_timeout=60, **call)
+    return answer["result"]
 
 
 # What follows is called with `Client.run`, on the worker's event loop, which must not be blocked.
@@ -231,7 +240,7 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
         with suppress(DaoError):
             checkout = read_checkout(order.root, None)
         commit = checkout.commit if checkout else None
-        return Fitness(name, commit, problems, restarts=bool(dask_worker.nanny))
+        return Fitness(name, commit, problems)
 
     return await asyncio.to_thread(look)
 
@@ -260,25 +269,24 @@ def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:
 
 
 @unlogged
-def dao_drain(order: Order, sizes: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
-    """What each turn's files hold beyond the `sizes` of the coordinator's copies."""
-    chunks, root = [], order.root
-    for spec in order.crew.running():
-        for name, limit in _STREAMED.items():
-            offset = sizes.get(spec.key, {}).get(name, 0)
-            path = os.path.join(root, spec.output_dir, name)
-            with suppress(OSError):
-                if offset < min(os.path.getsize(path), limit):
-                    with open(path, "rb") as stream:
-                        stream.seek(offset)
-                        chunks.append((spec.key, name, offset, stream.read(limit - offset)))
-    return chunks
+async def dao_drain(order: Order, copied: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
+    """What the files of these turns hold beyond what the coordinator has copied."""
+
+    def read() -> list[Chunk]:
+        root = order.root
+        chunks = (
+            chunk_of(root, spec, name, copied[spec.key].get(name, 0))
+            for spec in order.crew.running(copied)
+            for name in STREAMED
+        )
+        return list(filter(None, chunks))
+
+    return await asyncio.to_thread(read)
 
 
-async def cancel(order: Order, key: str) -> bool:
-    """Whether a task is waiting for the turn here."""
-    _cancelled.setdefault(order.session, set()).add(key)
-    return await asyncio.to_thread(order.crew.cancel, key)
+async def cancel(order: Order, keys: Sequence[str]) -> None:
+    _cancelled.setdefault(order.session, set()).update(keys)
+    await asyncio.gather(*(asyncio.to_thread(order.crew.cancel, key) for key in keys))
 
 
 async def salvage(order: Order, spec: TurnSpec, dask_worker: Any) -> Outcome | None:

@@ -37,9 +37,10 @@ def logs(
     while True:
         view = follower.view
         wanted = _seat_named(view, seat)
-        for turn in view.turns:
-            if wanted not in (None, turn.seat) or round not in (None, turn.round):
-                continue
+        turns = [t for t in view.turns if wanted in (None, t.seat) and round in (None, t.round)]
+        if not (follow or prompts):
+            follower.catch_up(turns)
+        for turn in turns:
             if turn.folder not in begun:
                 begun[turn.folder] = Printed(follower, turn)
                 prompt = _ended_line(plain(follower.prompt(turn) or "")) if prompts else ""

@@ -24,11 +24,11 @@ class Cluster:
         self.processes = {}
         self.address = None
 
-    def start(self, workers, tls=()):
+    def start(self, workers, tls=(), port=0):
         """`workers` maps each name to its further flags."""
         file = self.folder / "scheduler.json"
         file.unlink(missing_ok=True)
-        self._spawn("scheduler", "scheduler", "--port", "0", "--scheduler-file", file, *tls)
+        self._spawn("scheduler", "scheduler", "--port", port, "--scheduler-file", file, *tls)
         self.join({name: ("--no-nanny", *flags, *tls) for name, flags in workers.items()})
         self.address = json.loads(file.read_text())["address"]
         return self

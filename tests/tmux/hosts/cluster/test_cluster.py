@@ -8,7 +8,10 @@ from distributed import Client, Security
 
 from dao_core import verify
 from dao_core.settings.schema import ClusterConfig
+from dao_core.turns.requests import OutputRequests
+from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.turn_folder import TurnFolder
 from tests.support.forges.stand_in import Server
 from tests.support.project import votes, wait_until
 
@@ -20,8 +23,8 @@ WAITS = (
 )
 
 
-def on(cluster):
-    return {"host": "cluster", "cluster": {"address": cluster.address}}
+def on(cluster, **settings):
+    return {"host": "cluster", "cluster": {"address": cluster.address, **settings}}
 
 
 def turns(result):
@@ -29,8 +32,26 @@ def turns(result):
 
 
 def streamed(project, *seats):
-    files = [project.root / f".dao/tmux/1/{seat}/output.md" for seat in seats]
-    wait_until(lambda: all(file.exists() and "thinking" in file.read_text() for file in files), 90)
+    """Asks for their output, as a viewer does, until it is here."""
+
+    def is_here(seat):
+        folder = TurnFolder(project.root / ".dao/tmux/1" / seat)
+        OutputRequests(Workspace(project.root)).make(folder.key() or "")
+        return b"thinking" in folder.copied_output()
+
+    wait_until(lambda: all(map(is_here, seats)), 90)
+
+
+def claims(cluster):
+    """The end of each running turn's output, as the scheduler has it."""
+
+    def look(dask_scheduler):
+        metadata = [task.metadata or {} for task in dask_scheduler.tasks.values()]
+        assert not dask_scheduler.task_metadata
+        return [claim.tail[1] for each in metadata for claim in each.values()]
+
+    with Client(cluster.address, set_as_default=False) as client:
+        return client.run_on_scheduler(look)
 
 
 def calls(*machines):
@@ -75,12 +96,13 @@ def test_a_worker_killed_in_a_round_has_its_turns_run_elsewhere_and_counted_once
     cluster.start(TWO)
     one, two = cluster.machines["one"], cluster.machines["two"]
     seats = {seat: {"command": WAITS} for seat in "abcdef"}
-    seats["gpu"] = {"command": WAITS, "resources": {"GPU": 1}, "timeoutMs": 20_000}
-    project.configure(seats=seats, deliberation={"rounds": 1}, **on(cluster))
+    seats["gpu"] = {"command": WAITS, "resources": {"GPU": 1}, "timeoutMs": 6000}
+    project.configure(seats=seats, deliberation={"rounds": 1}, **on(cluster, comebackMs=1))
     coordinator = project.spawn("deliberate", "A proposal", "--json")
     wait_until(lambda: len(calls(one)) >= 2 and calls(two), 90)
     victim = next(call[0] for call in calls(one) if not call.startswith("gpu"))
-    streamed(project, victim)
+    wait_until(lambda: claims(cluster) == [b"thinking\n"] * len(calls(one, two)), 90)
+    assert project.read(f".dao/tmux/1/{victim}/output.md") == ""  # Nobody watches.
     assert f"swarm-dao-p1-{victim}" in one.sessions()
 
     cluster.kill("one")
@@ -120,6 +142,7 @@ def test_ctrl_c_ends_remote_turns_and_a_killed_coordinators_are_adopted_or_cance
     coordinator = begin()
     coordinator.kill()
     coordinator.wait()
+    wait_until(lambda: not claims(cluster))
     one.write("go", "")
     assert turns(project.deliberate(status=0))["slow"]["attempts"] == 2
     assert calls(one) == ["slow-1", "slow-2"]
@@ -168,7 +191,7 @@ def test_a_nannys_new_worker_is_waited_for_and_a_newcomer_takes_queued_turns(pro
     wait_until(lambda: calls(one), 90)
 
     cluster.nursed("one").kill()
-    wait_until(lambda: len(calls(one)) == 2, 90)
+    wait_until(lambda: one.read("log").count("Registered to") == 2, 90)
     cluster.join({"two": ()})
     two = cluster.machines["two"]
     wait_until(lambda: calls(two), 90)
@@ -176,8 +199,76 @@ def test_a_nannys_new_worker_is_waited_for_and_a_newcomer_takes_queued_turns(pro
         machine.write("go", "")
 
     ended = turns(json.loads(coordinator.communicate()[0])).values()
-    assert sorted((t["worker"], t["vote"]) for t in ended) == [("one", "for"), ("two", "for")]
+    assert [(t["vote"], t["attempts"]) for t in ended] == [("for", 1)] * 2
+    assert calls(one, two) == ["a-1", "b-1"]
     assert "drain" not in one.read("log")
+
+
+def test_output_comes_when_asked_for_and_a_machine_that_is_back_has_its_reply_adopted(
+    project, cluster
+):
+    one = cluster.start({"one": ()}).machines["one"]
+    halves = "printf 'key token-o'; until [ -e more ]; do sleep 0.05; done; echo f-one"
+    project.configure(seats={"a": f"{halves}; {WAITS}"}, **on(cluster, comebackMs=1))
+    coordinator = project.spawn("deliberate", "A proposal", "--json")
+    wait_until(lambda: claims(cluster) == [b"key "], 90)
+    assert project.read(".dao/tmux/1/a/output.md") == ""
+    assert project.dao("logs", "1", status=0).stdout.endswith("\nkey \n")
+    one.write("more", "")
+    follower = project.spawn("logs", "1", "-f")
+    wait_until(lambda: project.read(".dao/tmux/1/a/output.md") == "key [hidden]\nthinking\n", 90)
+    follower.kill()
+    follower.communicate()
+    wait_until(lambda: not OutputRequests(Workspace(project.root)).open())
+
+    cluster.kill("one")
+    one.write("go", "")
+    cluster.join({"one": ("--no-nanny",)})
+
+    turn = turns(json.loads(coordinator.communicate()[0]))["a"]
+    assert (turn["vote"], turn["attempts"], calls(one)) == ("for", 1, ["a-1"])
+
+
+@pytest.mark.slow
+def test_a_frozen_workers_turns_run_elsewhere_or_wait_and_its_thaw_adds_no_vote(project, cluster):
+    one, two = (cluster.start(TWO).machines[name] for name in TWO)
+    seats = {seat: {"command": WAITS} for seat in "abcde"}
+    seats["gpu"] = {"command": WAITS, "resources": {"GPU": 1}}
+    project.configure(seats=seats, deliberation={"rounds": 1}, **on(cluster))
+    coordinator = project.spawn("deliberate", "A proposal", "--json")
+    wait_until(lambda: len(calls(one, two)) == 6, 90)
+    moved = {call[0] for call in calls(one) if call != "gpu-1"}
+
+    cluster.processes["one"].send_signal(signal.SIGSTOP)
+    for machine in (one, two):
+        machine.write("go", "")
+    wait_until(lambda: len(project.events(type="turn.ended")) == 5 + len(moved), 90)
+    cluster.processes["one"].send_signal(signal.SIGCONT)
+
+    result = json.loads(coordinator.communicate()[0])
+    assert moved and {seat for seat, t in turns(result).items() if t["attempts"] == 2} == moved
+    assert (result["tally"]["weightedFor"], turns(result)["gpu"]["worker"]) == (6, "one")
+    assert sum(bool(e["data"].get("vote")) for e in project.events(type="turn.ended")) == 6
+    assert verify(work_dir=project.root)[0].ok
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_restarts_at_its_address_has_no_turn_cancelled(project, cluster):
+    one = cluster.start({"one": ()}).machines["one"]
+    project.configure(seats={"slow": WAITS}, **on(cluster))
+    coordinator = project.spawn("deliberate", "A proposal")
+    wait_until(lambda: calls(one), 90)
+
+    coordinator.send_signal(signal.SIGSTOP)  # So that its client finds the new one at once.
+    for name in ("scheduler", "one"):
+        cluster.kill(name)
+    cluster.start({"one": ()}, port=cluster.address.rpartition(":")[2])
+    coordinator.send_signal(signal.SIGCONT)
+
+    assert (coordinator.wait(), project.events(type="turn.ended")) == (4, [])
+    one.write("go", "")
+    assert turns(project.deliberate(status=0))["slow"]["vote"] == "for"
+    assert calls(one) == ["slow-1"]
 
 
 @pytest.mark.slow
@@ -213,7 +304,9 @@ def test_a_malformed_address_is_wrong_usage(project, address):
 
 def test_a_dead_workers_orphan_ends_by_its_own_deadline(project, cluster):
     one = cluster.start({"one": ()}).machines["one"]
-    project.configure(seats={"slow": {"command": WAITS, "timeoutMs": 4000}}, **on(cluster))
+    project.configure(
+        seats={"slow": {"command": WAITS, "timeoutMs": 4000}}, **on(cluster, comebackMs=1)
+    )
     coordinator = project.spawn("deliberate", "A proposal")
     wait_until(lambda: calls(one), 90)
     cluster.kill("one")

@@ -1,0 +1,69 @@
+"""Copies here what a turn prints, when a viewer asks for it, from the worker that has the turn."""
+
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from dao_core.errors import DaoError
+from dao_core.turns.requests import OutputRequests
+from dao_core.workspace import Workspace
+from dao_tmux.hosts.cluster import scheduler_side, worker_side
+from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
+
+_LOOK_S = 0.15
+_PATIENCE_S = 3
+"""A worker that has just fallen silent holds up the others' output for so long."""
+
+
+class LiveCopy:
+    def __init__(
+        self,
+        root: Path,
+        connection: Connection,
+        order: worker_side.Order,
+        turns: Mapping[str, RemoteTurn],
+    ) -> None:
+        self._connection, self._order, self._turns = connection, order, turns
+        self.requests = OutputRequests(Workspace(root))
+        self.files = threading.Lock()
+        """Held by whoever writes a turn's files."""
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        if not (self._thread and self._thread.is_alive()):
+            self._thread = threading.Thread(target=self._work, daemon=True)
+            self._thread.start()
+
+    def _work(self) -> None:
+        while self._connection.is_open and not self._connection.is_lost:
+            with suppress(DaoError, OSError):  # The whole output still comes with the outcome.
+                self._answer_requests()
+            time.sleep(_LOOK_S)
+
+    def _answer_requests(self) -> None:
+        wanted = [turn for key in self.requests.open() if (turn := self._turns.get(key))]
+        self._locate(wanted)
+        sizes: dict[str, dict[str, dict[str, int]]] = {}
+        for turn in wanted:
+            if address := turn.address:
+                sizes.setdefault(address, {})[turn.spec.key] = turn.copied
+        calls = {address: (self._order, each) for address, each in sizes.items()}
+        answers = self._connection.on_each(worker_side.dao_drain, calls, patience_s=_PATIENCE_S)
+        with self.files:
+            for chunk in (chunk for chunks in answers.values() for chunk in chunks):
+                if owner := self._turns.get(chunk.key):
+                    owner.folder.extend(chunk.name, chunk.content)
+                    owner.copied[chunk.name] = chunk.end
+        for turn in wanted:
+            self.requests.close(turn.spec.key)
+
+    def _locate(self, turns: list[RemoteTurn]) -> None:
+        unknown = {future.key: t for t in turns if (future := t.future) and not t.address}
+        if unknown:
+            found = self._connection.on_scheduler(scheduler_side.dao_whereabouts, list(unknown))
+            for task, address in found.items():
+                if (future := unknown[task].future) and future.key == task:
+                    unknown[task].address = address
