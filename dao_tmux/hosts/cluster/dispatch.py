@@ -168,7 +168,8 @@ class Dispatch:
     def _result(self, turn: RemoteTurn) -> Outcome | None:
         from distributed import KilledWorker
 
-        future, outcome = turn.future, None
+        future = turn.future
+        outcome: Outcome | None = None
         with self._connection.calling():
             if future.status != "error":
                 try:

@@ -213,7 +213,7 @@ def test_output_comes_when_asked_for_and_a_machine_that_is_back_has_its_reply_ad
     coordinator = project.spawn("deliberate", "A proposal", "--json")
     wait_until(lambda: claims(cluster) == [b"key "], 90)
     assert project.read(".dao/tmux/1/a/output.md") == ""
-    assert project.dao("logs", "1", status=0).stdout.endswith("\nkey \n")
+    assert project.dao("logs", "1", status=0).stdout.endswith("a | key \n")
     one.write("more", "")
     follower = project.spawn("logs", "1", "-f")
     wait_until(lambda: project.read(".dao/tmux/1/a/output.md") == "key [hidden]\nthinking\n", 90)
