@@ -89,9 +89,7 @@ class SimulatedCluster:
         fit = {setting: [] for setting in specs}
         return self.carried({at: worker_side.Fitness(at, None, fit) for at in self.roll})
 
-    def on_each(self, function: Any, calls: Any, patience_s: float) -> dict[str, Any]:
-        answers = {}
-        for address, (_, copied) in self.carried(calls).items():
-            self.drained |= {(address, key) for key in copied}
-            answers[address] = [Chunk(key, "output.md", b"Thinking.\n", 10) for key in copied]
-        return self.carried(answers)
+    async def on_address(self, address: str, function: Any, *arguments: Any, **_: Any) -> Any:
+        _order, copied = self.carried(arguments)
+        self.drained |= {(address, key) for key in copied}
+        return self.carried([Chunk(key, "output.md", b"Thinking.\n", 10) for key in copied])

@@ -3,7 +3,7 @@
 import asyncio
 import atexit
 import logging
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -194,25 +194,6 @@ class Connection:
                     f"The cluster has not answered for {patience_s:g} s. "
                     "Restart its scheduler and workers, and run the same command."
                 ) from error
-
-    def on_each(
-        self, function: Callable[..., Any], calls: Mapping[str, tuple[Any, ...]], patience_s: float
-    ) -> dict[str, Any]:
-        """Calls each address with arguments of its own. One that fails or is late is left out."""
-
-        async def ask_one(address: str) -> None:
-            with suppress(Exception):  # Dask has no base class for its own.
-                call = client.run(function, *calls[address], workers=[address])
-                answers.update(await asyncio.wait_for(call, patience_s))
-
-        async def ask() -> None:
-            await asyncio.gather(*map(ask_one, calls))
-
-        answers: dict[str, Any] = {}
-        if calls:
-            with self.calling() as client:
-                client.sync(ask)
-        return answers
 
     def _security(self) -> Any:
         from distributed import Security

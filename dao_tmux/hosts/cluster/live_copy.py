@@ -1,5 +1,6 @@
 """Copies here what a turn prints, when a viewer asks for it, from the worker that has the turn."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from dao_core.turns.requests import OutputRequests
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.printed import Chunk
 from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
 
 _LOOK_S = 0.15
@@ -50,15 +52,20 @@ class LiveCopy:
         for turn in wanted:
             if address := turn.address:
                 sizes.setdefault(address, {})[turn.spec.key] = turn.copied
-        calls = {address: (self._order, each) for address, each in sizes.items()}
-        answers = self._connection.on_each(worker_side.dao_drain, calls, patience_s=_PATIENCE_S)
+        chunks = asyncio.run(self._drain(sizes)) if sizes else []
         with self.files:
-            for chunk in (chunk for chunks in answers.values() for chunk in chunks):
+            for chunk in chunks:
                 if owner := self._turns.get(chunk.key):
                     owner.folder.extend(chunk.name, chunk.content)
                     owner.copied[chunk.name] = chunk.end
         for turn in wanted:
             self.requests.close(turn.spec.key)
+
+    async def _drain(self, sizes: Mapping[str, object]) -> list[Chunk]:
+        ask, drain = self._connection.on_address, worker_side.dao_drain
+        calls = (ask(at, drain, self._order, sizes[at], patience_s=_PATIENCE_S) for at in sizes)
+        answers = await asyncio.gather(*calls, return_exceptions=True)
+        return [chunk for chunks in answers if isinstance(chunks, list) for chunk in chunks]
 
     def _locate(self, turns: list[RemoteTurn]) -> None:
         unknown = {future.key: t for t in turns if (future := t.future) and not t.address}
