@@ -277,7 +277,7 @@ class Spawned(Payload):
     model: str | None = Field(default=None, exclude_if=is_empty)
     effort: str | None = Field(default=None, exclude_if=is_empty)
     workdir: str | None = Field(default=None, exclude_if=is_empty)
-    """Relative to the folder of the swarm's file."""
+    """Relative to the folder of the swarm's file, or as it was given for another machine."""
     worktree: bool = Field(default=False, exclude_if=is_empty)
 
     @property

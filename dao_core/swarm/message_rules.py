@@ -51,7 +51,7 @@ def rate_refusal(
 
 def is_free(state: SwarmState, agent: AgentState, now: float) -> bool:
     waiting = agent.member.busy_check and agent.queue and not agent.held
-    return not (waiting or state.is_busy(agent, now))
+    return not (waiting or agent.away or state.is_busy(agent, now))
 
 
 def check_message(state: SwarmState, message: Message, options: SendOptions, now: float) -> None:
@@ -78,6 +78,11 @@ def check_message(state: SwarmState, message: Message, options: SendOptions, now
             f"`{recipient.start_command}`, or leave the message for it with --queue."
         )
     if not options.ignore_busy and not is_free(state, recipient, now):
+        if recipient.away:
+            raise Busy(
+                f"{message.to} is away, and nothing was sent: {recipient.away}. "
+                "Use --queue or --wait."
+            )
         if blocked := recipient.blocked:
             raise Busy(
                 f"{message.to} is waiting for a person ({blocked.text}), and nothing was sent. "

@@ -34,6 +34,7 @@ _TONES: dict[str, Tone] = {
     "busy": "running",
     "waiting": "person",
     "stalled": "warning",
+    "away": "warning",
     "failed": "bad",
     "exited": "bad",
 }
@@ -49,8 +50,9 @@ def swarm_view(journal: SwarmJournal, request: ViewRequest) -> View:
     swarm, settings = journal.state, journal.state.settings
     config = journal.workspace.root / settings.config
     # With no router, nothing records that an agent has gone.
-    running = {agent.name for agent in swarm.running()}
-    alive = running and running.intersection(request.live_panes(config, journal.folder))
+    running = {agent.name for agent in swarm.running_here()}
+    alive = running.intersection(request.live_panes(config, journal.folder) if running else ())
+    alive |= {agent.name for agent in swarm.afar()}
     agents = [a.as_gone() if a.name in running - alive else a for a in statuses(swarm, time.time())]
     needs: list[Text] = [
         [Span("strong", f"{a.name} needs you"), hide_keys(f" ({a.state}): {a.cause}")]
@@ -112,7 +114,7 @@ def _remark(agent: AgentStatus) -> str:
 
 def _seat(agent: AgentStatus, turns: list[TurnView]) -> Seat:
     queued = f"{agent.queued} queued" if agent.queued else ""
-    note = " · ".join(filter(None, (agent.type, queued)))
+    note = " · ".join(filter(None, (agent.type, agent.host and f"on {agent.host}", queued)))
     status = ", ".join(filter(None, (agent.state, queued, _remark(agent))))
     seat = Seat(agent.name, _mark(agent), turns, note, status)
     cause = hide_keys(agent.cause or "")

@@ -20,6 +20,7 @@ from dao_core.text import plain
 from dao_core.workspace import StrPath, repository_top, shown
 from dao_tmux.swarm.instance import SwarmInstance, instance_of, member_of, open_instance
 from dao_tmux.swarm.lifecycle import Tell, down, register, up
+from dao_tmux.swarm.machines import refuse_unended, require_machines
 from dao_tmux.swarm.name_clashes import refuse_other_files_swarm
 from dao_tmux.swarm.people import refuse_agents
 from dao_tmux.swarm.sending import clear_queue
@@ -37,9 +38,13 @@ class Removal:
     """How many messages still waited for them."""
     kept: AgentWorktree | None
     """Its worktree and branch, if there is work on them."""
+    awaited: str | None = None
+    """The machine that is away, and ends it once it is back."""
 
     def __str__(self) -> str:
         words = [f"Removed {', '.join(self.agents)}."]
+        if self.awaited:
+            words.append(f"It is ended when {self.awaited} is back.")
         if self.dropped:
             words.append(f"Dropped {self.dropped} queued.")
         if self.kept and self.kept.path.exists():  # The branch may hold none of the work.
@@ -59,6 +64,7 @@ def add_agent(
     effort: str | None = None,
     workdir: StrPath | None = None,
     worktree: bool = False,
+    host: str | None = None,
     prompt: str | None = None,
     can_talk_to: Sequence[str] | None = None,
     config: StrPath | None = None,
@@ -68,6 +74,7 @@ def add_agent(
     """Returns once it takes input. One that does not start is removed, unless it is only stalled.
 
     A relative `config` or `workdir` starts at `work_dir`. Empty text counts as left out.
+    With a `host`, the agent lives on that machine, and `workdir` is a path there.
     """
     refuse_agents("adds an agent")
     instance, configured = _swarm_to_join(config, work_dir)
@@ -83,10 +90,11 @@ def add_agent(
             model=model or None,
             effort=effort or None,
             worktree=worktree,
+            host=host or None,
             first_prompt=_prompt(swarm, kind, prompt),
             can_talk_to=list(can_talk_to or _usual_peers(swarm, kind)),
         )
-        folder = _folder(swarm, workdir, work_dir)
+        folder = Path(workdir or name) if host else _folder(swarm, workdir, work_dir)
         agent = added_agent(swarm, catalog, name, own, folder)
         refuse_unknown_effort(catalog, swarm.types[kind].program, effort)
         return agent, Spawned(
@@ -97,11 +105,12 @@ def add_agent(
             template=kept_template(catalog, kind),
             model=own.model,
             effort=own.effort,
-            workdir=os.path.relpath(folder, swarm.path.parent),
+            workdir=str(folder) if host else os.path.relpath(folder, swarm.path.parent),
             worktree=worktree,
         )
 
     agent, _ = planned()  # Bad input is refused before any file is made.
+    require_machines(instance, [agent])
     if worktree:
         AgentWorktree(instance, name, agent.workdir)  # It refuses a folder in no repository.
     register(instance, configured)
@@ -147,7 +156,7 @@ def _take_out(instance: SwarmInstance, name: str, agent: Agent | None) -> Remova
             own = AgentWorktree(instance, name, agent.workdir)
             kept = None if own.remove_unless_worked_in() else own
     down(instance, family)  # If it was the last, the router goes too.
-    return Removal(family, dropped, kept)
+    return Removal(family, dropped, kept, instance.agent_state(name).machine)
 
 
 def _swarm_to_join(config: StrPath | None, work_dir: StrPath) -> tuple[SwarmInstance, Swarm]:
@@ -208,6 +217,7 @@ def _record(instance: SwarmInstance, made: Spawned) -> None:
     with instance.writing() as state:
         if (earlier := state.agents.get(name)) and (earlier.life != "stopped" or earlier.queue):
             raise FieldError("name", f'An earlier "{name}" or its mail is here. Choose another.')
+        refuse_unended(state, [name])
         if len(state.current()) >= MAX_SEATS:
             raise UsageError(f"The swarm has {MAX_SEATS} agents, which is the limit. Remove one.")
         instance.emit(made)

@@ -32,7 +32,7 @@ def record_exits(instance: SwarmInstance) -> None:
     """Must run before a pane is removed, since only the pane knows why its program ended."""
     with instance.writing() as state:
         panes = instance.panes()
-        for agent in state.running():
+        for agent in state.running_here():
             if has_gone(pane := panes.get(agent.name)):
                 instance.emit(_exit_of(instance, agent.name, pane))
 

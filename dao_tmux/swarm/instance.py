@@ -5,6 +5,7 @@ The configuration's package is imported late: it is slow to load, and few comman
 
 from __future__ import annotations
 
+import json
 import os
 import threading
 import time
@@ -20,7 +21,7 @@ from dao_core.errors import UsageError
 from dao_core.record.events import Payload
 from dao_core.swarm.events import Member
 from dao_core.swarm.journals import slug, unread_journal
-from dao_core.swarm.locations import config_path, workspace_of
+from dao_core.swarm.locations import OUTPOST_FILE, config_path, workspace_of
 from dao_core.swarm.state import AgentState, SwarmState
 from dao_core.swarm.status import AgentStatus, statuses
 from dao_core.workspace import StrPath
@@ -45,6 +46,10 @@ class SwarmInstance:
         self.live = self.workspace.turns_dir / self.label
         """Each agent has a folder here, with its last turn and the files that start it."""
         self.wake_pipe = self.journal.run_lock.with_suffix(".bell")
+        self.is_outpost = config.name == OUTPOST_FILE
+        """It holds one agent of a swarm whose home is another machine."""
+        self.roster = self.run / "roster.json"
+        """At an outpost, how the whole swarm stood when its home was last heard from."""
         self._lock = threading.RLock()
 
     @property
@@ -83,20 +88,30 @@ class SwarmInstance:
 
     def statuses(self) -> list[AgentStatus]:
         """Checks the recorded statuses against tmux, since the record may be behind."""
+        if self.is_outpost:
+            return list(map(AgentStatus.model_validate, json.loads(self.roster.read_bytes())))
         with self.reading() as state:
             if not state.started:
                 agents = {n: AgentState(member_of(a)) for n, a in self.swarm().agents.items()}
                 state = SwarmState(agents=agents)
-            running, found = {agent.name for agent in state.running()}, statuses(state, time.time())
+            running = {agent.name for agent in state.running_here()}
+            found = statuses(state, time.time())
         panes = self.panes() if running else {}
         gone = running - {name for name, pane in panes.items() if not pane.dead}
         return [s.as_gone() if s.name in gone else s for s in found]
+
+    def refuse_at_outpost(self, doing: str) -> None:
+        if self.is_outpost:
+            raise UsageError(
+                f"An agent on another machine than its swarm cannot {doing}. "
+                "Ask a person, or an agent on the swarm's own machine."
+            )
 
     def started_elsewhere(self) -> list[str]:
         """The running agents that were given the paths of before a move, as their hooks show."""
         moved = []
         with self.reading() as state:
-            for name in (agent.name for agent in state.running()):
+            for name in (agent.name for agent in state.running_here()):
                 with suppress(OSError):
                     spool = os.fsencode(f"spool={quote(str(self.spool(name)))}\n")
                     if spool not in (self.live / name / "hook").read_bytes():
@@ -134,6 +149,10 @@ class SwarmInstance:
         saved = Snapshot(self.name, str(swarm.root), swarm.model_dump_json(exclude_unset=True))
         before = read_snapshot(self.config) or saved
         replace(saved, socket=socket or before.socket, inherited=before.inherited).save(self.config)
+
+    def server_socket(self) -> str:
+        socket = self.server.call([["display", "-p", "#{socket_path}"]]).stdout
+        return os.fsdecode(socket).rstrip("\n")
 
     def remove_snapshot(self) -> None:
         snapshot_path(self.config).unlink(missing_ok=True)

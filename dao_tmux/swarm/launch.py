@@ -39,6 +39,11 @@ def write_swarm_command(instance: SwarmInstance) -> None:
     write_private(instance.home / "bin/swarm", os.fsencode(script), 0o755)
 
 
+def note_start(instance: SwarmInstance, agent: Agent) -> None:
+    marks = "\n".join(_fixed_at_start(agent).values())
+    write_private(instance.live / agent.name / "started-with", marks.encode())
+
+
 def changed_since_start(instance: SwarmInstance, agent: Agent) -> list[str]:
     """Returns the changed keys that take effect only when the agent restarts."""
     with suppress(FileNotFoundError):
@@ -51,6 +56,8 @@ def _fixed_at_start(agent: Agent) -> dict[str, str]:
     values = {key: getattr(agent, key) for key in ("type", "command", "capture", "workdir")}
     if agent.worktree:  # So an agent that an earlier release started shows no change.
         values["workdir"] = f"a worktree of {agent.workdir}"
+    if agent.host:
+        values["workdir"] = agent.place
     values |= {"env": sorted(agent.env.items()), "session_prefix": agent.session}
     return {key: digest(key, str(value)) for key, value in values.items()}
 
@@ -70,8 +77,7 @@ def write_launch_files(
         path.mkdir(parents=True, exist_ok=True, mode=0o700)
     token = secrets.token_urlsafe(24)
     write_private(folder / "token.sha256", sha256(token.encode()).encode())
-    fixed = _fixed_at_start(swarm.agents[agent.name])  # As configured, and not in its worktree.
-    write_private(folder / "started-with", "\n".join(fixed.values()).encode())
+    note_start(instance, swarm.agents[agent.name])  # As configured, and not in its worktree.
     if agent.takes_system_prompt and (text := brief(swarm, agent)):
         command = with_system_prompt(command, text, folder / "wiring")
     write_private(instance.run / f"{agent.name}.session", f"{session}\n".encode())

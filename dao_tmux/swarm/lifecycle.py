@@ -1,6 +1,5 @@
 """Brings a swarm up, and takes it down."""
 
-import os
 import shutil
 import time
 from collections.abc import Callable, Collection, Iterable
@@ -14,6 +13,12 @@ from dao_core.swarm.state import AgentState, SwarmState
 from dao_core.text import plain, shorten
 from dao_tmux.swarm.instance import SwarmInstance, instance_of, member_of, saved_instance
 from dao_tmux.swarm.launch import changed_since_start, write_swarm_command
+from dao_tmux.swarm.machines import (
+    abandon_outposts,
+    await_outposts,
+    refuse_unended,
+    require_machines,
+)
 from dao_tmux.swarm.name_clashes import refuse_takeover
 from dao_tmux.swarm.resuming import continue_cut_off_turn, losses_of_fresh_start
 from dao_tmux.swarm.router_control import wait_for, wake
@@ -48,9 +53,10 @@ def up(
     resume = swarm.resume if resume is None else resume
     known = instance.swarm(swarm).agents
     _check_names(only, known)
-    if not shutil.which("tmux"):
-        raise HostError("tmux is not installed, or not on PATH. Install it: a swarm lives in it.")
-    refuse_foreign_sessions(instance, [known[name] for name in only or known])
+    require_tmux()
+    wanted = [known[name] for name in only or known]
+    refuse_foreign_sessions(instance, [agent for agent in wanted if not agent.host])
+    require_machines(instance, _not_running_afar(instance, wanted, restart=restart))
     _make_folders(instance)
     with sessions_lock(instance):
         refuse_takeover(instance)
@@ -65,14 +71,13 @@ def up(
             tell(f"warning: {name} cannot start: its type or its parent has gone. Remove it.")
         agents = [whole.agents[name] for name in names if name in whole.agents]
         agents = [in_own_folder(instance, a, inherited_environment(), tell) for a in agents]
-        if warning := tools_warning(agents):
+        if warning := tools_warning(agent for agent in agents if not agent.host):
             tell(warning)
         launches = [_launch_of(instance, whole, agent, resume, prompt, tell) for agent in agents]
         try:
             start_agents(instance, whole, launches, inherited_environment())
         finally:
-            socket = instance.server.call([["display", "-p", "#{socket_path}"]]).stdout
-            instance.save_snapshot(swarm, os.fsdecode(socket).rstrip("\n"))
+            instance.save_snapshot(swarm, instance.server_socket())
             wake(instance)
     for started in (instance.agent_state(agent.name) for agent in agents):
         if started.other_session:
@@ -80,6 +85,11 @@ def up(
             tell(f'Another swarm has the session "{usual}", so this one is "{started.session}".')
     _await_start(instance, swarm, agents)
     return instance
+
+
+def require_tmux() -> None:
+    if not shutil.which("tmux"):
+        raise HostError("tmux is not installed, or not on PATH. Install it: a swarm lives in it.")
 
 
 def register(instance: SwarmInstance, swarm: Swarm) -> None:
@@ -92,8 +102,13 @@ def register(instance: SwarmInstance, swarm: Swarm) -> None:
             instance.emit(_started_event(instance, swarm))
 
 
-def down(instance: SwarmInstance, only: Collection[str] = ()) -> list[str]:
-    """Returns the agents that it ended. Their queued messages stay."""
+def down(
+    instance: SwarmInstance, only: Collection[str] = (), *, abandon: bool = False
+) -> list[str]:
+    """Returns the agents that it ended. Their queued messages stay.
+
+    One whose machine is away is ended when that is back, unless it is given up with `abandon`.
+    """
     if not instance.workspace.dao_dir.is_dir() and not instance.panes():
         return []
     with sessions_lock(instance):
@@ -102,7 +117,10 @@ def down(instance: SwarmInstance, only: Collection[str] = ()) -> list[str]:
         _check_names(only, known)
         ended = end_agents(instance, only or known)
         wake(instance)
-        if not instance.state.running():
+        await_outposts(instance, ended)
+        if abandon:
+            abandon_outposts(instance, ended)
+        if not instance.state.needs_router:
             _await_router_exit(instance)
             if not instance.panes():
                 instance.remove_snapshot()
@@ -112,6 +130,14 @@ def down(instance: SwarmInstance, only: Collection[str] = ()) -> list[str]:
 def _check_names(names: Iterable[str], known: Collection[str]) -> None:
     if unknown := [name for name in names if name not in known]:
         raise UsageError(*(f'There is no agent "{n}". {suggest(n, known)}' for n in unknown))
+
+
+def _not_running_afar(
+    instance: SwarmInstance, agents: Iterable[Agent], *, restart: bool
+) -> list[Agent]:
+    with instance.reading() as state:
+        running = [] if restart else [a.name for a in state.afar() if a.is_running]
+    return [agent for agent in agents if agent.name not in running]
 
 
 def _make_folders(instance: SwarmInstance) -> None:
@@ -141,6 +167,8 @@ def _end_before_start(
     panes = instance.panes()
     with instance.reading() as state:
         alive = {a.name for a in state.running() if a.name in panes and not panes[a.name].dead}
+        afar = [agent.name for agent in state.afar()]
+        alive |= {name for name in afar if state.agents[name].is_running}
         children = [agent.name for agent in state.current() if agent.spawned]
         spawned = [agent.name for agent in state.current() if agent.parent]
     wanted = list(dict.fromkeys(only or [*swarm.agents, *children]))
@@ -150,12 +178,15 @@ def _end_before_start(
         remedy = f"is needed for its changed {', '.join(keys)}" if keys else "starts it anew"
         tell(f"{name} is running already. --restart {remedy}.")
     orphans = [n for n in names if n in spawned and n not in (*swarm.agents, *only) and not resume]
-    removed = [] if only else [name for name in panes if name not in wanted]
+    removed = [] if only else [name for name in (*panes, *afar) if name not in wanted]
     if state.started or panes:
         end_agents(instance, [*names, *removed])
         if orphans:
             end_agents(instance, orphans, AgentStopped)
         _await_last_turns(instance, names)
+        await_outposts(instance, [*names, *removed])
+        with instance.reading() as state:
+            refuse_unended(state, names)
     return [name for name in names if name not in orphans]
 
 
@@ -222,7 +253,8 @@ def _await_start(instance: SwarmInstance, swarm: Swarm, agents: Collection[Agent
 
     def has_failed(agent: AgentState) -> bool:
         waited_out = time.time() - agent.started_at > swarm.ready_timeout_ms / 1000
-        return not agent.is_running or (agent.condition.needs_you and waited_out)
+        is_stuck = agent.condition.needs_you or bool(agent.away)
+        return not agent.is_running or (is_stuck and waited_out)
 
     longest_ms = max((agent.boot_delay_ms for agent in agents), default=0) + swarm.ready_timeout_ms
     wait_for(
@@ -235,6 +267,8 @@ def _await_start(instance: SwarmInstance, swarm: Swarm, agents: Collection[Agent
 
 
 def _failure(agent: AgentState, command: str) -> str:
+    if agent.is_running and agent.away:
+        return f"{agent.name} is away: {agent.away}. Its start goes on once that is mended."
     if agent.is_running:
         why = agent.condition.cause or "no router answered"
         return (

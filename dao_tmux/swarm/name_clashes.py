@@ -19,14 +19,14 @@ def refuse_takeover(instance: SwarmInstance) -> None:
     """`up` may take over a name only from a swarm that is down and has nothing queued."""
     before = saved_instance(instance.config)
     has_moved = before and (before.label, before.home) != (instance.label, instance.home)
-    if before and has_moved and before.panes():
+    if before and has_moved and _is_up(before):
         raise UsageError(
             f'This file\'s swarm is up as "{before.name}", and its name or root has changed since. '
             "Run `dao swarm down` first."
         )
     if not (other := _other_file(instance)):
         return
-    if instance.panes():
+    if _is_up(instance):
         raise UsageError(
             f'A swarm named "{instance.name}" is up from {other}. Take that one down, or {_RENAME}.'
         )
@@ -36,6 +36,11 @@ def refuse_takeover(instance: SwarmInstance) -> None:
             f'A swarm named "{instance.name}", from {other}, has mail queued. '
             f"Clear that, or {_RENAME}."
         )
+
+
+def _is_up(instance: SwarmInstance) -> bool:
+    with instance.reading() as state:
+        return bool(state.afar() or instance.panes())
 
 
 def _other_file(instance: SwarmInstance) -> str | None:

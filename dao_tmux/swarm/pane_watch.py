@@ -103,7 +103,7 @@ class PaneWatch:
         if reply.strip() or typed:
             echoed = "\n".join(text for message, text in typed if message.is_instruction)
             source = digest(agent.name, agent.starts, agent.delivered, before, screen)[:16]
-            end_turn(instance, swarm, swarm.agents[agent.name], reply, source, echoed=echoed)
+            end_turn(instance, swarm, agent.name, reply, source, echoed=echoed)
         elif agent.own_turn:
             instance.emit(AgentSettled(agent=agent.name), sync=False)
         write_whole(file, screen.encode())

@@ -21,6 +21,7 @@ from dao_tmux.swarm.instance import SwarmInstance, open_instance
 from dao_tmux.swarm.lookout import Lookout
 from dao_tmux.swarm.mailbox_files import MailboxFiles
 from dao_tmux.swarm.notifying import notify_needs
+from dao_tmux.swarm.outposts.relay import Relay
 from dao_tmux.swarm.pane_watch import PaneWatch
 from dao_tmux.swarm.router_control import wake
 from dao_tmux.swarm.terminal import Terminal, TmuxBatcher
@@ -37,6 +38,7 @@ class Router:
         self._calls = TmuxBatcher(instance.server)
         self._watch = PaneWatch(instance, self._calls)
         self._mailbox_files = MailboxFiles(instance)
+        self._relays: dict[str, Relay] = {}
         self._panes: dict[str, Pane] = {}
         self._deliveries: dict[tuple[str, int], Delivery] = {}
         self._lookouts: dict[tuple[str, int], Lookout] = {}
@@ -52,9 +54,9 @@ class Router:
         read_messages("<swarm-broadcast>The first call is slow.</swarm-broadcast>")
         while self._is_in_place():
             self._step()
-            if not instance.state.running():
+            if not instance.state.needs_router:
                 with instance.writing() as state:
-                    if not state.running() and not any(map(instance.spooled, self._swarm.agents)):
+                    if not (state.needs_router or any(map(instance.spooled, self._swarm.agents))):
                         claim.close()  # Under the log's lock, so that no start goes unserved.
                         # Whoever wrote since the last step left these copies to the router.
                         self._mailbox_files.update(is_last=True)
@@ -81,6 +83,7 @@ class Router:
         with self._instance.reading() as state:
             self._find_panes(state)
             self._dispatch(state)
+            self._prompt_relays(state)
         if time.monotonic() >= self._next_poll:
             self._poll_panes()
         self._mailbox_files.update()
@@ -112,7 +115,7 @@ class Router:
         match read_hook(file.read_bytes()):
             case HookTurn(text, conversation):
                 source = digest(name, file.name, file.stat().st_mtime_ns)[:16]
-                end_turn(instance, self._swarm, agent, text, source, conversation=conversation)
+                end_turn(instance, self._swarm, name, text, source, conversation=conversation)
             case HookFailure(cause):
                 cause = fit_for_record(instance, cause, agent.env)
                 instance.emit(AgentFailed(agent=name, text=cause))
@@ -125,7 +128,7 @@ class Router:
     def _note_exits(self) -> None:
         with self._instance.reading() as state:
             self._find_panes(state)
-            if any(has_gone(self._panes.get(agent.name)) for agent in state.running()):
+            if any(has_gone(self._panes.get(agent.name)) for agent in state.running_here()):
                 record_deliveries(self._instance)
                 record_exits(self._instance)
                 self._panes = self._instance.panes()
@@ -174,6 +177,13 @@ class Router:
                 lookout = self._lookout(agent)
                 self._deliveries[key] = Delivery(self._instance, self._swarm, agent, lookout)
                 self._deliveries[key].start()
+
+    def _prompt_relays(self, state: SwarmState) -> None:
+        for machine in filter(None, {agent.machine for agent in state.afar()}):
+            if machine not in self._relays:
+                self._relays[machine] = Relay(self._instance, machine)
+                self._relays[machine].start()
+            self._relays[machine].prompt(state.seq)
 
     def _is_unattended(self, agent: AgentState) -> bool:
         is_typed_into = (agent.name, agent.starts) in self._deliveries

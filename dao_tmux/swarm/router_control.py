@@ -33,7 +33,7 @@ def wake(instance: SwarmInstance) -> None:
         if instance.journal.is_claimed():
             notify_router(instance)
             return
-        has_work = state.running() or any(instance.spooled(a.name) for a in state.current())
+        has_work = state.needs_router or any(instance.spooled(a.name) for a in state.current())
     if has_work:
         # The router holds the lock until it has its claim, so a crowd of callers starts only one.
         lock, log = instance.run / f"{instance.label}.starting", instance.run / "router.log"

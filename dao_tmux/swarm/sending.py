@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from dataclasses import replace
 
 from dao_core.errors import HostError
 from dao_core.swarm.events import AgentHeld, AgentIdle, Message, MessageDropped, Via
@@ -30,6 +31,8 @@ def accept(instance: SwarmInstance, to: str, body: str, options: SendOptions) ->
     """Once this returns, the message is delivered or stays queued."""
     message = new_message(options.sender, to, options.via, body, reply_to=options.reply_to)
     message = message.model_copy(update={"ignore_busy": options.ignore_busy})
+    if instance.is_outpost:  # Only its home knows whether the recipient is free.
+        options = replace(options, queue=True)
     try:
         instance.agent_state(to)  # First, so that a swarm that was never up is left no lock file.
         with instance.writing() as state:

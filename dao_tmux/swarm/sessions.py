@@ -16,7 +16,7 @@ from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command, in_calls
 from dao_tmux.swarm.causes import record_exits
 from dao_tmux.swarm.delivery import record_deliveries
 from dao_tmux.swarm.instance import SwarmInstance
-from dao_tmux.swarm.launch import process_tokens, write_launch_files
+from dao_tmux.swarm.launch import note_start, process_tokens, write_launch_files
 from dao_tmux.swarm.placeholders import new_conversation
 from dao_tmux.swarm.sending import new_message
 
@@ -29,6 +29,8 @@ class AgentLaunch:
     command: str
     brief: str
     resumed: bool = False
+    conversation: str | None = None
+    """At an outpost, the id that its home has chosen or recorded."""
 
 
 def sessions_lock(instance: SwarmInstance) -> AbstractContextManager[None]:
@@ -55,10 +57,11 @@ def start_agents(
     environment: Mapping[str, str],
 ) -> None:
     """None of them may have a pane. Those that did start are recorded, whatever is raised."""
+    for launch in (each for each in launches if each.agent.host):
+        _order_start(instance, launch)
+    launches = [each for each in launches if not each.agent.host]
     groups, complaint, sessions = [], "", _free_sessions(instance, launches)
-    chosen = {
-        each.agent.name: new_conversation(each.agent) for each in launches if not each.resumed
-    }
+    chosen = {each.agent.name: _chosen_conversation(each) for each in launches}
     try:
         with file_errors_as(HostError, "prepare an agent"):
             for launch in launches:
@@ -92,17 +95,40 @@ def start_agents(
         )
 
 
+def _chosen_conversation(launch: AgentLaunch) -> str | None:
+    return launch.conversation or (None if launch.resumed else new_conversation(launch.agent))
+
+
+def _order_start(instance: SwarmInstance, launch: AgentLaunch) -> None:
+    """The record comes first, and the router's relay acts on it, so nothing runs unrecorded."""
+    agent = launch.agent
+    note_start(instance, agent)
+    instance.emit(
+        AgentStarted(
+            agent=agent.name,
+            resumed=launch.resumed,
+            brief=new_message(SWARM, agent.name, "brief", "") if launch.brief else None,
+            conversation=_chosen_conversation(launch),
+            host=agent.host,
+        )
+    )
+
+
 def end_agents(
     instance: SwarmInstance,
     names: Collection[str],
     ending: type[AgentDown | AgentStopped] = AgentDown,
 ) -> list[str]:
-    """Ends their processes and panes, and returns those that had either."""
+    """Ends their processes and panes, and returns those that had either.
+
+    One on another machine is only recorded as ended. `await_outposts` waits for the rest.
+    """
     if any(pane.dead for pane in instance.panes().values()):
         record_exits(instance)
     with instance.writing() as state:
         named = [agent for name, agent in state.agents.items() if name in names]
         recorded = [agent.name for agent in named if agent.is_running]
+        afar = [agent.name for agent in named if agent.machine]
         unchanged = ("stopped", "down") if ending is AgentDown else ("stopped",)
         changed = [agent for agent in named if agent.life not in unchanged]
         for agent in changed[:-1]:
@@ -116,7 +142,7 @@ def end_agents(
     panes = {name: pane for name, pane in instance.panes().items() if name in names}
     instance.server.kill_sessions(panes.values())
     record_deliveries(instance)  # Nothing more can be typed, so no delivery can be missed.
-    return sorted({*ended, *panes})
+    return sorted({*ended, *panes, *afar})
 
 
 def _free_sessions(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> dict[str, str]:

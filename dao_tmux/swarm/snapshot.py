@@ -103,7 +103,8 @@ def _after_move(saved: Snapshot, config: Path) -> Snapshot | None:
 
     swarm |= {"path": str(config), "root": moved(swarm["root"])}
     for agent in swarm.get("agents", {}).values():
-        agent["workdir"] = moved(agent["workdir"])
+        if not agent.get("host"):
+            agent["workdir"] = moved(agent["workdir"])
     return replace(saved, root=swarm["root"], swarm=json.dumps(swarm), inherited=inherited)
 
 

@@ -21,6 +21,7 @@ from dao_core.swarm.message_rules import SendOptions, whitelist_refusal
 from dao_core.swarm.status import AgentStatus, status_of
 from dao_core.text import plain, shorten
 from dao_tmux.swarm.instance import SwarmInstance, member_of, open_instance
+from dao_tmux.swarm.machines import refuse_unended
 from dao_tmux.swarm.router_control import wake
 from dao_tmux.swarm.sending import accept, await_delivery
 from dao_tmux.swarm.sessions import (
@@ -101,6 +102,10 @@ class AgentTools:
         with instance.reading() as state:
             if agent != name and (reason := whitelist_refusal(state, state.agents[name], agent)):
                 raise UsageError(f"That screen cannot be read. {reason}")
+        if agent != name:
+            instance.refuse_at_outpost("read another's screen")
+        if machine := instance.agent_state(agent).machine:
+            raise UsageError(f"{agent} is on {machine}, so its screen cannot be read. Ask it.")
         if not (pane := instance.panes().get(agent)):
             raise UsageError(f"{agent} is not running, and has no screen.")
         screen = instance.server.call([capture(pane.id, lines)]).stdout.decode(errors="replace")
@@ -124,6 +129,7 @@ class AgentTools:
     ) -> Json:
         """Start a helper in your folder. You may message each other. Stop it once it is done."""
         instance, parent = self._instance, self.name
+        instance.refuse_at_outpost("spawn agents")
         with sessions_lock(instance):
             child = self._record_child(parent, name, template, plain(prompt))
             swarm, environment = (
@@ -163,6 +169,7 @@ class AgentTools:
 
         Returns at once. Nothing is stored unless they accept. Their decision comes as a message.
         """
+        self._instance.refuse_at_outpost("propose a template")
         # What is stored is what a terminal shows the person.
         model, effort, prompt = (text and plain(text) for text in (model, effort, prompt))
         proposal = TemplateProposed(
@@ -179,6 +186,7 @@ class AgentTools:
         with instance.writing() as state:
             if name in state.agents and state.agents[name].queue:
                 raise UsageError(f'Mail still waits for an earlier "{name}". Choose another name.')
+            refuse_unended(state, [name])
             member, kept = member_of(child), kept_template(catalog, child.type)
             instance.emit(
                 Spawned(member=member, parent=parent, kind=child.type, prompt=prompt, template=kept)

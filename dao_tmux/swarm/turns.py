@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 
 from dao_core.limits import MAX_OUTPUT_BYTES
 from dao_core.reply.reader import read_messages, without_messages
@@ -17,6 +18,8 @@ from dao_core.workspace import write_whole
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.sending import new_message
 
+ECHOED = "echoed.md"
+
 
 def turn_folder(agent: str, number: int) -> str:
     return f"{agent}/turn-{number}"
@@ -25,41 +28,46 @@ def turn_folder(agent: str, number: int) -> str:
 def end_turn(
     instance: SwarmInstance,
     swarm: Swarm,
-    agent: Agent,
+    name: str,
     text: str,
     source: str,
     *,
     conversation: str | None = None,
     echoed: str = "",
+    relayed: int = 0,
 ) -> None:
-    """Does nothing for a `source` seen before. Blocks that `echoed` holds are not its own."""
+    """Does nothing for a `source` seen before. Blocks that `echoed` holds are not its own.
+
+    An outpost only keeps the turn. What it sends is worked out at home, where it is `relayed`.
+    An agent that has left the swarm meanwhile sends nothing.
+    """
     output = text.encode(errors="replace")[:MAX_OUTPUT_BYTES]
     text = output.decode(errors="ignore")
-    letters = read_messages(text, echoed) if agent.parse_outbound_tags else ()
+    agent = None if instance.is_outpost else swarm.agents.get(name)
+    letters = read_messages(text, echoed) if agent and agent.parse_outbound_tags else ()
     with instance.writing() as state:
         if source in state.sources:
             return
-        resident = state.agents[agent.name]
-        outbox = _Outbox(state, swarm, agent, resident)
-        for letter in letters:
-            outbox.send(letter)
-        faults = list(outbox.refused)
-        outbox.forward(text)
-        if text.strip() or agent.capture == "hook":  # A blank pane may still be thinking.
-            outbox.remind(faults)
-        folder = turn_folder(agent.name, resident.turns + 1)
+        resident = state.agents[name]
+        outbox = agent and _Outbox(state, swarm, agent, resident)
+        folder = turn_folder(name, resident.turns + 1)
+        if instance.is_outpost:
+            instance.journal.save(f"{folder}/{ECHOED}", echoed.encode(), sync=True)
+        if outbox:
+            outbox.fill(letters, text)
         _, files = store_outcome(instance.journal, folder, Outcome(source, output), str)
-        live = instance.live / agent.name
+        live = instance.live / name
         (live / "done").unlink(missing_ok=True)
         write_whole(live / "output.md", output)
         write_whole(live / "done", b"0\n")
         turn = TurnEnded(
-            agent=agent.name,
+            agent=name,
             source=source,
             conversation=conversation and shorten(plain(conversation), 256),
-            messages=tuple(outbox.messages),
-            refused=tuple(outbox.refused),
-            files={f"{folder}/{name}": digest for name, digest in files.items()},
+            messages=tuple(outbox.messages if outbox else ()),
+            refused=tuple(outbox.refused if outbox else ()),
+            files={f"{folder}/{file}": digest for file, digest in files.items()},
+            relayed=relayed,
         )
         instance.emit(turn)
 
@@ -69,6 +77,14 @@ class _Outbox:
         self._state, self._swarm, self._agent, self._resident = state, swarm, agent, resident
         self.messages: list[Message] = []
         self.refused: list[Refusal] = []
+
+    def fill(self, letters: Iterable[Outgoing], text: str) -> None:
+        for letter in letters:
+            self.send(letter)
+        faults = list(self.refused)
+        self.forward(text)
+        if text.strip() or self._agent.capture == "hook":  # A blank pane may still be thinking.
+            self.remind(faults)
 
     def send(self, letter: Outgoing) -> None:
         targets = self._state.peers(self._resident) if letter.broadcast else [letter.to or ""]
@@ -121,7 +137,8 @@ class _Outbox:
         else:
             return
         # A template may name folders, and no absolute path goes into the record.
-        for folder in (agent.workdir, swarm.root):
-            text = text.replace(str(folder), os.path.relpath(folder, agent.workdir))
+        here = swarm.root if agent.host else agent.workdir
+        for folder in (here, swarm.root):
+            text = text.replace(str(folder), os.path.relpath(folder, here))
         if text:
             self.messages.append(new_message(SWARM, agent.name, "reminder", text))

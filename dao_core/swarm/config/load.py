@@ -144,8 +144,10 @@ class _Disk:
 
     def agent(self, resolver: Resolver, names: Collection[str]) -> Agent:
         keys, create = resolver.keys, bool(resolver.keys.create_workdir)
-        workdir = self.folder(resolver.at("workdir"), resolver.workdir(), create=create)
-        if keys.worktree and not repository_top(workdir):
+        workdir = Path(written := resolver.workdir())
+        if not keys.host:
+            workdir = self.folder(resolver.at("workdir"), written, create=create)
+        if keys.worktree and not keys.host and not repository_top(workdir):
             text = f"{workdir} is in no git repository. Name one with workdir, or remove this key."
             self.obstacles.append(Problem(resolver.at("worktree"), "no_repository", text))
         file = keys.first_prompt_file
@@ -182,10 +184,10 @@ class _Disk:
 
 def _add_warnings(swarm: Swarm, keys: dict[str, Key], report: Report) -> None:
     """Warns of what is allowed, but seldom meant. `keys` says where each agent is in the file."""
-    users: dict[Path, list[str]] = defaultdict(list)
+    users: dict[str, list[str]] = defaultdict(list)
     for name, agent in swarm.agents.items():
         if not agent.worktree:
-            users[agent.workdir].append(name)
+            users[agent.place].append(name)
         for peer in agent.forward_responses_to:
             if peer < name and name in swarm.agents[peer].forward_responses_to:
                 text = f"{peer} and {name} forward to each other until max_forward_hops "

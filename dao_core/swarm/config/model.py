@@ -75,6 +75,10 @@ class Agent:
     host: str | None = None
     """The machine that it lives on. `workdir` is then as written, for that machine to work out."""
 
+    @property
+    def place(self) -> str:
+        return f"{self.host}:{self.workdir}" if self.host else str(self.workdir)
+
 
 class Swarm(SwarmOptions):
     name: str

@@ -81,6 +81,7 @@ class Resolver:
             workdir=workdir,
             create_workdir=bool(keys.create_workdir),
             worktree=self._name if keys.worktree else None,
+            host=self._host(),
             is_briefed_by_flag=self._is_briefed_by_flag(command),
             takes_system_prompt=_takes_system_prompt(command),
             env=keys.env,
@@ -161,6 +162,12 @@ class Resolver:
         elif not self.keys.command:
             self._problem("type", "no_command", f'cannot start "{name}". {self._type.problem}')
         return self.keys.command or ""
+
+    def _host(self) -> str | None:
+        if self.keys.host and self.keys.worktree:
+            text = f"a worktree is made on this machine, and the agent is on {self.keys.host}."
+            self._problem("worktree", "conflict", f"{text} Give it a clone there, as its workdir.")
+        return self.keys.host
 
     def _cli(self, command: str) -> Cli | None:
         program, launched = self._type.program, launched_cli(command)
@@ -247,7 +254,8 @@ class Resolver:
 
     def workdir(self) -> str:
         """As written, with its placeholders filled."""
-        values = {"name": self._name, "root": str(self._swarm.root), "swarm": self._swarm.name}
+        root = "." if self.keys.host else str(self._swarm.root)
+        values = {"name": self._name, "root": root, "swarm": self._swarm.name}
         values["type"] = self.keys.type
         self._check_placeholders("workdir", values)
         if self.keys.worktree and "workdir" not in self._sources:

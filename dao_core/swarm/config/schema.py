@@ -118,6 +118,7 @@ class DefaultKeys(TypeKeys):
     workdir: Filled = "{root}/{name}"
     create_workdir: bool | None = None
     worktree: bool = False
+    host: Label | None = None
     append_agents_that_you_can_talk_to_prompt: bool = True
     in_first_prompt_append_your_task_will_be_sent_in_the_next_prompt: bool = False
 

@@ -78,10 +78,12 @@ def _recorded_agent(swarm: Swarm, catalog: Catalog, made: Spawned) -> Agent:
         model=made.model,
         effort=made.effort,
         worktree=made.worktree,
+        host=made.member.host,
         first_prompt=made.prompt,
         can_talk_to=[peer for peer in made.member.can_talk_to if peer in swarm.agents],
     )
-    workdir = Path(os.path.normpath(swarm.path.parent / (made.workdir or ".")))
+    start = Path() if made.member.host else swarm.path.parent
+    workdir = Path(os.path.normpath(start / (made.workdir or ".")))
     return added_agent(swarm, catalog, name, own, workdir)
 
 
@@ -113,7 +115,7 @@ def _resolve(
         raise FieldError("name", f"That name is not allowed. {NAME_RULE}.")
     if name in swarm.agents or name in RESERVED:
         raise FieldError("name", f'The name "{name}" is taken. Choose another.')
-    unfit = set() if own.type == swarm.defaults.type else _OF_ONE_TYPE
+    unfit = {"host"} if own.type == swarm.defaults.type else {"host", *_OF_ONE_TYPE}
     defaults = DefaultKeys(**swarm.defaults.model_dump(exclude_unset=True, exclude=unfit))
     own = own.overridden(forward_responses_to=[], create_workdir=False)
     resolver = Resolver(swarm.overridden(defaults=defaults), catalog, name, own, (), report)

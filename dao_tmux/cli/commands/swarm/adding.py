@@ -46,6 +46,7 @@ def current_workspace() -> Workspace:
 @model_options
 @click.option("--workdir", metavar="DIR", help="Where it works. By default, the project's folder.")
 @click.option("--worktree", is_flag=True, help="Give it a git worktree and a branch of its own.")
+@click.option("--host", metavar="MACHINE", help="Start it on that machine, where DIR then is.")
 @click.option(
     "--can-talk-to",
     metavar="A,B",

@@ -27,7 +27,7 @@ def validate_command(show_prompts: bool) -> None:
         routes = (
             ",".join(names) or "-" for names in (agent.can_talk_to, agent.forward_responses_to)
         )
-        cells = [agent.name, agent.type, agent.capture, *routes, str(agent.workdir), agent.command]
+        cells = [agent.name, agent.type, agent.capture, *routes, agent.place, agent.command]
         rows.append([one_line(cell) for cell in cells])
     click.echo("\n".join(columns(rows)))
     for agent in swarm.agents.values() if show_prompts else ():
@@ -76,12 +76,19 @@ def up_command(
 
 @swarm_command("down")
 @only_option
-def down_command(only: list[str]) -> None:
+@click.option("--abandon", is_flag=True, help="Give up those whose machine will not come back.")
+def down_command(only: list[str], abandon: bool) -> None:
     """End the agents, with their sessions and processes. Queued mail stays."""
     outlive_own_pane()
     instance = current_instance(woken=False)
-    ended = down(instance, only)
-    click.echo(f"Ended {', '.join(ended)}." if ended else "Nothing was running.")
+    ended = down(instance, only, abandon=abandon)
+    awaited = {a.name: a.machine for a in instance.state.afar() if a.name in ended}
+    if done := [name for name in ended if name not in awaited]:
+        click.echo(f"Ended {', '.join(done)}.")
+    elif not ended:
+        click.echo("Nothing was running.")
+    for name, machine in awaited.items():
+        click.echo(one_line(f"{name} is ended when {machine} is back. --abandon gives it up."))
     for name, agent in instance.state.agents.items():
         if name in ended and (mail := agent.queued_mail):
             click.echo(f"{name} keeps {mail} queued. `dao swarm queue {name} --clear` drops that.")

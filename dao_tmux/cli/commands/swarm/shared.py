@@ -11,11 +11,18 @@ from dao_tmux.cli.commands.swarm import CONFIG_KEY
 from dao_tmux.cli.output import columns, note, one_line
 from dao_tmux.swarm.instance import SwarmInstance, open_instance
 from dao_tmux.swarm.name_clashes import refuse_other_files_swarm
+from dao_tmux.swarm.outposts import outpost_of
+from dao_tmux.swarm.outposts.attaching import way_to
 from dao_tmux.swarm.router_control import wake
+
+_AT_AN_OUTPOST = ("send", "broadcast", "status", "inbox")
 
 
 def current_instance(*, woken: bool = True) -> SwarmInstance:
-    instance = open_instance(click.get_current_context().meta.get(CONFIG_KEY))
+    context = click.get_current_context()
+    instance = open_instance(context.meta.get(CONFIG_KEY))
+    if context.command.name not in _AT_AN_OUTPOST:
+        instance.refuse_at_outpost("run this command")
     refuse_other_files_swarm(instance)
     if woken:
         wake(instance)
@@ -44,7 +51,8 @@ def print_statuses(agents: list[AgentStatus]) -> None:
     rows = [["AGENT", "TYPE", "STATE", "QUEUED", "CAPTURE", "SESSION", "TALKS TO", "FOR", "NOTE"]]
     for a in agents:
         peers = ",".join(a.can_talk_to) or "-"
-        cells = [a.name, a.type, a.state, str(a.queued), a.capture, a.session, peers]
+        session = f"{a.session} on {a.host}" if a.host else a.session
+        cells = [a.name, a.type, a.state, str(a.queued), a.capture, session, peers]
         cells += [a.lasted(time.time()) or "-", a.remark]
         rows.append([one_line(cell) for cell in cells])
     click.echo("\n".join(columns(rows)))
@@ -54,6 +62,8 @@ def print_statuses(agents: list[AgentStatus]) -> None:
 
 def attach_to(instance: SwarmInstance, agent: str) -> None:
     state = instance.agent_state(agent)
+    if outpost := outpost_of(instance, agent):
+        raise UsageError(way_to(instance, outpost))
     if not (pane := instance.panes().get(agent)):
         raise UsageError(f"{agent} has no session. Start it with `{state.start_command}`.")
     instance.server.become_client(pane.session)

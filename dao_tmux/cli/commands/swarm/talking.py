@@ -76,7 +76,8 @@ class SendRequest:
                 "It stays queued, so do not send it again."
             )
         state, cause, needs_you = self.instance.state.agents[message.to].condition
-        why = f" (it is {state}: {plain(cause)})" if needs_you and status == "queued" else ""
+        is_held_up = status == "queued" and (needs_you or state == "away")
+        why = f" (it is {state}: {plain(cause)})" if is_held_up else ""
         preposition = "for" if status == "queued" else "to"
         click.echo(f"{status} {message.id} {preposition} {message.to}{why}")
 
@@ -86,6 +87,8 @@ class SendRequest:
             raise UsageError(
                 f"{itself} sends as itself, within its whitelist. Drop --from and --force."
             )
+        if not itself:
+            self.instance.refuse_at_outpost("send under another name")
         sender = itself or self.sender or USER
         if sender == SWARM or not re.fullmatch(NAME, sender):
             raise UsageError(f'"{sender}" cannot be a sender. Use letters, digits, _ and -.')
