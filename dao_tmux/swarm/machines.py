@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from dao_core.errors import FieldError, UsageError, suggest
 from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import ClusterConfig
-from dao_core.swarm.config import Agent
 from dao_core.swarm.events import OutpostAbandoned
 from dao_core.swarm.state import SwarmState
 from dao_tmux.hosts.cluster.hub_address import cluster_of
@@ -17,6 +16,7 @@ from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.router_control import wait_for, wake
 
 if TYPE_CHECKING:
+    from dao_core.swarm.config import Agent
     from dao_tmux.hosts.cluster.connection import Connection
 
 NO_HUB = "no hub with machines is running"

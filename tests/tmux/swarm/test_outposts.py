@@ -9,6 +9,7 @@ from dao_core.errors import UsageError
 from dao_core.swarm.config import load_swarm
 from dao_core.swarm.events import Message
 from dao_tmux.hosts.exits import has_exited
+from dao_tmux.swarm.instance import open_instance
 from dao_tmux.swarm.tools import AgentTools
 from tests.support.project import wait_until
 from tests.support.swarms import install_fake_clis
@@ -87,7 +88,7 @@ def test_an_agent_afar_talks_by_the_rules_of_its_home(team, far, monkeypatch):
 
     # What gets past the outpost's own check is still refused at home.
     smuggled = Message(id="m-1", sender="dev", to="ceo", via="send", body="Psst")
-    tools._instance.emit(smuggled)
+    open_instance(own["SWARM_CONFIG"]).emit(smuggled)
     assert "m-1 to ceo was not delivered" in team.prompts("dev", 4)[3]
     assert team.prompts("ceo") == []
 
