@@ -27,10 +27,11 @@ printf '%s\n' "$PWD" >"$venv/made-in"
 
 # Whatever goes to the background may fail: its tests then skip, or report the fault themselves.
 trap wait EXIT
-for program in chromium git-crypt; do
+for wanted in chromium git-crypt ip:iproute2 /usr/sbin/sshd:openssh-server; do
+    program=${wanted%:*} package=${wanted#*:}
     if have apt-get && ! have "$program"; then
-        say "$program is missing; trying to install it."
-        install_package "$program" || say "Its tests will skip. $(how_to_install "$program")"
+        say "$package is missing; trying to install it."
+        install_package "$package" || say "Its tests will skip. $(how_to_install "$package")"
     fi
 done &
 

@@ -13,6 +13,9 @@ from dao_core.errors import HostError
 TURN_VARIABLE = "DAO_TURN"
 """Every process of a turn inherits it, which is how all of them are found and ended."""
 
+MACHINE_VARIABLE = "DAO_MACHINE"
+"""All that a joined machine's worker starts inherits it, but for a tmux server, which is shared."""
+
 _NOT_INHERITED = {
     "CLAUDECODE",  # Claude Code refuses to start inside itself.
     TURN_VARIABLE,
@@ -76,11 +79,13 @@ def run_program(
     program: str, arguments: Sequence[str], *, cwd: Path | str = "/", timeout_s: float = 60
 ) -> Finished:
     """No shell, no terminal, and a session of its own, so that Ctrl-C cannot cut a call in two."""
+    environment = inherited_environment()
+    environment.pop(MACHINE_VARIABLE, None)
     try:
         ran = subprocess.run(
             [program, *arguments],
             cwd=cwd,
-            env=inherited_environment(),
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             start_new_session=True,

@@ -175,8 +175,8 @@ class Fleet:
         self.project, self.network = project, network
         self.room = None
 
-    def open_room(self):
-        self.room = ControlRoom(self.project)
+    def open_room(self, *arguments):
+        self.room = ControlRoom(self.project, *arguments)
 
     def invite(self):
         if not self.room:

@@ -1,7 +1,6 @@
 """`dao join`: makes this machine a worker of another's hub."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,22 +8,29 @@ from dao_core.errors import DaoError, HostError, UsageError
 from dao_core.limits import MAX_MACHINE_SLOTS
 from dao_core.record.locks import is_claimed
 from dao_core.turns.nesting import refuse_inside_turn
+from dao_tmux.cli.decorators import together
 from dao_tmux.cli.output import note
+from dao_tmux.machines.link import read_link
+from dao_tmux.machines.member import at_boot, joining, service
+from dao_tmux.machines.member.membership import Membership
 from dao_tmux.system.extras import require_extra
 
-if TYPE_CHECKING:
-    from dao_tmux.machines.member.membership import Membership
+machine_options = together(
+    click.option(
+        "--name", metavar="NAME", help="What the hub calls the machine. By default, its host name."
+    ),
+    click.option(
+        "--slots",
+        metavar="N",
+        type=click.IntRange(1, MAX_MACHINE_SLOTS),
+        help=f"How many turns it runs at once. By default, {joining.DEFAULT_SLOTS}.",
+    ),
+)
 
 
 @click.command("join")
 @click.argument("link", required=False)
-@click.option("--name", help="What the hub calls this machine. By default, its host name.")
-@click.option(
-    "--slots",
-    metavar="N",
-    type=click.IntRange(1, MAX_MACHINE_SLOTS),
-    help="How many turns it runs at once. By default, 16.",
-)
+@machine_options
 @click.option("--foreground", is_flag=True, help="Run the service here, as under a supervisor.")
 @click.option("--leave", is_flag=True, help="Leave the hub, and end the service and its agents.")
 def command(
@@ -39,9 +45,6 @@ def command(
     """
     refuse_inside_turn("join a hub", people_only=True)
     require_extra("cluster", "distributed", "cryptography")
-    from dao_tmux.machines.link import read_link
-    from dao_tmux.machines.member import joining, service
-
     if leave and (link or foreground):
         raise UsageError("--leave takes no link and no --foreground. Give it alone, or --name.")
     if slots and link is None:
@@ -65,10 +68,8 @@ def command(
             _start(membership, is_new=link is not None)
 
 
-def _start(membership: "Membership", *, is_new: bool) -> None:
+def _start(membership: Membership, *, is_new: bool) -> None:
     """A first join that fails leaves nothing behind. A later start waits for a hub that is away."""
-    from dao_tmux.machines.member import at_boot, joining
-
     terms = membership.terms()
     try:
         joining.start(membership)

@@ -2,14 +2,19 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
 from dao_core.errors import UsageError
 from dao_core.limits import INVITE_LIFETIME_S
+from dao_core.text import plain
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import Workspace
+from dao_tmux.cli.commands.join import machine_options
 from dao_tmux.cli.output import columns, json_option, note, print_json, styled
+from dao_tmux.machines.adding.over_ssh import add
+from dao_tmux.machines.hub.managing import invite, listing, remove
 
 
 def _root() -> Path:
@@ -21,7 +26,7 @@ def _root() -> Path:
 
 @click.group("machines")
 def command() -> None:
-    """Invite, list and remove other machines.
+    """Invite, add, list and remove other machines.
 
     They join the hub that `dao view --control` runs for this project, and `--host cluster` then
     sends turns to them.
@@ -41,8 +46,6 @@ def invite_command(listen: str | None, as_json: bool) -> None:
 
     Whoever uses it can run any command as you, here and on the other machines.
     """
-    from dao_tmux.machines.hub.managing import invite
-
     refuse_inside_turn("invite a machine", people_only=True)
     invitation = invite(_root(), listen)
     if as_json:
@@ -60,12 +63,31 @@ def invite_command(listen: str | None, as_json: bool) -> None:
         )
 
 
+@command.command("add")
+@click.argument("destination", metavar="USER@HOST")
+@machine_options
+@click.option(
+    "-p", "--port", metavar="N", type=click.IntRange(1, 65535), help="The port of its ssh server."
+)
+@click.option(
+    "--listen",
+    metavar="ADDRESS",
+    help="The address at which it reaches this machine. By default, the one that ssh comes from.",
+)
+def add_command(destination: str, **options: Any) -> None:
+    """Install this dao on a machine over ssh, and join it.
+
+    It needs the same minor version of Python, and pip must work there. Your ssh config applies.
+    The machine can then run any command as you, here and on the other machines.
+    """
+    refuse_inside_turn("add a machine", people_only=True)
+    click.echo(plain(add(_root(), destination, **options)))
+
+
 @command.command("list")
 @json_option
 def list_command(as_json: bool) -> None:
     """List the machines, and say which are connected."""
-    from dao_tmux.machines.hub.managing import listing
-
     found = listing(_root())
     if as_json:
         print_json(found.to_dict())
@@ -99,8 +121,6 @@ def remove_command(name: str) -> None:
 
     When the machine hears of it, its service ends, and its agents with it.
     """
-    from dao_tmux.machines.hub.managing import remove
-
     refuse_inside_turn("remove a machine", people_only=True)
     remove(_root(), name)
     click.echo(f"Removed {name}.")

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from ipaddress import ip_address
 
+import psutil
+
 from dao_core.errors import HostError, UsageError
 
 _EVERY_ADDRESS = {4: "0.0.0.0", 6: "::"}
@@ -42,8 +44,6 @@ def covering(address: str, among: Iterable[str]) -> str:
 
 def address_for_link(address: str) -> str:
     """Nobody can call "every address", so the first one of a network stands for it."""
-    import psutil
-
     asked = ip_address(address)
     if not asked.is_unspecified:
         return address
@@ -57,11 +57,15 @@ def address_for_link(address: str) -> str:
     return "127.0.0.1" if asked.version == 4 else "::1"
 
 
+def is_free(port: int) -> bool:
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
+
+
 def free_port_pair() -> tuple[int, int]:
     for _ in range(100):
         port = secrets.choice(_PORTS)
-        with suppress(OSError), socket.socket() as first, socket.socket() as second:
-            first.bind(("127.0.0.1", port))
-            second.bind(("127.0.0.1", port + 1))
+        if is_free(port) and is_free(port + 1):
             return port, port + 1
     raise HostError(f"No port from {_PORTS.start} to {_PORTS.stop} is free. Free two of them.")

@@ -53,9 +53,8 @@ class _Keeper:
         self._files.status_file.unlink(missing_ok=True)
         with self._files.changing() as roster:
             if not roster.needs_hub:  # Nobody counts on its addresses any longer.
-                roster.listen, roster.door_port, roster.scheduler_port = [], 0, 0
-            if self._listen:
-                roster.listen_at(self._listen)
+                roster.listen = []
+            roster.room_listen = [self._listen] if self._listen else []
 
     def _start(self) -> None:
         with self._files.log.open("wb") as log:

@@ -10,7 +10,7 @@ from dao_core.errors import HostError, UsageError
 from dao_core.model import Model
 from dao_core.record.locks import is_claimed
 from dao_tmux.machines.hub.addresses import address_for_link, is_loopback, own_address
-from dao_tmux.machines.hub.roster import LOOPBACK, HubFolder, Status
+from dao_tmux.machines.hub.roster import HubFolder, Status
 from dao_tmux.machines.keys import fingerprint
 from dao_tmux.machines.link import Link
 from dao_tmux.system.extras import require_extra
@@ -54,7 +54,7 @@ def invite(root: Path, listen: str | None = None) -> Invitation:
     """With `listen`, the hub listens there too from now on."""
     files, secret = require_hub(root), secrets.token_hex(16)
     with files.changing() as roster:
-        host = listen.strip("[]") if listen else [LOOPBACK, *roster.listen][-1]
+        host = listen.strip("[]") if listen else roster.hosts[-1]
         address = own_address(host)
         roster.listen_at(host)
         expires_at = roster.invite(secret).expires_at

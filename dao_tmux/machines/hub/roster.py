@@ -40,12 +40,19 @@ class Roster(Model):
     door_port: int = 0
     scheduler_port: int = 0
     listen: list[str] = Field(default_factory=list)
-    """The addresses besides loopback that were asked for, the latest last."""
+    """The addresses besides loopback that links were made for, the latest last."""
+    room_listen: list[str] = Field(default_factory=list)
+    """That of the running control room, if it was given one."""
     invites: dict[str, Invite] = Field(default_factory=dict)
     """By the hash of their secrets."""
     members: dict[str, Member] = Field(default_factory=dict)
     untold: dict[str, float] = Field(default_factory=dict)
     """When each machine was removed that has yet to hear of it, by the hash of its token."""
+
+    @property
+    def hosts(self) -> list[str]:
+        """Where the hub listens. A new link is for the last."""
+        return [LOOPBACK, *self.room_listen, *self.listen]
 
     @property
     def needs_hub(self) -> bool:

@@ -16,7 +16,7 @@ from distributed import Scheduler, Security
 from dao_core.errors import UsageError
 from dao_tmux.hosts.cluster.no_pages import without_pages
 from dao_tmux.hosts.cluster.scheduler_side import dao_names
-from dao_tmux.machines.hub.addresses import covering, free_port_pair, own_address
+from dao_tmux.machines.hub.addresses import covering, free_port_pair, is_free, own_address
 from dao_tmux.machines.hub.door import Door
 from dao_tmux.machines.hub.roster import LOOPBACK, HubFolder, Presence, Roster, Status
 from dao_tmux.machines.hub.trust import Trust
@@ -69,7 +69,7 @@ class _Hub:
             if roster != self._roster or (self._problems and now > self._retry_at):
                 self._roster, self._retry_at = roster, now + _RETRY_S
                 self._trust.admit_only(member.certificate for member in roster.members.values())
-                await self._listen([LOOPBACK, *roster.listen])
+                await self._listen(roster.hosts)
             status = Status(
                 revision=roster.revision,
                 listening=tuple(self._closers),
@@ -146,7 +146,8 @@ def _prepare(files: HubFolder) -> None:
         write_private(files.key, key)
         write_private(files.certificate, certificate)
     with files.changing() as roster:
-        if not roster.door_port:
+        ports = (roster.door_port, roster.scheduler_port)
+        if not (roster.members or (roster.door_port and all(map(is_free, ports)))):
             roster.door_port, roster.scheduler_port = free_port_pair()
 
 

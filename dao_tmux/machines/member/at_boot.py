@@ -56,7 +56,7 @@ def unregister(membership: Membership) -> None:
     _launch_agent(membership).unlink(missing_ok=True)
     if (unit := _unit(membership)).exists():
         _systemctl("disable", unit.name)
-        unit.unlink()
+        unit.unlink(missing_ok=True)
 
 
 def _command(membership: Membership) -> list[str]:

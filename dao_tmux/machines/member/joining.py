@@ -69,9 +69,13 @@ def joined(name: str | None) -> list[Membership]:
 
 def start(membership: Membership) -> None:
     """Returns once the service runs, or has found that the machine was removed."""
-    if is_claimed(membership.lock):
-        return
     alive = membership.folder / "started.lock"
+    if is_claimed(membership.lock):
+        if membership.call("/standing").standing.is_connected:
+            return
+        end_holder(membership.lock)  # It may be of the version before an upgrade.
+        while is_claimed(alive) and not is_claimed(membership.lock):
+            time.sleep(_POLL_S / 4)
     command = [*own_program("dao_tmux.machines.member.service"), str(membership.folder)]
     with file_errors_as(HostError, "start this machine's service"):
         start_in_background(command, cwd=membership.folder, lock=alive, log=membership.log)

@@ -11,9 +11,6 @@ from dao_tmux.machines.member.knocking import Answer, knock
 from dao_tmux.machines.protocol import Call, Versions
 from dao_tmux.system.checkouts.locations import state_home
 
-MACHINE_VARIABLE = "DAO_MACHINE"
-"""All that a machine's worker starts inherits it. It holds the membership's folder."""
-
 
 class Terms(Model):
     name: str

@@ -10,8 +10,8 @@ from dao_core.errors import DaoError
 from dao_core.record.locks import claimed
 from dao_tmux.machines.member.knocking import Answer
 from dao_tmux.machines.member.leaving import wind_up
-from dao_tmux.machines.member.membership import MACHINE_VARIABLE, Membership
-from dao_tmux.system.programs import inherited_environment, own_program
+from dao_tmux.machines.member.membership import Membership
+from dao_tmux.system.programs import MACHINE_VARIABLE, inherited_environment, own_program
 
 _FIRST_PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 4

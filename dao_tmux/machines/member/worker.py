@@ -21,9 +21,6 @@ _REGISTERING_S = 20
 
 
 class _Worker(without_pages(Worker)):  # type: ignore[misc]
-    is_restarted = True
-    """The service does what a Dask nanny would."""
-
     async def close(self, *arguments: Any, reason: str = "", **options: Any) -> None:
         """Dask would wait for the running turns, and for a hub that may be gone."""
         print(f"The worker has ended: {reason}.", file=sys.stderr, flush=True)

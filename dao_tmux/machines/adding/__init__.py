@@ -1,0 +1,1 @@
+"""Installs this very dao on another machine over ssh, and joins it."""
