@@ -15,6 +15,7 @@ from dao_tmux import get_lanes
 from dao_tmux.hosts.process import ProcessHost
 from tests.docs.reader import PAGES, SUBSTITUTIONS, Reader, blocks_of
 from tests.support import finding_seat
+from tests.support.control import ControlRoom
 from tests.support.project import REPOSITORY, ballot
 from tests.support.proving import offer
 from tests.support.reviewing import SEAT
@@ -155,6 +156,20 @@ def cluster(reader, project):
     assert "APPROVED" in reader.shell()
     assert {turn.worker for turn in result(project).rounds[-1].turns} == {"big"}
     assert reader.configure().cluster.tls.ca_file == "~/dask/ca.pem"
+
+
+@walk("machines.md")
+def machines(reader, project):
+    with_a_council(project)
+    room = ControlRoom(project)
+    try:
+        link = reader.shell().strip()
+        reader.run("sh", "-c", reader.take("sh").replace("LINK", link))
+        assert "connected" in reader.shell()
+        assert {turn.worker for turn in result(project).rounds[-1].turns} == {"big"}
+    finally:
+        project.dao("join", "--leave")
+        room.stop()
 
 
 @walk("control.md")

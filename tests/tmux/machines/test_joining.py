@@ -18,9 +18,9 @@ from tests.support.project import votes, wait_until
 HELD = f"echo paid >>~/starts; until [ -e ~/go ]; do sleep 0.05; done; {votes('for')}; touch ~/done"
 
 
-def begin_a_turn(project, machine):
+def begin_a_turn(project, machine, proposal="A proposal"):
     project.configure(seats={"a": HELD}, host="cluster")
-    run = project.spawn("deliberate", "A proposal", "--json")
+    run = project.spawn("deliberate", proposal, "--json")
     wait_until((machine.home / "starts").exists, 90)
     return run
 
@@ -97,7 +97,7 @@ def test_two_machines_join_and_one_works_through_a_cut_and_the_others_removal(pr
     # Removal ends a machine's agents, and spares the user's own pane in the tmux that they began.
     (far.home / "go").unlink()
     (far.home / "starts").unlink()
-    begin_a_turn(project, far)
+    begin_a_turn(project, far, "Another proposal")
     far.tmux("new-session", "-d", "-s", "mine", "sleep 600")
     project.dao("machines", "remove", "far", status=0)
     wait_until(lambda: {process.name() for process in far.running()} <= {"tmux: server", "sleep"})
