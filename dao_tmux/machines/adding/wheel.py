@@ -7,11 +7,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-import dao_core
-import dao_tmux
 from dao_core.version import __version__
 
 WHEEL_NAME = f"dao_tmux-{__version__}-py3-none-any.whl"
+_PACKAGES = Path(__file__).parents[3]
 _INFO = f"dao_tmux-{__version__}.dist-info"
 _WHEEL = "Wheel-Version: 1.0\nGenerator: dao\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
@@ -29,8 +28,8 @@ def own_wheel() -> bytes:
 
 def _package_files() -> dict[str, bytes]:
     return {
-        path.relative_to(folder.parent).as_posix(): path.read_bytes()
-        for folder in (Path(dao_core.__file__).parent, Path(dao_tmux.__file__).parent)
+        path.relative_to(_PACKAGES).as_posix(): path.read_bytes()
+        for folder in (_PACKAGES / "dao_core", _PACKAGES / "dao_tmux")
         for path in sorted(folder.rglob("*"))
         if path.is_file() and "__pycache__" not in path.relative_to(folder).parts
     }

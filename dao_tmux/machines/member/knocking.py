@@ -31,7 +31,9 @@ def knock(host: str, port: int, fingerprint: str, path: str, request: Model) -> 
     try:
         with closing(HTTPSConnection(host, port, timeout=_PATIENCE_S, context=context)) as door:
             door.connect()
-            certificate, own_address = door.sock.getpeercert(True), door.sock.getsockname()[0]
+            assert isinstance(door.sock, ssl.SSLSocket)
+            certificate = door.sock.getpeercert(binary_form=True) or b""
+            own_address = door.sock.getsockname()[0]
             if sha256(certificate) != fingerprint:
                 raise UsageError(
                     f"The certificate at {where} is not the one that the link names, so nothing "
