@@ -118,7 +118,9 @@ def _seat(agent: AgentStatus, turns: list[TurnView]) -> Seat:
     status = ", ".join(filter(None, (agent.state, queued, _remark(agent))))
     seat = Seat(agent.name, _mark(agent), turns, note, status)
     cause = hide_keys(agent.cause or "")
-    return seat._replace(since=agent.since, cause=cause, needs_you=agent.needs_you)
+    return seat._replace(
+        since=agent.since, cause=cause, needs_you=agent.needs_you, machine=agent.host or ""
+    )
 
 
 def _row(agent: AgentStatus) -> list[Text]:

@@ -41,6 +41,8 @@ class Seat(NamedTuple):
     needs_you: bool = False
     actions: Sequence[Action] = ()
     """What a person can do to it now."""
+    machine: str = ""
+    """The other machine on which its terminal is."""
 
     @property
     def main_turn(self) -> TurnView | None:

@@ -129,10 +129,11 @@ class Follower:
         screen = self._screens.of(config, self.journal.folder, seat.name) if config else None
         if screen is not None:
             return screen
+        heading = f"== its terminal is on {seat.machine}" if seat.machine else "== no terminal"
         if not seat.turns:
-            return "== no terminal"
+            return heading
         reply = self.reply(seat.turns[-1]) or ""
-        return f"== no terminal; its last reply\n{reply[-_LAST_REPLY_CHARS:]}"
+        return f"{heading}; its last reply\n{reply[-_LAST_REPLY_CHARS:]}"
 
     def _as_message(self, answer: Answer) -> Message:
         turn = answer.turn

@@ -9,7 +9,7 @@ from dao_core.errors import DaoError, FieldError, UsageError, suggest
 from dao_core.record.attribution import for_a_person
 from dao_core.text import shorten
 from dao_core.workspace import Workspace
-from dao_tmux.views.control import run_requests, swarm_requests
+from dao_tmux.views.control import machine_requests, run_requests, swarm_requests
 from dao_tmux.views.control.request import Done as Done
 from dao_tmux.views.control.request import Request
 
@@ -33,6 +33,8 @@ REQUESTS: dict[str, type[Request]] = {
     "remove-template": swarm_requests.RemoveTemplate,
     "accept-template": swarm_requests.AcceptTemplate,
     "decline-template": swarm_requests.DeclineTemplate,
+    "invite-machine": machine_requests.InviteMachine,
+    "remove-machine": machine_requests.RemoveMachine,
 }
 
 

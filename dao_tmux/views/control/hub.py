@@ -94,7 +94,8 @@ class Hub:
     def terminal_of(self, window_id: str) -> TerminalTarget | None:
         if not any(window_id in run.seats for run in self._runs()):
             self.room()  # A terminal may connect before the room's own socket does.
-        return next(filter(None, (run.terminal_of(window_id) for run in self._runs())), None)
+        runs = ((run, room.link) for room in self._rooms.values() for run in room.runs.values())
+        return next(filter(None, (run.terminal_of(window_id, link) for run, link in runs)), None)
 
     def keep_layout(self, layout: Layout) -> None:
         self._layout = self._kept_layout.change(lambda _: layout).to_dict()

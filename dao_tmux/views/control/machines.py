@@ -1,4 +1,4 @@
-"""The machines that the panel lists: this one, and then those of the project's cluster."""
+"""The machines that the panel lists: this one, then those that have joined or are in its cluster."""
 
 import socket
 import threading
@@ -10,8 +10,10 @@ from dao_core.workspace import Workspace
 from dao_tmux.doctor.inventory import inventory
 from dao_tmux.doctor.workers import inventory_on
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.machines.hub.managing import listing
 from dao_tmux.views.control.cluster_link import ClusterLink
 from dao_tmux.views.control.machine import Machine
+from dao_tmux.views.control.machine_requests import INVITE, removal_of
 
 _ROLL_REST_S = 2
 
@@ -24,6 +26,7 @@ class Machines:
         self._connection: Connection | None = None
         self._addresses: dict[str, str] = {}
         """Of those that answer."""
+        self._joined: set[str] = set()
         self._problem: str | None = None
         self._stop, self._is_wanted = threading.Event(), threading.Event()
 
@@ -33,9 +36,9 @@ class Machines:
             self.check()
             threading.Thread(target=self._call_rolls, name="roll", daemon=True).start()
         self._is_wanted.set()
-        own = self._own.to_dict()
+        own = self._own.to_dict() | {"state": "this", "actions": [INVITE.to_dict()]}
         return [
-            own | {"state": "this", "problem": own["problem"] or self._problem, "actions": []},
+            own | {"problem": own["problem"] or self._problem},
             *(self._entry(name, machine) for name, machine in self._others.items()),
         ]
 
@@ -51,7 +54,8 @@ class Machines:
 
     def _entry(self, name: str, machine: Machine) -> dict[str, object]:
         state = "connected" if name in self._addresses else "away"
-        return machine.to_dict() | {"state": state, "actions": []}
+        actions = [removal_of(name).to_dict()] if name in self._joined else []
+        return machine.to_dict() | {"state": state, "actions": actions}
 
     def _check_other(self, name: str) -> None:
         if (connection := self._connection) and (machine := self._others.get(name)):
@@ -66,10 +70,11 @@ class Machines:
 
     def _call_roll(self) -> None:
         try:
+            self._joined = {joined.name for joined in listing(self._workspace.root).machines}
             (self._connection, addresses), self._problem = self._link.roll(), None
-        except DaoError as error:
+        except (DaoError, OSError) as error:
             addresses, self._problem = {}, plain(str(error))
-        names = sorted(addresses)
+        names = sorted(self._joined | addresses.keys())
         dao_dir = self._workspace.dao_dir
         self._others = {name: self._others.get(name) or Machine(name, dao_dir) for name in names}
         for name, address in addresses.items():

@@ -12,7 +12,15 @@ from dao_core.view.blocks import Message, Messages
 from dao_core.view.model import Seat, View
 from dao_core.view.text import Mark, unstyled
 from dao_core.workspace import Workspace
-from dao_tmux.views.control.terminals.target import PaneTarget, TerminalTarget, TurnTarget
+from dao_tmux.swarm.instance import saved_instance
+from dao_tmux.swarm.outposts import outpost_of
+from dao_tmux.views.control.cluster_link import ClusterLink
+from dao_tmux.views.control.terminals.target import (
+    FarTarget,
+    PaneTarget,
+    TerminalTarget,
+    TurnTarget,
+)
 from dao_tmux.views.following import Follower
 from dao_tmux.views.screens import Screens
 from dao_tmux.views.web.output import Output
@@ -22,6 +30,7 @@ Json = dict[str, Any]
 SHOW_SEATS, HIDE_SEATS = "room.show-seats", "room.hide-seats"
 
 _PREVIEW_LINES = 8
+_SUMMARY_LINES = 40
 _PREVIEW_CHARS = 160
 _TAIL_CHARS = 4000
 _MESSAGE_CHARS = 280
@@ -70,13 +79,19 @@ class RunWindows:
         rest_s = (time.thread_time() - began) * _REST_PER_WORK
         self._due = time.monotonic() + max(rest_s, 0 if self.is_live else _ENDED_REST_S)
 
-    def terminal_of(self, window_id: str) -> TerminalTarget | None:
+    def terminal_of(self, window_id: str, link: ClusterLink) -> TerminalTarget | None:
         """It changes nothing here, so it may be called while another thread refreshes."""
         follower, seat = self.follower, self.seats.get(window_id)
         if not follower or not seat:
             return None
         if not (config := follower.view.panes_of):
             return TurnTarget(follower, seat.name)
+        if seat.machine:
+            instance = saved_instance(config)
+            if not instance or instance.journal.folder != follower.journal.folder:
+                return None
+            outpost = outpost_of(instance, seat.name)
+            return FarTarget(link, outpost) if outpost else None
         pane = Screens().live_pane(config, follower.journal.folder, seat.name)
         return PaneTarget(*pane) if pane else None
 
@@ -109,6 +124,7 @@ class RunWindows:
             "kind": kind,
             "title": plain(shorten(title, _PREVIEW_CHARS)),
             "note": plain(note),
+            "machine": "",
             "state": {"label": plain(mark.label), "tone": mark.tone, "since": None, "cause": ""},
             "needsYou": False,
             "terminal": None,
@@ -131,7 +147,7 @@ class RunWindows:
             lines.append(f"Only the first {len(self.seats)} of {len(view.seats)} have a window.")
         lines += (f"{seat.name}: {seat.status or seat.mark.label}" for seat in view.seats)
         return self._window(self.id, "run", view.title, view.name, view.state) | {
-            "preview": _preview(lines)[:_PREVIEW_LINES],
+            "preview": _summary(lines),
             "page": follower.path,
             "actions": [action.to_dict() for action in (*view.actions, *self._toggles(view))],
         }
@@ -151,6 +167,7 @@ class RunWindows:
         window["state"] |= {"since": seat.since or began, "cause": plain(seat.cause)}
         text = follower.screen(seat) if is_agent else self._output(follower, seat)
         return window | {
+            "machine": plain(seat.machine),
             "needsYou": seat.needs_you,
             "terminal": {"takesKeys": is_agent} if is_agent or turn else None,
             "preview": _preview(text[-_TAIL_CHARS:].splitlines())[-_PREVIEW_LINES:],
@@ -192,6 +209,11 @@ class RunWindows:
             "text": plain(shorten(message.body, _MESSAGE_CHARS)),
             "time": message.time or self._first_seen[message.id],
         }
+
+
+def _summary(lines: list[str]) -> list[str]:
+    rest = len(lines) - _SUMMARY_LINES
+    return _preview([*lines[:_SUMMARY_LINES], f"And {rest} more." if rest > 0 else ""])
 
 
 def _preview(lines: list[str]) -> list[str]:

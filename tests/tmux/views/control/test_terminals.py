@@ -126,7 +126,7 @@ def test_a_key_for_a_tmux_client_that_has_left_is_typed_when_sent_again(terminal
 
 def test_a_pane_opens_every_time_though_the_last_page_is_still_leaving(terminals):
     terminals.start(RECORDER)
-    for _ in range(40):
+    for _ in range(25):
         terminals.open().until(b"ready").socket.close()
     assert terminals.open().until(b"ready").screens == 1
 

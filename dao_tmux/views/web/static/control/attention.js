@@ -18,6 +18,8 @@ export function showNeeds({ windows }) {
     : `${first.title} ${others.length ? `and ${others.length} more need` : "needs"} you`;
   document.title = first ? `(${waiting.length}) ${words} · dao` : title;
   part("#needs").hidden = !first;
+  part("#needs").ariaLabel = words;
+  part("#needs").dataset.short = `${waiting.length} ${others.length ? "need" : "needs"} you`;
   setText(part("#needs span"), words);
   setText(part("#announcement"), words);
 }

@@ -2,7 +2,7 @@
 /** @import { Box, Room } from "./types.js" */
 import { canvas, currentView, frame, inSight, isFar, reveal, world } from "./canvas.js";
 import { drawGroups } from "./groups.js";
-import { arrange, boxes, save } from "./layout.js";
+import { arrange, boxes, narrow, save } from "./layout.js";
 import { part, setBox } from "./parts.js";
 import { around, overlap } from "./placement.js";
 import { CanvasWindow } from "./window.js";
@@ -14,7 +14,6 @@ const INSET = 6;
 
 /** @type {Map<string, CanvasWindow>} */
 const windows = new Map();
-export const narrow = matchMedia("(max-width: 44rem)");
 /** @type {Room | undefined} */
 let room;
 /** The id of the window that was last in use. */

@@ -6,6 +6,10 @@ import { overlap, placeNew } from "./placement.js";
 const SAVE_AFTER_MS = 400;
 const MOST_ABSENT = 200;
 
+export const narrow = matchMedia("(max-width: 44rem)");
+/** What suits a wide screen would be a thin strip on a phone, so a phone lays out its own. */
+export const sharesLayout = !narrow.matches;
+
 /** @type {Map<string, Box>} Those of the windows that are in the room. */
 export const boxes = new Map();
 /** @type {Map<string, Box>} A window that comes back gets its place again, if that is free. */
@@ -25,7 +29,7 @@ export function arrange({ windows, layout }, aspect) {
   const present = new Set(windows.map(({ id }) => id));
   const kept = JSON.stringify(layout?.windows);
   view ??= layout?.view ?? null;
-  if (kept !== heard && !isUnsaved) {
+  if (sharesLayout && kept !== heard && !isUnsaved) {
     for (const [id, box] of Object.entries(layout?.windows ?? {})) {
       (boxes.has(id) ? boxes : absent).set(id, box);
     }
@@ -55,6 +59,7 @@ export function keepView(seen) {
 }
 
 export function save() {
+  if (!sharesLayout) return;
   isUnsaved = true;
   changes++;
   flushSoon();

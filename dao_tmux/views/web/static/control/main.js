@@ -3,18 +3,9 @@ import { showMessages } from "./arcs.js";
 import { showNeeds, visitNext } from "./attention.js";
 import { canvas, currentView, goTo, inSight, startCanvas, world } from "./canvas.js";
 import { connect, onRoom } from "./connection.js";
-import {
-  currentId,
-  fitAll,
-  narrow,
-  settle,
-  showRoom,
-  showWindow,
-  startDesk,
-  step,
-} from "./desk.js";
+import { currentId, fitAll, settle, showRoom, showWindow, startDesk, step } from "./desk.js";
 import { startKeyboard } from "./keyboard.js";
-import { boxes, keepView } from "./layout.js";
+import { boxes, keepView, narrow, sharesLayout } from "./layout.js";
 import { keepMouseTrue } from "./mouse.js";
 import { mountPanel } from "./panel.js";
 import { part, setText } from "./parts.js";
@@ -49,8 +40,7 @@ canvas.addEventListener("keydown", ({ key }) => key === "Escape" && panel.close(
 onRoom((room) => {
   showRoom(room);
   if (wasEmpty && boxes.size) {
-    // A phone neither takes nor changes the kept view, of which it would show only a corner.
-    const kept = narrow.matches ? null : room.layout?.view;
+    const kept = sharesLayout ? room.layout?.view : null;
     if (kept) goTo(kept, false);
     // The kept view may be that of a larger screen, or of windows that are gone.
     const isAnyInSight = [...boxes.values()].some((box) => overlap(box, inSight()));

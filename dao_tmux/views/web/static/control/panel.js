@@ -53,7 +53,7 @@ export function mountPanel(element, { showWindow }) {
     const focused = body.contains(document.activeElement) && document.activeElement?.id;
     body.replaceChildren(
       ...workspaces.map((workspace) => workspaceSection(workspace, windows, choose)),
-      ...machines.map(machineSection),
+      ...machines.map((machine) => machineSection(workspaces[0].id, machine)),
       buttons(null, "room", actions),
     );
     if (focused) (document.getElementById(focused) ?? toggle).focus({ preventScroll: true });
@@ -115,11 +115,11 @@ function workspaceSection(workspace, windows, choose) {
  * @param {Window} window
  * @param {(id: string) => void} choose
  */
-function windowRow({ id, workspace, title, state, needsYou, actions }, choose) {
+function windowRow({ id, workspace, title, machine, state, needsYou, actions }, choose) {
   const show = make(
     "button",
     { id: `panel/${id}`, className: "choose", onclick: () => choose(id) },
-    make("b", {}, title),
+    make("span", {}, make("b", {}, title), machine && ` on ${machine}`),
     " ",
     make("span", { className: `mark ${state.tone}` }, state.label, needsYou && ", needs you"),
   );
@@ -143,8 +143,11 @@ function templateRow(workspace, { name, agent, model, effort, prompt, actions },
   );
 }
 
-/** @param {Machine} machine */
-function machineSection({ name, state, checking, problem, agents, actions }) {
+/**
+ * @param {string} home The workspace whose hub it is.
+ * @param {Machine} machine
+ */
+function machineSection(home, { name, state, checking, problem, agents, actions }) {
   const rows = agents
     .filter(({ installed }) => installed)
     .map((agent) =>
@@ -168,7 +171,7 @@ function machineSection({ name, state, checking, problem, agents, actions }) {
     make("h2", {}, name),
     make("span", { className: `mark ${tone}` }, words),
     problem && state !== "away" && make("p", { className: "notice" }, problem),
-    buttons(null, `machine/${name}`, actions, name),
+    buttons(home, `machine/${name}`, actions, state === "this" ? "" : name),
     ...list(heading, rows, checking),
   );
 }

@@ -89,6 +89,8 @@ export interface Window {
   kind: "agent" | "run" | "seat";
   title: string;
   note: string;
+  /** The other machine that it lives on, or else empty. */
+  machine: string;
   state: State;
   needsYou: boolean;
   terminal: null | { takesKeys: boolean };

@@ -38,6 +38,7 @@ export class CanvasWindow {
     const { title, note, state, needsYou, preview, page, terminal } = shown;
     this.element.ariaLabel = `${title}, ${state.label}${needsYou ? ", needs you" : ""}`;
     this.element.classList.toggle("needs-you", needsYou);
+    this.element.classList.toggle("elsewhere", Boolean(shown.machine));
     this.element.dataset.tone = state.tone;
     this.part(".state").className = `state mark ${state.tone}`;
     this.part(".state use").setAttribute("href", `#m-${state.tone}`);
