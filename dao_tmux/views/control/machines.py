@@ -1,4 +1,4 @@
-"""The machines that the panel lists: this one, then those that have joined or are in its cluster."""
+"""The machines that the panel lists: this one, then the hub's or the configured cluster's."""
 
 import socket
 import threading

@@ -17,6 +17,7 @@ from dao_tmux.swarm.instance import open_instance
 from dao_tmux.swarm.templates import ListedTemplate, list_templates
 
 _NAME = Field("name", "Name", required=True)
+_HOST = Field("host", "Machine", "choice", from_inventory="machines")
 _MODEL = Field("model", "Model", from_inventory="models")
 _EFFORT = Field("effort", "Effort", from_inventory="efforts")
 _PROMPT = Field("prompt", "First instruction", "lines")
@@ -39,7 +40,7 @@ def workspace_actions(workspace: Workspace) -> list[Action]:
             "add-agent",
             "Add an agent",
             dao_command("swarm", "add", "NAME", "--type", "TYPE"),
-            fields=[_NAME, kind, _MODEL, _EFFORT, _PROMPT, *_PLACING],
+            fields=[_NAME, _HOST, kind, _MODEL, _EFFORT, _PROMPT, *_PLACING],
         ),
         Action(
             "make-template",
@@ -73,9 +74,8 @@ def proposed_entries(workspace: Workspace) -> list[dict[str, object]]:
 def _of_template(catalog: Catalog, template: ListedTemplate) -> Iterator[Action]:
     name = template.name
     command = dao_command("swarm", "add", "NAME", "--template", name)
-    yield Action(
-        "add-agent", "Add an agent", command, {"template": name}, [_NAME, _PROMPT, *_PLACING]
-    )
+    fields = [_NAME, _HOST, _PROMPT, *_PLACING]
+    yield Action("add-agent", "Add an agent", command, {"template": name}, fields)
     if template.editable:
         command = dao_command("swarm", "templates", "edit", name, "--prompt", "TEXT")
         fields = _template_fields(catalog, template)

@@ -61,6 +61,7 @@ class AddAgent(SwarmRequest):
     model: str | None = None
     effort: str | None = None
     prompt: str | None = None
+    host: str | None = None
     workdir: str | None = None
     worktree: bool = False
     can_talk_to: str = ""

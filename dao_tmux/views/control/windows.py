@@ -145,7 +145,8 @@ class RunWindows:
         lines = [*map(unstyled, (view.summary, *view.notices))]
         if len(view.seats) > len(self.seats) > 0:
             lines.append(f"Only the first {len(self.seats)} of {len(view.seats)} have a window.")
-        lines += (f"{seat.name}: {seat.status or seat.mark.label}" for seat in view.seats)
+        unshown = view.seats[len(self.seats) :]  # The others have windows that say how they stand.
+        lines += (f"{seat.name}: {seat.status or seat.mark.label}" for seat in unshown)
         return self._window(self.id, "run", view.title, view.name, view.state) | {
             "preview": _summary(lines),
             "page": follower.path,

@@ -16,8 +16,10 @@ const LINE_CLASSES = { "+": "added", "-": "removed", "@": "hunk", d: "file" };
 const toasts = document.body.appendChild(make("div", { className: "toasts", role: "status" }));
 /** @type {Machine[]} */
 let machines = [];
+let home = "";
 onRoom((room) => {
   ({ machines } = room);
+  home = room.workspaces[0]?.id ?? "";
 });
 
 /**
@@ -27,7 +29,8 @@ onRoom((room) => {
  */
 export function runAction(workspace, action, subject = "") {
   const title = [action.label, subject].filter(Boolean).join(": ");
-  const controls = controlsOf(action.fields, machines);
+  // The other machines belong to the workspace in which the room was started.
+  const controls = controlsOf(action.fields, workspace === home ? machines : machines.slice(0, 1));
   const refusal = make("p", { className: "refusal", role: "alert", tabIndex: -1 });
   const progress = make("p", { className: "muted", role: "status" });
   const submit = make("button", { className: action.isGrave ? "grave" : "primary" }, action.label);
