@@ -40,6 +40,7 @@ MAX_PROOF_OUTPUT_BYTES = 1 * MIB
 MAX_PROOF_TREE_BYTES = 2048 * MIB
 MAX_SENT_TREE_BYTES = 512 * MIB
 MAX_RETURNED_BYTES = 64 * MIB
+REMEMBERED_MACHINE_DAYS = 14
 UNFINISHED_STATUS = 125
 """How a proof that met a limit exits. To `git bisect run`, too, it means "cannot be tested"."""
 MAX_COMMIT_MESSAGES = 20

@@ -79,3 +79,11 @@ def columns(rows: list[list[str]]) -> list[str]:
         ).rstrip()
         for row, row_lengths in zip(rows, lengths, strict=True)
     ]
+
+
+def note_unreached(machines: list[str], cluster_problem: str | None) -> None:
+    """For the commands that clean."""
+    if cluster_problem:
+        note(f"No worker was cleaned. {cluster_problem}")
+    for name in machines:
+        note(f"The worker {name} was not reached. Clean again when it is back.")

@@ -12,7 +12,7 @@ from dao_core.errors import UsageError
 from dao_core.model import Model
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import StrPath, Workspace
-from dao_tmux.hosts.cleanup import end_leftovers
+from dao_tmux.hosts.abandoning import end_leftovers
 from dao_tmux.system.background import POLL_S, failure_of, is_exiting, start_detached, stop_holder
 
 

@@ -25,7 +25,7 @@ from dao_core.turns.host import CheckoutHost, CommandHost, Host
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import StrPath, Workspace, shown
 from dao_tmux.evaluation.trials import trials_of
-from dao_tmux.hosts.cleanup import end_leftovers
+from dao_tmux.hosts.abandoning import end_leftovers
 from dao_tmux.hosts.factory import council_host
 from dao_tmux.system.background import stop_holder
 

@@ -3,12 +3,17 @@
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from pydantic import Field
 
 from dao_core.errors import DaoError, UsageError
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.turns import end_turns, label_of, live_folder
-from dao_core.model import Model
+from dao_core.model import Model, is_empty
 from dao_core.settings.loading import sound_config
+from dao_tmux.hosts.cluster.sweeping import sweeper_of
+from dao_tmux.hosts.cluster.worker_sweep import Traces
 from dao_tmux.hosts.factory import CLUSTER
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.sockets import servers_of
@@ -27,6 +32,9 @@ class Cleaned(Model):
     removed: tuple[str, ...]
     kept: dict[str, str]
     """The lanes that have uncommitted work, each with its worktree."""
+    away: tuple[str, ...] = Field((), exclude_if=is_empty)
+    """The machines that did not answer, and may still hold files of the run."""
+    cluster_problem: str | None = Field(None, exclude_if=is_empty)
 
 
 class AllCleaned(Model):
@@ -87,6 +95,7 @@ def sessions_of(journal: LanesJournal) -> tuple[TmuxServer, dict[str, Pane]]:
 
 def clean(journal: LanesJournal, *, force: bool) -> Cleaned:
     run, worktrees = journal.state, worktrees_of(journal)
+    unreached = _clean_workers(journal)  # Before the saved runtime goes, which says where they are.
     server, panes = sessions_of(journal)
     server.kill_sessions(panes.values())
     worktrees.remove_checkouts()
@@ -102,8 +111,20 @@ def clean(journal: LanesJournal, *, force: bool) -> Cleaned:
     shutil.rmtree(live_folder(journal, ""), ignore_errors=True)
     if run.finished and not kept:
         merged = {lane for merge in run.merges for lane in merge.lanes}
-        if merged == run.lanes.keys():
+        if merged == run.lanes.keys() and not any(unreached.values()):
             remove_tree(worktrees.folder)
         for folder in filter(Path.is_dir, worktrees.folder.glob("*")):
             remove_tree(folder)  # The saved runtime stays, since a lane may yet be retried.
-    return Cleaned(run_id=run.run_id, removed=tuple(removed), kept=kept)
+    return Cleaned(run_id=run.run_id, removed=tuple(removed), kept=kept, **unreached)
+
+
+def _clean_workers(journal: LanesJournal) -> dict[str, Any]:
+    """Returns the fields of `Cleaned` that say what was out of reach."""
+    if not (place := _place_on_cluster(journal)):
+        return {}
+    workspace, run_id = journal.workspace, journal.state.run_id
+    labels = "|".join(label_of(run_id, lane) for lane in journal.state.lanes)
+    owners = (f"lanes-{run_id}", f"lanes-{run_id}-*", proofs_owner(run_id))
+    with sweeper_of(workspace.root, place.applied_to(sound_config(workspace.dao_dir))) as sweeper:
+        sweeper.sweep(Traces(live_folder(journal, "").name, f"({labels})$", owners))
+    return {"away": tuple(sweeper.away), "cluster_problem": sweeper.problem}

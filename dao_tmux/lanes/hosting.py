@@ -3,20 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
 
 from dao_core.errors import HostError, UsageError, suggest
 from dao_core.lanes.runtime import Runtime
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
+from dao_tmux.hosts.cluster.host import ClusterHost
 from dao_tmux.hosts.cluster.hub_address import cluster_of
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, local_host_name
 from dao_tmux.hosts.local import LocalHost
 
-if TYPE_CHECKING:
-    from dao_tmux.hosts.cluster.host import ClusterHost
-
-LaneHost: TypeAlias = "LocalHost | ClusterHost"
+LaneHost = LocalHost | ClusterHost
 HOST_NAMES = (*HOSTS, CLUSTER)
 
 
@@ -68,7 +65,5 @@ class Place:
                 "This run's machines are out of reach. Start their hub with `dao view --control`, "
                 "or set cluster.address."
             )
-        from dao_tmux.hosts.cluster.host import ClusterHost  # Dask is slow to load.
-
         with ClusterHost(workspace.root, config) as host:
             yield host

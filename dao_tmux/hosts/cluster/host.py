@@ -17,6 +17,7 @@ from dao_tmux.hosts.cluster.live_copy import LiveCopy
 from dao_tmux.hosts.cluster.placement import Placement
 from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
 from dao_tmux.hosts.cluster.shipping import Shipping
+from dao_tmux.hosts.cluster.used_machines import remember_machine
 from dao_tmux.hosts.preflight import command_problems, runs_project_file
 from dao_tmux.hosts.process import ProcessHost
 from dao_tmux.hosts.turn_folder import TurnFolder
@@ -48,6 +49,7 @@ class ClusterHost:
         comeback_s = 0 if self.connection.is_own else settings.comeback_ms / 1000
         self._dispatch = Dispatch(self.connection, self._placement, self.order, comeback_s)
         self._live = LiveCopy(root, self.connection, self.order, self._turns)
+        self._used: set[str] = set()
 
     def __enter__(self) -> "ClusterHost":
         return self
@@ -168,6 +170,9 @@ class ClusterHost:
             del self._turns[outcome.key]
             outcome = turn.folder.settle(outcome)
         self._live.requests.close(outcome.key)
+        if outcome.worker and outcome.worker not in self._used and not self.connection.is_own:
+            self._used.add(outcome.worker)
+            remember_machine(self.root, outcome.worker)
         if turn.spec.checkout:
             return outcome
         said = self._placement.workers.get(outcome.worker or "")

@@ -43,7 +43,7 @@ class Depot:
 
     def __init__(self, root: Path, owner: str) -> None:
         self._root, self._owner = root, owner
-        self._folder = checkouts_folder(root) / owner
+        self.folder = checkouts_folder(root) / owner
 
     def localised(self, spec: TurnSpec, delivery: Delivery) -> TurnSpec:
         """A checkout of the worker's own lends its dependencies. Nothing is judged in it."""
@@ -68,7 +68,7 @@ class Depot:
         attempt = (session, *(repr(turn.checkout) for turn in turns))
         with self._locked():
             go_on_unless(stopped)
-            if reason := _failures.get(self._folder, {}).get(attempt):
+            if reason := _failures.get(self.folder, {}).get(attempt):
                 raise HostError(reason)
             if not (source := self._source(delivery)).exists():
                 if not (parcel := fetch()):
@@ -78,21 +78,21 @@ class Depot:
                 return host.prepare_checkouts(turns, stopped)
             except DaoError as error:
                 if not isinstance(error, Interrupted):
-                    _failures.setdefault(self._folder, {})[attempt] = str(error)
+                    _failures.setdefault(self.folder, {})[attempt] = str(error)
                 raise
 
     def remove(self) -> None:
-        _failures.pop(self._folder, None)
-        if self._folder.exists():
+        _failures.pop(self.folder, None)
+        if self.folder.exists():
             with self._locked():
                 remove_checkouts(self._root, self._owner)
 
     def _source(self, delivery: Delivery) -> Path:
-        return self._folder / "received" / delivery.parcel / delivery.project
+        return self.folder / "received" / delivery.parcel / delivery.project
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """A file, since the workers of one `dask worker --nworkers` share their folder."""
         checkouts_folder(self._root).mkdir(mode=0o700, parents=True, exist_ok=True)
-        with locked(self._folder / "lock", math.inf):
+        with locked(self.folder / "lock", math.inf):
             yield

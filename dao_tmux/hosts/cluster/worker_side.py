@@ -44,6 +44,7 @@ PACKAGE_HERE = str(Path(dao_core.__file__).parent)
 _TAIL_PAUSES_S = (1, 4, 15)
 _TAIL_PAUSE_S = 30
 """After those first pauses, how often the end of a turn's output is left with the scheduler."""
+_TURNS = ".dao/tmux/cluster"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ class Order:
     @property
     def root(self) -> Path:
         return Path(self.work_dir or ".").expanduser().resolve()
+
+    @property
+    def turns_folder(self) -> Path:
+        return self.root / _TURNS / self.origin
 
     @property
     def crew(self) -> SharedHost:
@@ -81,7 +86,7 @@ class Order:
         words = [word.replace(PACKAGE, PACKAGE_HERE) for word in spec.argv or ()]
         argv = (os.path.expanduser(words[0]), *words[1:]) if words else None
         folder = Path(spec.output_dir).parts[2:]  # Without `.dao/tmux`.
-        output_dir = Path(".dao/tmux/cluster", self.origin, *folder)
+        output_dir = Path(_TURNS, self.origin, *folder)
         return replace(spec, argv=argv, output_dir=str(output_dir))
 
 

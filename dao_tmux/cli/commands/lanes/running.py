@@ -18,7 +18,7 @@ from dao_tmux.cli.commands.lanes.shared import (
 )
 from dao_tmux.cli.listing import faults_last
 from dao_tmux.cli.options import parse_id
-from dao_tmux.cli.output import note, print_json
+from dao_tmux.cli.output import note, note_unreached, print_json
 from dao_tmux.lanes import api
 
 
@@ -114,6 +114,10 @@ def clean_command(run: str | None, every: bool, force: bool, work_dir: str, as_j
         kept = [pair for cleaned in runs for pair in cleaned.kept.items()]
         for lane, path in kept:
             note(f"Kept {lane}: {path} has uncommitted work. Commit it, or give --force.")
+        problem = next(
+            (cleaned.cluster_problem for cleaned in runs if cleaned.cluster_problem), None
+        )
+        note_unreached(sorted({name for cleaned in runs for name in cleaned.away}), problem)
         if as_json:
             print_json(data)
         else:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.lanes_repo import BUILD, Repo, by_lane, request
-from tests.support.project import wait_until
+from tests.support.project import is_killed, votes, wait_until
 
 
 @pytest.fixture
@@ -59,3 +59,62 @@ def test_lanes_are_built_and_checked_on_a_worker_and_survive_their_coordinator(
     assert project.json("lanes", "merge", "--lane", "a")["checkedAgain"]
     assert repo.git("ls-files", "a", "installed", "x.cache").split() == ["a/link", "a/out"]
     project.dao("verify", status=0)
+    assert left_on(one)
+    assert "away" not in project.json("lanes", "clean")
+    assert not left_on(one)
+
+
+@pytest.mark.slow
+def test_a_cancel_ends_a_remote_turn_and_keeps_its_work_and_a_retry_can_move(
+    project, repo, cluster
+):
+    one = cluster.start({"one": ()}).machines["one"]
+    hangs = f"mkdir -p a; echo half >a/half; echo $$ >{one.root}/pid; sleep 600"
+    worker = f'if [ -e a/half ]; then echo "$WHERE" >a/where; else {hangs}; fi'
+
+    for is_killed_first in (False, True):
+        coordinator = project.spawn(*lanes_on(cluster, repo, request("a", attempts=1), worker))
+        wait_until(lambda: (one.root / "pid").exists() and one.read("pid"), 90)
+        if is_killed_first:
+            coordinator.kill()
+            coordinator.wait()
+        run = project.json("lanes", "cancel")
+        coordinator.wait()
+        assert is_killed(int(one.read("pid")))
+        assert repo.git("show", f"dao/{run['runId']}/a:a/half").strip() == "half"
+        assert not list(one.home.glob(".local/state/dao/checkouts/*/*"))
+        (one.root / "pid").unlink()
+
+    project.json("lanes", "recover", status=1)
+    where = f"dao/{run['runId']}/a:a/where"
+    assert repo.git("show", where).strip() == "one"
+    project.dao("lanes", "retry", "a", "--host", "process", status=1)
+    assert repo.git("show", where).strip() == ""
+    project.dao("verify", status=0)
+
+
+@pytest.mark.slow
+def test_clean_reaches_workers_and_spares_live_runs_and_other_projects(
+    project, make_project, cluster
+):
+    one = cluster.start({"one": ()}).machines["one"]
+    other, there = make_project("other"), ("--address", cluster.address, "--keep-sessions")
+    for each in (project, other):
+        each.configure(votes("for"), deliberation={"rounds": 1}, seats={"critic": votes("for")})
+        each.dao("deliberate", "Keep it", *there, status=0)
+    waits = f"touch {one.root}/began; until [ -e {one.root}/go ]; do sleep 0.05; done"
+    project.configure(seats={"critic": f"{waits}; {votes('for')}"}, deliberation={"rounds": 1})
+    live = project.spawn("deliberate", "Go on", *there)
+    wait_until((one.root / "began").exists, 90)
+    assert len(one.sessions()) == len(left_on(one)) == 3
+
+    assert "Ended 1 session" in project.dao("clean", *there[:2], status=0).stdout
+    assert len(one.sessions()) == len(left_on(one)) == 2
+    one.write("go", "")
+    assert live.wait(90) == 0
+
+    cluster.kill("one")
+    assert "The worker one was not reached" in project.dao("clean", *there[:2], status=0).stderr
+    cluster.join({"one": ("--no-nanny",)})
+    assert project.dao("clean", *there[:2], status=0).stderr == ""
+    assert len(one.sessions()) == len(left_on(one)) == 1
