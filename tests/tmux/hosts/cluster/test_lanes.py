@@ -2,10 +2,13 @@
 
 import json
 
+import psutil
 import pytest
 
 from tests.support.lanes_repo import BUILD, Repo, by_lane, request
-from tests.support.project import is_killed, votes, wait_until
+from tests.support.project import votes, wait_until
+from tests.support.proving import offer, seat_reviewer
+from tests.tmux.lanes.test_contest import CHECK, enter
 
 
 @pytest.fixture
@@ -80,7 +83,7 @@ def test_a_cancel_ends_a_remote_turn_and_keeps_its_work_and_a_retry_can_move(
             coordinator.wait()
         run = project.json("lanes", "cancel")
         coordinator.wait()
-        assert is_killed(int(one.read("pid")))
+        wait_until(lambda: not psutil.pid_exists(int(one.read("pid"))))
         assert repo.git("show", f"dao/{run['runId']}/a:a/half").strip() == "half"
         assert not list(one.home.glob(".local/state/dao/checkouts/*/*"))
         (one.root / "pid").unlink()
@@ -118,3 +121,41 @@ def test_clean_reaches_workers_and_spares_live_runs_and_other_projects(
     cluster.join({"one": ("--no-nanny",)})
     assert project.dao("clean", *there[:2], status=0).stderr == ""
     assert len(one.sessions()) == len(left_on(one)) == 1
+
+
+@pytest.mark.slow
+def test_a_contest_is_held_and_ranked_on_a_worker(project, repo, cluster):
+    one = cluster.start({"one": ()}).machines["one"]
+    enter(repo, poor="echo quality 1 >app", fine="echo quality 2 >app")
+    rivals = ("--agent", "poor,fine", "--check", CHECK, "--address", cluster.address)
+    project.dao("build", "Write", *rivals, status=0)
+
+    assert (one.home / "sat").exists() and not (project.home / "sat").exists()
+    repo.sign_in()
+    project.dao("lanes", "merge", status=0)
+    assert project.read("app") == "quality 2\n"
+    project.dao("verify", status=0)
+
+
+@pytest.mark.slow
+def test_a_finding_is_fixed_and_its_proof_run_on_a_worker(project, cluster, proof_sandbox):
+    one = cluster.start({"one": ()}).machines["one"]
+    seat_reviewer(project)
+    project.write("app.py", "old\n")
+    project.commit()
+    project.write("app.py", "bad\n")
+    offer(project, "grep -q one app.py")
+    there = ("--address", cluster.address)
+    project.dao("review", *there, status=1)
+    worker = json.dumps(["sh", "-c", 'echo "$WHERE" >"$0/app.py"', "{worktree}"])
+    run = project.json("fix", "--command-json", worker, *there)
+
+    assert [found["settledBy"] for found in run["findings"]] == ["proof"]
+    assert not list(one.home.glob(".local/state/dao/checkouts/*/*"))
+    project.dao("verify", status=0)
+
+
+def test_the_config_alone_sends_no_lane_away(project, repo):
+    project.write(".dao/config.json", json.dumps({"host": "cluster", "cluster": {"address": "-"}}))
+    *arguments, _, _, _, _ = repo.arguments(request("a"))
+    project.dao(*arguments, status=0)
