@@ -60,12 +60,16 @@ def _clean(
         for pane in server.panes():
             if owner := re.match(_LABEL, pane.label or ""):
                 panes.setdefault(owner[1], {}).setdefault(server, []).append(pane)
+    holdings = sweeper.holdings()
+    on_workers = {name for held in holdings for name in _proposals_in(held)}
+    held_turns = {name for held in holdings for name in held.folders}
     if only is None:
         remove_checkouts(workspace.root, SETUP_CACHE)
         folders = [path.name for path in workspace.turns_dir.glob("*")]
         folders += [path.name[1:] for path in checkouts_folder(workspace.root).glob("p*")]
-        folders += [name for held in sweeper.holdings() for name in _proposals_in(held)]
-        ids = sorted(panes.keys() | {name for name in folders if re.fullmatch(FOLDER, name)})
+        ids = sorted(
+            panes.keys() | on_workers | {name for name in folders if re.fullmatch(FOLDER, name)}
+        )
     else:
         ids = [open_proposal(workspace, only).name]
     cleaned = Cleaned()
@@ -82,9 +86,10 @@ def _clean(
                     server.kill_sessions(kept)
                     cleaned.sessions += len(kept)
                 cleaned.sessions += sweeper.sweep(_traces_of(folder))
+                scratch = workspace.turns_dir / folder
+                cleaned.proposals += scratch.exists() or folder in held_turns
                 with file_errors_as(HostError, "remove scratch"), suppress(FileNotFoundError):
-                    shutil.rmtree(workspace.turns_dir / folder)
-                    cleaned.proposals += 1
+                    shutil.rmtree(scratch)
         except UsageError as refusal:
             if only is not None:
                 raise

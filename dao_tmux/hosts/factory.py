@@ -36,7 +36,7 @@ def _cluster_host(root: Path, config: Config, command: str | None = None) -> "Cl
 
 
 def local_host_name(config: Config) -> str:
-    """The host for work that needs this checkout, such as gates, and lanes unless told otherwise."""
+    """The host for work that needs this checkout, such as gates, and by default lanes."""
     if config.host != CLUSTER:
         return config.host
     return "tmux" if shutil.which("tmux") else "process"
