@@ -1,4 +1,4 @@
-"""Times a key's echo in the control room's terminals, and weighs its server in a flood."""
+"""Times a key's echo in the control room's terminals, here and afar, and weighs it in a flood."""
 
 import argparse
 import json
@@ -8,13 +8,16 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+import psutil
 from harness import (
     DAO,
     HERE,
+    Invalid,
     Scratch,
     begin,
     interleaved,
@@ -57,22 +60,49 @@ OPEN_ALL = """async (ids) => {
 
 
 @contextmanager
-def room() -> Iterator[tuple[Scratch, str]]:
-    names = ["person", "socket", "page", "flood", *(f"idle{n}" for n in range(TERMINALS - 2))]
-    agents = [{"name": name, "command": FLOOD if name == "flood" else "cat"} for name in names]
+def swarm(project: Scratch, agents: list[dict[str, str]]) -> Iterator[None]:
     defaults = {
         "boot_delay_ms": 0,
         "capture": "none",
         "append_agents_that_you_can_talk_to_prompt": False,
     }
-    with scratch() as project:
-        project.write("agents.yaml", json.dumps({"defaults": defaults, "agents": agents}))
-        project.run(DAO, "swarm", "up")
+    project.write("agents.yaml", json.dumps({"defaults": defaults, "agents": agents}))
+    project.run(DAO, "swarm", "up")
+    try:
+        yield
+    finally:
+        project.run(DAO, "swarm", "down")
+
+
+@contextmanager
+def room() -> Iterator[tuple[Scratch, str]]:
+    with scratch() as project, served(project.spawn, DAO, "view", "--control") as url:
+        yield project, url
+
+
+@contextmanager
+def joined_machine(project: Scratch) -> Iterator[Scratch]:
+    """It joins the room's hub on loopback, so the figures hold TLS and Dask but no network."""
+    with scratch() as far:
+        link = json.loads(project.run(DAO, "machines", "invite", "--json").stdout)["link"]
+        far.run(DAO, "join", link, "--name", "far")
         try:
-            with served(project.spawn, DAO, "view", "--control") as url:
-                yield project, url
+            yield far
         finally:
-            project.run(DAO, "swarm", "down")
+            far.run(DAO, "join", "--leave")
+
+
+def window_ids(url: str, last: str) -> dict[str, str]:
+    with open_socket(url, "/control/room") as feed:
+        ids: dict[str, str] = {}
+        while last not in ids:
+            windows = json.loads(feed.recv(60))["windows"]
+            ids = {window["title"]: window["id"] for window in windows if window["terminal"]}
+    return ids
+
+
+def open_terminal(url: str, window_id: str):
+    return open_socket(url, f"/control/terminal?{urlencode({'window': window_id})}")
 
 
 def open_socket(url: str, path: str):
@@ -109,16 +139,26 @@ def echo_page(page) -> float:
     return page.evaluate("window.echo")
 
 
+def cell(ms: list[float]) -> str:
+    return f"{statistics.median(ms):.1f} ({statistics.quantiles(ms, n=20)[-1]:.0f})"
+
+
+def process_of(owner: Scratch, word: str) -> psutil.Process:
+    """The one that has the word in its command, and works in the owner's project or home."""
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        is_owners = Path(process.info["cwd"] or "/").is_relative_to(owner.root.parent)
+        if is_owners and word in " ".join(process.info["cmdline"] or ()):
+            return process
+    raise Invalid(f"no process has {word} in its command")
+
+
 def measure(keys: int, flood_s: int) -> None:
-    with room() as (project, url), chromium() as browser:
-        with open_socket(url, "/control/room") as feed:
-            ids: dict[str, str] = {}
-            while "flood" not in ids:
-                windows = json.loads(feed.recv(60))["windows"]
-                ids = {window["title"]: window["id"] for window in windows if window["terminal"]}
-        server = next(p for p in project.processes() if "--control" in p.cmdline())
-        path = f"/control/terminal?{urlencode({'window': ids['socket']})}"
-        with attached("person", project.env) as person, open_socket(url, path) as socket:
+    names = ["person", "socket", "page", "flood", *(f"idle{n}" for n in range(TERMINALS - 2))]
+    agents = [{"name": name, "command": FLOOD if name == "flood" else "cat"} for name in names]
+    with room() as (project, url), swarm(project, agents), chromium() as browser:
+        ids = window_ids(url, "flood")
+        server = process_of(project, "--control")
+        with attached("person", project.env) as person, open_terminal(url, ids["socket"]) as socket:
             client, rows, memory = TerminalClient(socket), [], []
             page = browser.new_page(viewport={"width": 2560, "height": 1440})
             page.goto(url)
@@ -137,10 +177,8 @@ def measure(keys: int, flood_s: int) -> None:
 
             def add_row(label: str) -> None:
                 samples = interleaved(contenders, keys).values()
-                slow = [statistics.quantiles(ms, n=20)[-1] for ms in samples]
                 medians = [statistics.median(ms) for ms in samples]
-                cells = map("{:.1f} ({:.0f})".format, medians, slow)
-                rows.append([label, *cells, f"{medians[-1] - medians[0]:.1f}"])
+                rows.append([label, *map(cell, samples), f"{medians[-1] - medians[0]:.1f}"])
 
             show(["page"])
             add_row("1 terminal")
@@ -163,6 +201,40 @@ def measure(keys: int, flood_s: int) -> None:
     print_table(("", *moments), [("The server, MB", *(f"{rss / 1e6:.0f}" for rss in memory))])
 
 
+def measure_afar(keys: int, flood_s: int) -> None:
+    agents = [
+        {"name": "near", "command": "cat"},
+        {"name": "afar", "command": "cat", "host": "far"},
+        {"name": "flood", "command": FLOOD, "host": "far"},
+    ]
+    with room() as (project, url), joined_machine(project) as far, swarm(project, agents):
+        ids = window_ids(url, "flood")
+        with ExitStack() as sockets:
+            near, afar, flood = (
+                TerminalClient(sockets.enter_context(open_terminal(url, ids[agent["name"]])))
+                for agent in agents
+            )
+            contenders = {
+                "This machine": partial(timed, partial(echo_socket, near)),
+                "A joined machine": partial(timed, partial(echo_socket, afar)),
+            }
+            interleaved(contenders, 10)
+            samples = interleaved(contenders, keys).values()
+            ends = [process_of(project, "--control"), process_of(far, ".member.worker")]
+            flood.enter("\r")
+            flood.until(b"a build log")
+            memory = []
+            for _ in range(3):
+                until = time.monotonic() + (flood_s / 2 if memory else 0)
+                flood.until(lambda until=until: time.monotonic() >= until)
+                memory.append([f"{process.memory_info().rss / 1e6:.0f}" for process in ends])
+    print_table(("Median (95th percentile), ms", *contenders), [["WebSocket", *map(cell, samples)]])
+    moments = ("As a far flood starts", f"{flood_s / 2:g} s on", f"{flood_s} s on")
+    print_table(
+        ("", *moments), list(zip(("The server, MB", "The worker, MB"), *memory, strict=True))
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keys", type=positive, default=50)
@@ -172,3 +244,4 @@ if __name__ == "__main__":
         parser.error("a percentile needs --keys of 2 or more")
     begin()
     measure(options.keys, options.flood_seconds)
+    measure_afar(options.keys, options.flood_seconds)
