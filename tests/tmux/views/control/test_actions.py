@@ -175,7 +175,7 @@ def actions_in(entry):
 def test_templates_and_agents_are_made_with_no_file(project, team):  # noqa: F811
     workspace = Workspace(project.root)
     add, make = workspace_actions(workspace)
-    assert {"claude", "shell"} <= set(add.fields[1].choices)
+    assert {"claude", "shell"} <= set(add.fields[2].choices)
     take(project, make, name="tester", agent="claude", model="opus", prompt="Test it")
     assert refused_field(project, make, name="tester", agent="codex") == "name"
     take(project, actions_in(*template_entries(workspace))["edit-template"], model="")

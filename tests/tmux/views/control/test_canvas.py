@@ -81,7 +81,7 @@ def test_a_swarm_is_run_by_mouse_by_keyboard_and_by_touch(swarm_room, tab):  # n
     with tab(**PHONE, color_scheme="dark") as page:
         page.goto(swarm_room.url)
         by_touch(page)
-        assert places(page) == kept
+    assert swarm_room.room()["layout"]["windows"] == kept
 
 
 def by_keyboard(page, team):

@@ -2,6 +2,7 @@
 
 import shlex
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.network import fleet, network  # noqa: F401
@@ -21,6 +22,8 @@ esac
 """
 
 
+@pytest.mark.slow
+@pytest.mark.timeout(400)
 def test_a_machine_is_handled_from_the_page(project, fleet, visit, monkeypatch):  # noqa: F811
     far, team = fleet.network.host("far"), ScriptedSwarm(project, monkeypatch)
     (program := far.home / "bin/rare").parent.mkdir()

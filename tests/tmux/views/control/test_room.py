@@ -10,7 +10,7 @@ from dao_core import create_proposal, handle_dao_deliberate, kinds
 from dao_core.errors import FieldError, UsageError
 from dao_core.record.locks import claimed
 from dao_core.workspace import Workspace
-from dao_tmux.views.control import machine
+from dao_tmux.views.control import machines
 from dao_tmux.views.control.feed import RoomFeed
 from dao_tmux.views.control.hub import Hub
 from dao_tmux.views.control.layout import Layout
@@ -30,7 +30,7 @@ LAYOUT = {
 @pytest.fixture
 def new_hub(project, monkeypatch):
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
-    monkeypatch.setattr(machine, "inventory", lambda *_, **__: [])
+    monkeypatch.setattr(machines, "inventory", lambda *_, **__: [])
     return lambda: Hub(Workspace(project.root))
 
 
