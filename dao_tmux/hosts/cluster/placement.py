@@ -10,7 +10,10 @@ from dao_core.turns.host import ProofSpec, TurnSpec
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import Connection
 
-_NO_WORKER = "The cluster has no worker. Start one: dask worker ADDRESS"
+_NO_WORKER = (
+    "The cluster has no worker. Start one: dask worker ADDRESS. "
+    "For machines that have joined, see `dao machines list`."
+)
 _A_PROOF = TurnSpec(
     key="",
     label="proof",

@@ -19,6 +19,7 @@ def install(order: dict[str, Any]) -> Path:
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     venv: Path = data / "dao" / order["folder"]
     if not (venv / "installed").exists():
+        print("Installing dao and its libraries. That can take minutes.", file=sys.stderr)
         _run([sys.executable, "-m", "venv", "--clear", venv], "Install Python's venv module there.")
         (wheel := venv / order["wheelName"]).write_bytes(base64.b64decode(order["wheel"]))
         pip = [venv / "bin/python", "-m", "pip", "--disable-pip-version-check", "install", "-q"]

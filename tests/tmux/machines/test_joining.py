@@ -165,6 +165,37 @@ def test_a_cut_that_both_sides_give_up_on_loses_no_reply(project, fleet):
 
 
 @pytest.mark.slow
+def test_the_same_command_collects_a_turn_after_the_hub_restarts(project, fleet):
+    far = fleet.joined("far")
+    run = begin_a_turn(project, far)
+    fleet.room.stop()
+    assert run.wait() == 4
+    (far.home / "go").touch()
+    service = far.running_module("service")
+    service.suspend()
+    fleet.open_room()
+    early = project.dao("deliberate", "A proposal")
+    assert early.returncode == 2 and "dao machines list" in early.stderr
+    service.resume()
+    fleet.wait_for("far", "connected")
+    assert_paid_once(project.spawn("deliberate", "A proposal", "--json"), far, "far")
+
+
+@pytest.mark.slow
+def test_removal_ends_a_swarms_agent_there_with_its_router(project, fleet):
+    far = fleet.joined("far")
+    agent = {"name": "helper", "type": "shell", "command": "sh", "host": "far"}
+    project.write("agents.yaml", json.dumps({"agents": [agent]}))
+    try:
+        project.dao("swarm", "up", status=0)
+        wait_until(far.sessions, 90)
+        project.dao("machines", "remove", "far", status=0)
+        wait_until(lambda: not far.running(), 90)
+    finally:
+        project.dao("swarm", "down")
+
+
+@pytest.mark.slow
 def test_a_supervisor_can_run_the_service_of_a_room_that_listens(project, fleet):
     fleet.open_room("--listen", fleet.network.address, "--allow-unencrypted-shell")
     far, link = fleet.network.host("far"), project.json("machines", "invite")["link"]
