@@ -31,7 +31,7 @@ from dao_tmux.hosts.cluster.host import ClusterHost
 SIZES = (1_000, 10_000)
 SLOTS = 16
 WATCHED = 16
-PASSES, TURNS_A_PASS = 5, 300
+PASSES, TURNS_A_PASS = 5, 120
 _LAUNCH = Launch(argv=("agent",), timeout_ms=600_000)
 _PROMPT = "A line of the proposal.\n" * 200
 
