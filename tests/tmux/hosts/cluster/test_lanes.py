@@ -141,14 +141,14 @@ def test_a_contest_is_held_and_ranked_on_a_worker(project, repo, cluster):
 def test_a_finding_is_fixed_and_its_proof_run_on_a_worker(project, cluster, proof_sandbox):
     one = cluster.start({"one": ()}).machines["one"]
     seat_reviewer(project)
-    project.write("app.py", "old\n")
+    project.write("app.py", "the old one\n")
     project.commit()
     project.write("app.py", "bad\n")
     offer(project, "grep -q one app.py")
     there = ("--address", cluster.address)
     project.dao("review", *there, status=1)
     worker = json.dumps(["sh", "-c", 'echo "$WHERE" >"$0/app.py"', "{worktree}"])
-    run = project.json("fix", "--command-json", worker, *there)
+    run = project.json("fix", "--command-json", worker, *there, status=0)
 
     assert [found["settledBy"] for found in run["findings"]] == ["proof"]
     assert not list(one.home.glob(".local/state/dao/checkouts/*/*"))
@@ -159,3 +159,20 @@ def test_the_config_alone_sends_no_lane_away(project, repo):
     project.write(".dao/config.json", json.dumps({"host": "cluster", "cluster": {"address": "-"}}))
     *arguments, _, _, _, _ = repo.arguments(request("a"))
     project.dao(*arguments, status=0)
+
+
+@pytest.mark.slow
+def test_a_turn_that_ends_while_its_scheduler_is_gone_is_not_paid_for_again(project, repo, cluster):
+    one = cluster.start({"one": ()}).machines["one"]
+    waits = f"echo >>{one.root}/calls; until [ -e {one.root}/go ]; do sleep 0.05; done"
+    coordinator = project.spawn(*lanes_on(cluster, repo, request("a"), f"{waits}; {BUILD}"))
+    wait_until((one.root / "calls").exists, 90)
+    cluster.kill("scheduler")
+    cluster.kill("one")
+    assert coordinator.wait(120) == 4
+    one.write("go", "")
+
+    cluster.start({"one": ()})
+    project.dao("lanes", "recover", "--address", cluster.address, status=0)
+    assert one.read("calls") == "\n"
+    project.dao("verify", status=0)
