@@ -13,6 +13,7 @@ from dao_tmux.machines.link import Link, read_link
 from dao_tmux.machines.member import at_boot
 from dao_tmux.machines.member.joining import enrol, leave
 from dao_tmux.machines.member.knocking import knock
+from tests.support.project import MAIN
 
 
 @pytest.mark.parametrize("host", ["10.0.0.1", "fd00::1", "hub.example"])
@@ -72,3 +73,11 @@ def test_each_refusal_says_why_and_only_a_join_uses_a_link_up(project, control, 
     assert "join" in unit.read_text()
     assert leave(membership) and listing(project.root).machines == ()
     assert not unit.exists() and not files.address.exists()
+
+
+def test_without_the_extra_the_room_runs_and_an_invitation_names_it(project):
+    without = f"import sys; sys.modules.update(distributed=None, cryptography=None); {MAIN}"
+    room = project.spawn("view", "--control", program=without)
+    assert room.stdout.readline().startswith("http://127.0.0.1:")
+    refused = project.python(without, "machines", "invite")
+    assert refused.returncode == 2 and "[cluster]" in refused.stderr and room.poll() is None
