@@ -133,15 +133,15 @@ def main() -> None:
             )
             for size, run in runs.items()
         ]
-    header = (
-        "At once",
-        "Workers",
-        "CPU a turn, ms",
-        "Ratio",
-        "KB a turn",
-        "First start, ms a turn",
-    )
-    print_table(header, rows)
+        header = (
+            "At once",
+            "Workers",
+            "CPU a turn, ms",
+            "Ratio",
+            "KB a turn",
+            "First start, ms a turn",
+        )
+        print_table(header, rows)
 
 
 if __name__ == "__main__":
