@@ -414,6 +414,13 @@ def swarm(reader, project):
     assert "Add a rate limiter." in project.dao("swarm", "inbox", "lead").stdout
 
 
+@walk("swarm-machines.md")
+def swarm_machines(reader, project):
+    reader.save("yaml", "agents.yaml")
+    assert "big:~/models" in project.dao("swarm", "validate", status=0).stdout
+    assert "trainer is to live on big" in project.dao("swarm", "up", status=2).stderr
+
+
 @walk("views.md")
 def views(reader, project):
     with_a_council(project)

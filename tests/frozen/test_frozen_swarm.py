@@ -29,3 +29,15 @@ def test_a_swarm_record_of_format_1_opens_whole_and_verifies(project):
         "output.md",
         "events.jsonl",
     ]
+
+
+def test_the_record_of_an_agent_on_another_machine_opens_whole_and_verifies(project):
+    shutil.copytree(Path(__file__).with_name("format-1-outposts"), project.root / ".dao")
+    journal, events = unread_journal(Workspace(project.root), "team"), []
+    journal.on_event = events.append
+    journal.refresh()
+
+    assert not [event for event in events if str(event) == event.type]
+    assert str(events[-1]) == "dev was given up, and may still run on far"
+    assert journal.state.agents["dev"].member.host == "far" and not journal.state.needs_router
+    assert "swarm team: ok" in project.dao("verify", status=0).stdout

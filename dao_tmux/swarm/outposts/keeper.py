@@ -64,7 +64,7 @@ def _carry_out(order: Order) -> Report:
                 mark.touch()
             _keepers.pop(outpost, None)
             remove_tree(outpost.folder)
-            outpost.folder.with_suffix(".lock").unlink()
+            outpost.folder.with_suffix(".lock").unlink(missing_ok=True)
             return Report(ended=_GONE, is_closed=True)
     except DaoError as error:
         _keepers.pop(outpost, None)

@@ -154,6 +154,38 @@ def test_mail_comes_once_and_a_stop_holds_though_everything_between_is_killed(te
     assert [each.problems for each in verify(work_dir=team.project.root)] == [()]
 
 
+@pytest.mark.slow
+def test_an_agent_afar_that_cannot_start_sticks_or_loses_its_machine_says_so(team, far):
+    machine = far.machines["far"]
+    team.configure({"dev": {"host": "far", "command": "no-such-cli"}})
+    assert "was not found" in team.dao("up", status=4).stderr
+    team.configure({"dev": {"host": "far", "workdir": str(machine.root / "log/below")}})
+    assert "Not a directory" in team.dao("up", status=4).stderr
+
+    hold = team.file("dev", "hold")
+    hold.touch()
+    team.up({"dev": afar(team, "dev", env={"TUI_HOLD": str(hold), "TUI_ASK": "Risky"})})
+    team.send("dev", "One")
+    team.send("dev", "Dropped")
+    team.until(lambda state: state.agents["dev"].in_turn)
+    assert "Dropped 1" in team.dao("queue", "dev", "--clear").stdout
+    team.send("dev", "Two")
+    team.dao("idle", "dev")
+    team.prompts("dev", 2)
+    team.send("dev", "Risky", ignore_busy=True)
+    assert bodies(team, "dev", 3) == ["One", "Two", "Risky"]
+    team.until(lambda state: state.agents["dev"].condition.state == "waiting")
+    assert "dev is running already" in team.dao("up").stderr
+    assert "dev needs you" in team.project.dao("report", "team", status=0).stdout
+
+    hold.unlink()
+    team.dao("restart")
+    assert len(team.notes("dev", "starts")) == 2
+    machine.run("tmux", "kill-session", "-t", "=dev")
+    team.until(lambda state: not state.needs_router)
+    assert standing(team) == {"dev": ("exited", 0)} and left_on(far) == []
+
+
 def test_what_cannot_work_afar_is_refused_before_anything_starts(team):
     team.configure({"lead": {}, "dev": {"host": "far"}})
     assert "no hub with machines is running" in team.dao("up", status=2).stderr
