@@ -19,6 +19,7 @@ from dao_core.errors import RecordError, UsageError
 from dao_core.text import counted
 from dao_core.turns.redaction import redactor
 from dao_core.workspace import Workspace
+from dao_tmux.forge.checked import CheckedForge
 from dao_tmux.forge.dismissals import Command, commands_in
 from dao_tmux.forge.gitea import Gitea
 from dao_tmux.forge.github import GitHub
@@ -44,9 +45,9 @@ class PullRequest:
         client = FORGES[address.forge](address, token_for(address, os.environ))
         withhold(TOKEN_VARIABLES)
         self.url, self.close = address.url, client.api.close
-        self._forge: Forge = client
+        self._forge: Forge = CheckedForge(client, address.forge)
         # Dismissals are read before a review and after it, and each remark is made once.
-        self._note, self._can_write = cache(note), cache(client.can_write)
+        self._note, self._can_write = cache(note), cache(self._forge.can_write)
 
     def prepare(self, draft: Draft, root: Path) -> None:
         """Takes in the dismissals of the last push, so that no seat is paid to examine those.

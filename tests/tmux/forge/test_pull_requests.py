@@ -157,6 +157,17 @@ def test_a_missing_right_is_named_and_one_to_resolve_is_not_needed(github):
     assert "**Fixed.**" in github.posted()[1][0].body
 
 
+def test_json_of_another_shape_fails_the_post_and_keeps_the_review(gitlab):
+    gitlab.push({5: DIVISION})
+    route, gitlab.forge.route = gitlab.forge.route, lambda *request: (200, {"ok": True}, {})
+    ran = gitlab.review("--json", status=4)
+    assert json.loads(ran.stdout)["verdict"] == "rejected"
+    assert "not what GitLab sends" in ran.stderr and "Traceback" not in ran.stderr
+    gitlab.forge.route = route
+    gitlab.forge.say(gitlab.forge.us, ["not", "text"])
+    assert "not what GitLab sends" in gitlab.post(1, status=4).stderr
+
+
 def test_a_review_that_a_push_overtook_marks_no_line_and_replaces_no_later_review(gitlab):
     gitlab.push({5: DIVISION})
     spelt = gitlab.forge.url.replace("team", "Team") + "/diffs/#note_1"
