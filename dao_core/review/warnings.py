@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dao_core.review.diff import ChangedFile
 from dao_core.review.unseen import Unseen
 
-_AGENTS_READ = {
+AGENTS_READ = {
     *("agents.md", "agents.override.md", "agent.md", "claude.md", "claude.local.md", "gemini.md"),
     *("qwen.md", "copilot-instructions.md", "opencode.json", "opencode.jsonc", ".mcp.json"),
     *(".agents", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".qwen"),
@@ -21,7 +21,7 @@ def change_warnings(
     parts = {name: set(name.casefold().split("/")) for name in names}
     if own := [name for name in names if ".dao" in parts[name]]:
         yield f"The change touches the council's own files: {listed(own)}."
-    if read := [n for n in names if parts[n] & _AGENTS_READ or n.endswith(".instructions.md")]:
+    if read := [n for n in names if parts[n] & AGENTS_READ or n.endswith(".instructions.md")]:
         yield f"The change touches files that instruct agents: {listed(read)}."
     causes = {each.file: each.cause for each in hidden}
     if binary := [name for name in causes if causes[name] == "binary"]:

@@ -5,25 +5,25 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
+from dao_core.review.warnings import AGENTS_READ
 from dao_tmux.system.checkouts.repository import LINK, SUBMODULE, Clone, Entries, entries_of, git
 
-_AGENT_FILE = re.compile(
-    r"""(?:^|/)(?:
-        \.env[^/]*
+_ALSO_READ = re.compile(
+    r"""\.env.*
       | (?:agents?|claude|gemini|grok|qwen|context)(?:\.local|\.override)?\.md
-      | \.(?:agents|claude|codex|cursor|gemini|grok|opencode|qwen)
-      | \.(?:claude|mcp|opencode)\.json | opencode\.jsonc? | \.cursorrules
-      | \.(?:gemini|rg)?ignore
-    )(?:/|$)""",
-    re.VERBOSE,
+      | \.grok | \.(?:claude|opencode)\.json | \.(?:gemini|rg)?ignore
+    """,
+    re.VERBOSE | re.DOTALL,
 )
+"""The names that configure an agent, beyond those that a review warns of."""
 _PLAIN_FILE = "100644"
 _MOST_LINKS = 40
 """Linux follows no more in one path."""
 
 
 def configures_agent(name: str) -> bool:
-    return bool(_AGENT_FILE.search(_folded(name)))
+    parts = _folded(name).split("/")
+    return any(part in AGENTS_READ or _ALSO_READ.fullmatch(part) for part in parts)
 
 
 def restore_agent_files(clone: Clone, *, everything: bool = False) -> Callable[[str], bool]:

@@ -8,6 +8,7 @@ from dao_core.errors import UsageError
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cleanup import clean
 from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.review.team_rules import INSTRUCTION_FILES
 from dao_tmux.system.checkouts.locations import checkouts_folder
 
 
@@ -59,7 +60,8 @@ def test_a_reviewer_gets_the_files_of_agents_as_the_base_has_them(site, purpose,
     base = {"CLAUDE.md": "-> docs/rules.md", "docs/rules.md": "base", "AGENTS.md": "base"}
     site.commit(base | {"x/.mcp.json": "base", ".codex": "-> conf", "conf/config.toml": "base"})
     added = [".env", "x/.ENV.local", "x/y/.Gemini/settings.json", "opencode.json", "conf/new"]
-    added += [".ignore", "x/.rgignore"]
+    added += [".ignore", "x/.rgignore", "x/.clinerules/style.md", ".aider.conf.yml"]
+    added += [name for name in INSTRUCTION_FILES if name not in base and ".claude" not in name]
     site.stage(
         dict.fromkeys([*added, "docs/rules.md", "conf/config.toml", "a.txt"], "change")
         | {"AGENTS.md": "-> a.txt", "x/.mcp.json": None, ".claude": "-> x", "out": "-> /"}
