@@ -17,12 +17,14 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
 
 # A command loads the rest by itself, since each megabyte here slows every fork.
 PRELOADED = r"dao_core|dao_tmux\.(cli|council|doctor|hosts(?!\.cluster)|lanes|review|swarm|system)"
+GRACE_S = 5
 START_UP_ENVIRONMENT = {"LANG": "C.UTF-8"}
 READ_AT_START_UP = ("LANG", "LC_", "PYTHON", "TZ", "DAO_TURN")
 
@@ -65,7 +67,7 @@ class Forked(subprocess.Popen):
 
 @cache
 def _server():
-    """The socket of this process's server, which ends when the socket is closed."""
+    """The socket of this process's server, which ends with its forks when the socket is closed."""
     ours, theirs = socket.socketpair()
     with theirs:
         server = subprocess.Popen(
@@ -112,6 +114,7 @@ def _serve(requests):
                 with suppress(OSError), open(channels.pop(ended[0]), "w") as channel:
                     print(os.waitstatus_to_exitcode(ended[1]), file=channel)
         elif not (fds := socket.recv_fds(requests, 1, 4)[1]):
+            _end_forks(set(channels))
             sys.exit()
         elif pid := os.fork():
             channels[pid] = fds.pop()
@@ -121,6 +124,18 @@ def _serve(requests):
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             _close(*channels.values(), requests.detach(), woken, wake)
             return fds
+
+
+def _end_forks(pids):
+    """A pytest that is killed runs no teardown. SIGTERM comes first, so `dao` ends its agents."""
+    for pid in pids:
+        os.kill(pid, signal.SIGTERM)
+    give_up = time.monotonic() + GRACE_S
+    while pids := {pid for pid in pids if not os.waitpid(pid, os.WNOHANG)[0]}:
+        if time.monotonic() > give_up:
+            for pid in pids:
+                os.kill(pid, signal.SIGKILL)
+        time.sleep(0.05)
 
 
 def _close(*fds):
