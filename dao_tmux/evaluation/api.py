@@ -4,6 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.workspace import StrPath, Workspace, shown
 from dao_tmux.evaluation.trials import trials_of
 from dao_tmux.hosts.abandoning import end_leftovers
-from dao_tmux.hosts.factory import council_host
+from dao_tmux.hosts.factory import council_host, opened_council_host
 from dao_tmux.system.background import stop_holder
 
 
@@ -56,9 +57,12 @@ def run_evaluation(
     config = _council_of(workspace, config)
     require_ready_council(workspace, config)  # It has git ignore the lock, too.
     # Two at once would each pay for the turns that they have in common.
-    with claimed(workspace.scratch_dir / "locks" / "evaluating", "An evaluation is being run"):
+    with (
+        claimed(workspace.scratch_dir / "locks" / "evaluating", "An evaluation is being run"),
+        nullcontext(adapter) if adapter else opened_council_host(workspace.root, config) as host,
+    ):
         plan = plan_evaluation(
-            file, adapter, config, work_dir, fresh=fresh, retry_failed=retry_failed, options=options
+            file, host, config, work_dir, fresh=fresh, retry_failed=retry_failed, options=options
         )
         if not plan.journal.state.finished:
             with plan.journal.claim(f"{plan.journal.name} is being worked on"):

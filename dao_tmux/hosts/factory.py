@@ -1,7 +1,8 @@
 """Makes hosts. A new host on this machine is a new file and one entry in `HOSTS`."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,14 @@ def council_host(root: Path, config: Config) -> "LocalHost | ClusterHost":
     if config.host == CLUSTER:
         return _cluster_host(root, config)
     return HOSTS[config.host](root, config)
+
+
+@contextmanager
+def opened_council_host(root: Path, config: Config) -> Iterator["LocalHost | ClusterHost"]:
+    """For a process that outlives the work, and so must close its connection to a cluster."""
+    host = council_host(root, config)
+    with nullcontext() if isinstance(host, LocalHost) else host:
+        yield host
 
 
 def _cluster_host(root: Path, config: Config, command: str | None = None) -> "ClusterHost":

@@ -1,7 +1,6 @@
 """The tools for proposals and reviews. Their docstrings are what the calling model reads."""
 
 import threading
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +30,7 @@ from dao_tmux.council.detached import (
     start_deliberation,
     wait_for_deliberation,
 )
-from dao_tmux.hosts.factory import HOSTS, council_host, local_host_name
+from dao_tmux.hosts.factory import HOSTS, local_host_name, opened_council_host
 from dao_tmux.mcp.arguments import Json
 from dao_tmux.mcp.waiting import WaitSeconds, wait_while
 from dao_tmux.review.api import propose_review
@@ -203,9 +202,7 @@ async def dao_ask(
     def ask() -> Json:
         workspace = Workspace.find()
         config = base_config(id) or dao_core.load_config(workspace.dao_dir)
-        host = council_host(workspace.root, config)
-        # The server outlives the call, so a cluster's connection must be closed.
-        with host if isinstance(host, AbstractContextManager) else nullcontext():
+        with opened_council_host(workspace.root, config) as host:
             asked = dao_core.ask_seat(id, seat, question, adapter=host, config=config, stop=stop)
         if error := asked.error:
             raise HostError(f"{asked.agent_id} gave no answer ({error.kind}): {error.message}")

@@ -18,7 +18,7 @@ from dao_core.text import counted
 from dao_core.workspace import Workspace
 from dao_tmux.council.detached import cancel_deliberation
 from dao_tmux.evaluation.api import cancel_evaluation
-from dao_tmux.hosts.factory import council_host
+from dao_tmux.hosts.factory import opened_council_host
 from dao_tmux.lanes.api import cancel_lanes, retry_lane
 from dao_tmux.lanes.diffing import diff_lanes
 from dao_tmux.lanes.merging import merge_lanes
@@ -73,16 +73,16 @@ class Ask(Request):
     def perform(self, workspace: Workspace, stop: Event) -> Done:
         root = workspace.root
         config = base_config(self.proposal, work_dir=root) or load_config(workspace.dao_dir)
-        host = council_host(root, config)
-        asked = ask_seat(
-            self.proposal,
-            self.seat,
-            self.question,
-            adapter=host,
-            config=config,
-            work_dir=root,
-            stop=stop,
-        )
+        with opened_council_host(root, config) as host:
+            asked = ask_seat(
+                self.proposal,
+                self.seat,
+                self.question,
+                adapter=host,
+                config=config,
+                work_dir=root,
+                stop=stop,
+            )
         if error := asked.error:
             raise DaoError(f"{asked.agent_id} gave no answer ({error.kind}): {error.message}")
         caution = f" Warning: {asked.caution}" if asked.caution else ""

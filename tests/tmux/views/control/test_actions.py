@@ -13,6 +13,7 @@ from dao_core.view.actions import Action, Field
 from dao_core.view.model import ViewRequest
 from dao_core.workspace import Workspace
 from dao_tmux import get_lanes, start_deliberation
+from dao_tmux.hosts.cluster.connection import Connection
 from dao_tmux.swarm.instance import open_instance
 from dao_tmux.swarm.templates import propose
 from dao_tmux.views.control.actions import perform, problems_of
@@ -74,6 +75,16 @@ def test_a_vote_and_a_question_are_recorded_as_a_persons(project):
     marked = [line.endswith("[by a person, from the control room]") for line in lines]
     assert marked == [False] * (len(lines) - 3) + [True] * 3
     assert "askedFrom" not in project.events()[0]
+
+
+def test_a_question_closes_its_connection_to_a_cluster_even_if_it_fails(project, monkeypatch):
+    project.configure(seats={"critic": votes("for")}, host="cluster")
+    create_proposal("Not deliberated", work_dir=project.root)
+    closed = []
+    monkeypatch.setattr(Connection, "close", lambda connection: closed.append(connection))
+    with pytest.raises(UsageError):
+        perform(Workspace(project.root), "ask", {"proposal": "1", "seat": "x", "question": "Why?"})
+    assert len(closed) == 1
 
 
 def test_only_a_standing_finding_is_offered_for_dismissal(project, reviewing):
