@@ -24,6 +24,18 @@ def test_live_output_is_readable_whole_and_only_that_of_its_turn(project, decide
     assert (output.read(ended=False), output.read(ended=False)) == ("Olé\n", "")
 
 
+def test_a_key_is_hidden_in_colour_and_where_long_output_is_cut(project, decide):
+    key = "sk-" + "q7zx9w" * 8
+    coloured = f"\x1b[31m\x1b[K{key}\x1b[m\n"
+    decide(lambda *turn: coloured + ballot("for"))
+    follower = follow(Workspace(project.root), "1")
+    turn = follower.view.turns[0]
+    assert "\x1b[31m\x1b[K[hidden]\x1b[m" in Output(follower, turn).read(ended=True)
+    assert "q7zx9w" not in project.dao("report", "--format", "markdown", status=0).stdout
+    follower.file(turn, "output.md").write_text(f"Long ago {key} " + "." * 31_980)
+    assert "q7zx9w" not in Output(follower, turn).read(ended=True)
+
+
 def test_a_killed_run_is_no_longer_shown_as_live(project):
     project.host = "process"
     project.configure(seats={"critic": "sleep 120"})
