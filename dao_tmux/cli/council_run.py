@@ -1,6 +1,5 @@
 """What every command that runs the council does: check, run with progress, and report."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -24,6 +23,7 @@ from dao_core.settings.loading import inspect_config
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
 from dao_tmux.cli.decorators import F, together
+from dao_tmux.cli.numbers import Amount
 from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.progress import progress, stop_on_signals
 from dao_tmux.cli.result_text import result_text
@@ -32,16 +32,8 @@ from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
 EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}
 
 
-def _refuse_nan(ctx: click.Context, parameter: click.Parameter, usd: float | None) -> float | None:
-    """NaN passes every range check, and is a budget that would never be reached."""
-    if usd is not None and math.isnan(usd):
-        raise click.BadParameter("nan is not an amount. Give dollars, such as 2.50.")
-    return usd
-
-
 def budget_option(help: str) -> Callable[[F], F]:
-    amount = click.FloatRange(0, 10**9)
-    return click.option("--budget", metavar="USD", type=amount, callback=_refuse_nan, help=help)
+    return click.option("--budget", metavar="USD", type=Amount(0, 10**9), help=help)
 
 
 hosting_options = together(

@@ -26,6 +26,8 @@ def test_a_dry_run_names_variables_and_what_is_missing_but_shows_no_value(projec
 def test_a_budget_must_be_a_number(project):
     project.configure("true")
     assert "not an amount" in project.dao("deliberate", "T", "--budget", "nan", status=2).stderr
+    for command in ("build T --check-seconds", "swarm send --to a --wait-timeout"):
+        assert "not an amount" in project.dao(*command.split(), "nan", status=2).stderr
 
 
 def test_a_dry_run_shows_precedents_objections_and_options(project):

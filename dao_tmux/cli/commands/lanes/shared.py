@@ -19,6 +19,7 @@ from dao_core.lanes.runtime import parse_command
 from dao_core.lanes.status import RunProgress
 from dao_core.lanes.view import LANE_TONES
 from dao_tmux.cli.decorators import together
+from dao_tmux.cli.numbers import Amount
 from dao_tmux.cli.output import columns, note, one_line, paragraphs, print_json, styled
 from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.lanes.hosting import HOST_NAMES
@@ -76,7 +77,7 @@ running_options = together(
     detach_option,
     common_options,
 )
-_SECONDS = click.FloatRange(0, 10**6, min_open=True)
+_SECONDS = Amount(0, 10**6, min_open=True)
 worker_options = together(
     click.option(
         "--check",

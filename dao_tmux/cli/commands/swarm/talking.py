@@ -17,6 +17,7 @@ from dao_core.text import plain
 from dao_tmux.cli.commands.swarm import swarm_command
 from dao_tmux.cli.commands.swarm.shared import current_instance, own_name, warn_if_moved
 from dao_tmux.cli.decorators import together
+from dao_tmux.cli.numbers import Amount
 from dao_tmux.cli.output import one_line
 from dao_tmux.swarm.sending import accept, accept_when_free, await_delivery, clear_queue, mark_idle
 
@@ -30,7 +31,7 @@ sending_options = together(
     click.option(
         "--wait-timeout",
         metavar="SECONDS",
-        type=click.FloatRange(min=0),
+        type=Amount(min=0),
         default=600,
         show_default=True,
         help="How long --wait waits.",
