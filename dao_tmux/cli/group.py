@@ -24,7 +24,7 @@ SECTIONS = {
 _SHARED_FILES = {
     "drafting": ("propose", "amend", "import"),
     "deciding": ("vote", "check", "ship"),
-    "finding": ("list", "search"),
+    "searching": ("list", "search"),
     "findings": ("findings", "dismiss"),
     "reading": ("show", "adr", "stats"),
     "auditing": ("status", "audit", "verify"),

@@ -6,7 +6,7 @@ from dao_core.council.reports.finding_stats import Fates
 from dao_core.council.reports.stats import DebateStats, SeatStats, Stats
 from dao_core.text import counted
 from dao_core.turns.usage import Usage
-from dao_tmux.cli.output import columns, one_line
+from dao_tmux.cli.output import columns, one_line, paragraphs
 
 _STATUSES = ("confirmed", "fixed", "refuted", "dismissed", "unsettled")
 _TURN_HEADINGS = ["seat", "turns", "failures", "votes changed", "time", "cost"]
@@ -14,8 +14,7 @@ _TURN_HEADINGS = ["seat", "turns", "failures", "votes changed", "time", "cost"]
 
 def stats_text(stats: Stats) -> str:
     turns = columns([_TURN_HEADINGS, *map(_turn_row, stats.seats)])
-    parts = [*_findings(stats.seats), turns, _debate(stats.debate)]
-    return "\n\n".join("\n".join(lines) for lines in parts)
+    return paragraphs(*_findings(stats.seats), turns, _debate(stats.debate))
 
 
 def _findings(seats: Sequence[SeatStats]) -> list[list[str]]:

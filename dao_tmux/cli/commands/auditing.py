@@ -1,6 +1,6 @@
 """The commands that examine the record of every kind of run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 import click
 
@@ -47,8 +47,12 @@ def _other_kinds(status: ProjectStatus) -> Iterator[str]:
         if runs := [run for run in status.runs if run.kind == kind.name]:
             yield from ("", counted(len(runs), kind.noun))
             yield from columns(list(map(_run_row, runs[:_NEWEST])))
-        if (older := len(runs) - _NEWEST) > 0:
-            yield f"  and {older} older, which --json names"
+            yield from _left_out(runs)
+
+
+def _left_out(listed: Sized) -> list[str]:
+    older = len(listed) - _NEWEST
+    return [f"  and {older} older, which --json names"] if older > 0 else []
 
 
 def _run_row(run: RunSummary) -> list[str]:
@@ -66,12 +70,10 @@ def _proposal_lines(status: ProjectStatus) -> list[str]:
         lines.append(f"  {run.id}  {one_line(run.title, 60)}: round {run.round} waits for {seats}")
     if status.waiting:
         lines += ["", "Waiting", *columns(list(map(_waiting_row, status.waiting[-_NEWEST:])))]
-    if (older := len(status.waiting) - _NEWEST) > 0:
-        lines.append(f"  and {older} older, which --json names")
+        lines += _left_out(status.waiting)
     if dismissals := status.dismissals:
         lines += ["", "Dismissed", *(f"  {one_line(said)}" for said in dismissals[-_NEWEST:])]
-    if (older := len(dismissals) - _NEWEST) > 0:
-        lines.append(f"  and {older} older, which --json names")
+        lines += _left_out(dismissals)
     return lines
 
 

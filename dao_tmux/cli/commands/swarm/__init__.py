@@ -8,12 +8,16 @@ import click
 from dao_tmux.cli.decorators import F
 from dao_tmux.cli.group import LazyGroup
 
-CONFIG_KEY = "swarm.config"
+_CONFIG_KEY = "swarm.config"
 
 
 def _remember(ctx: click.Context, parameter: click.Parameter, path: str | None) -> None:
     if path:
-        ctx.meta[CONFIG_KEY] = path
+        ctx.meta[_CONFIG_KEY] = path
+
+
+def given_config() -> str | None:
+    return click.get_current_context().meta.get(_CONFIG_KEY)
 
 
 def split_names(

@@ -12,7 +12,7 @@ from dao_core.settings.catalog import load_catalog
 from dao_core.swarm.locations import config_path, workspace_of
 from dao_core.text import plain
 from dao_core.workspace import Workspace
-from dao_tmux.cli.commands.swarm import CONFIG_KEY, config_option, split_names, swarm_command
+from dao_tmux.cli.commands.swarm import config_option, given_config, split_names, swarm_command
 from dao_tmux.cli.commands.swarm.shared import current_instance, print_statuses
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.output import json_option, note, one_line, print_json
@@ -29,10 +29,6 @@ edit_options = together(
     click.option("--agent", "--type", "agent", metavar="CLI", help="Such as claude or codex."),
     model_options,
 )
-
-
-def given_config() -> str | None:
-    return click.get_current_context().meta.get(CONFIG_KEY)
 
 
 def current_workspace() -> Workspace:

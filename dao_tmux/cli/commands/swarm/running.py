@@ -9,7 +9,7 @@ import click
 from dao_core.swarm.config import Swarm, find_config, first_prompt, load_swarm, resume_command
 from dao_core.swarm.status import statuses
 from dao_core.text import counted, plain
-from dao_tmux.cli.commands.swarm import CONFIG_KEY, only_option, swarm_command
+from dao_tmux.cli.commands.swarm import given_config, only_option, swarm_command
 from dao_tmux.cli.commands.swarm.shared import attach_to, current_instance, print_statuses
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.output import columns, note, one_line
@@ -36,7 +36,7 @@ def validate_command(show_prompts: bool) -> None:
 
 def loaded_swarm() -> Swarm:
     """Reads the file itself rather than the snapshot, and prints its warnings."""
-    swarm = load_swarm(find_config(click.get_current_context().meta.get(CONFIG_KEY)))
+    swarm = load_swarm(find_config(given_config()))
     for warning in swarm.warnings:
         note(f"warning: {warning}")
     return swarm

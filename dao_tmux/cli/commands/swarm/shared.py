@@ -7,7 +7,7 @@ import click
 
 from dao_core.errors import UsageError
 from dao_core.swarm.status import AgentStatus
-from dao_tmux.cli.commands.swarm import CONFIG_KEY
+from dao_tmux.cli.commands.swarm import given_config
 from dao_tmux.cli.output import columns, note, one_line
 from dao_tmux.swarm.instance import SwarmInstance, open_instance
 from dao_tmux.swarm.name_clashes import refuse_other_files_swarm
@@ -20,7 +20,7 @@ _AT_AN_OUTPOST = ("send", "broadcast", "status", "inbox")
 
 def current_instance(*, woken: bool = True) -> SwarmInstance:
     context = click.get_current_context()
-    instance = open_instance(context.meta.get(CONFIG_KEY))
+    instance = open_instance(given_config())
     if context.command.name not in _AT_AN_OUTPOST:
         instance.refuse_at_outpost("run this command")
     refuse_other_files_swarm(instance)
