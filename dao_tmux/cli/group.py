@@ -82,4 +82,7 @@ def dao() -> None:
       dao init                          # once: seats the agent CLIs that it finds
       dao review --base main            # finds the defects in your branch
       dao deliberate "Cache the build"  # decides a proposal
+
+    The agents together are the council, and each of them is a seat. One prompt to one seat is a
+    turn. `dao COMMAND --help` says more.
     """

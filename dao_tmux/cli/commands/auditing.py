@@ -24,7 +24,8 @@ _NEWEST = 20
 def status_command(id: str | None, as_json: bool) -> None:
     """Say what runs and what waits.
 
-    It counts the proposals, and lists the lane runs and swarms. With ID, it shows only that one.
+    It counts the proposals, and lists the evaluations, lane runs and swarms. With ID, it shows
+    only that one.
     """
     if id is not None:
         kind, journal = open_run(Workspace.find(), id)
@@ -94,7 +95,7 @@ def _waiting_row(waiting: Waiting) -> list[str]:
 def audit_command(id: str | None, every_kind: bool, as_json: bool) -> None:
     """Print the events of one run, or of all, oldest first.
 
-    ID is a proposal, a lane run or a swarm.
+    ID is any id that `dao status` or `dao list` shows.
     """
     with faults_last() as on_fault:
         events = get_events(id, every_kind=every_kind or not as_json, on_fault=on_fault)
@@ -118,9 +119,9 @@ def _event_line(event: RunEvent) -> str:
 def verify_command(id: str | None, as_json: bool) -> int:
     """Recompute the record from the raw replies.
 
-    ID is a proposal, a lane run or a swarm; without it, all are checked. No agent runs. Exits 0
-    when every log, reply, ballot, judgement and verdict agrees, and 1, naming the file, when one
-    was edited or removed.
+    ID is any id that `dao status` or `dao list` shows; without it, all are checked. No agent runs.
+    Exits 0 when every log, reply, ballot, judgement and verdict agrees, and 1, naming the file,
+    when one was edited or removed.
     """
     checked = verify(id)
     ok = all(each.ok for each in checked)

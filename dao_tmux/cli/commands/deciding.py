@@ -22,6 +22,7 @@ from dao_tmux.review.settings import base_config
     "--position",
     required=True,
     type=click.Choice(["for", "against", "abstain"], case_sensitive=False),
+    help="How you vote.",
 )
 @click.option("--reasoning", metavar="TEXT", required=True, help="Why.")
 @click.option("--by", metavar="NAME", required=True, help="One of the config's `people`.")
@@ -48,9 +49,10 @@ def vote_command(
 @id_argument()
 @json_option
 def check_command(proposal_id: ProposalRef, as_json: bool) -> int:
-    """Take an approved proposal through its gates.
+    """Check that an approved proposal may be carried out.
 
-    Exits 0 if all pass, and the proposal is then controlled; 1 if one blocks.
+    The conditions for that are called gates. Exits 0 if all pass, and the proposal's status is
+    then "controlled"; 1 if one blocks.
     """
     host, config = create_process_host_adapter(), base_config(proposal_id)
     with stop_on_signals() as stop:
@@ -76,7 +78,7 @@ def check_command(proposal_id: ProposalRef, as_json: bool) -> int:
 @click.option("--note", metavar="TEXT", default="", help="Such as the commit, or what went wrong.")
 @json_option
 def ship_command(proposal_id: ProposalRef, failed: bool, note: str, as_json: bool) -> None:
-    """Record that a controlled proposal was carried out."""
+    """Record that a checked proposal was carried out. It changes no code."""
     view = ship_proposal(proposal_id, failed=failed, note=note)
     if as_json:
         print_json(view.to_dict())

@@ -26,5 +26,8 @@ class _Lanes(LazyGroup):
 def command(as_json: bool) -> None:
     """Have agents build in worktrees, and accept what passes its check.
 
-    RUN is a run's id, or a start or an end that only one has. By default, the latest.
+    A request is a file that lists tasks, called targets. Each is built in a lane: a branch and a
+    worktree of its own. `dao lanes example` prints a request. For one task, use `dao build`.
+
+    RUN is a run's id, or enough of its start or end to tell it apart. By default, the latest.
     """
