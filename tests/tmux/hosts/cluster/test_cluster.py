@@ -231,7 +231,8 @@ def test_output_comes_when_asked_for_and_a_machine_that_is_back_has_its_reply_ad
 
 @pytest.mark.slow
 def test_a_frozen_workers_turns_run_elsewhere_or_wait_and_its_thaw_adds_no_vote(project, cluster):
-    one, two = (cluster.start(TWO).machines[name] for name in TWO)
+    cluster.start(TWO)
+    one, two = cluster.machines["one"], cluster.machines["two"]
     seats = {seat: {"command": WAITS} for seat in "abcde"}
     seats["gpu"] = {"command": WAITS, "resources": {"GPU": 1}}
     project.configure(seats=seats, deliberation={"rounds": 1}, **on(cluster))
