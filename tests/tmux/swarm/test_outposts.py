@@ -106,6 +106,7 @@ def test_an_agent_afar_talks_by_the_rules_of_its_home(team, far, monkeypatch):
     assert [each.problems for each in verify(work_dir=team.project.root)] == [()]
 
 
+@pytest.mark.slow
 def test_mail_comes_once_and_a_stop_holds_though_everything_between_is_killed(team, far):
     hold = team.file("dev", "hold")
     dev = afar(team, "dev", can_talk_to=["lead"], env={"TUI_HOLD": str(hold)})

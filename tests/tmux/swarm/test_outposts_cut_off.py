@@ -47,4 +47,9 @@ def test_mail_comes_once_across_a_cut_link_and_a_new_hub(team, fleet):  # noqa: 
     assert (len(team.prompts("dev")), bodies(team, "qa", 1)) == (4, ["Look"])
     assert bodies(team, "lead", 2) == ["Meanwhile", "Done alone"]
     assert far.run("tmux", "list-sessions").stdout == ""
+
+    team.dao("up", "--only", "dev")
+    team.project.dao("machines", "remove", "far", status=0)
+    wait_until(lambda: not far.running(), 90)
+    assert "Ended dev" in team.dao("down", "--abandon").stdout
     assert [each.problems for each in verify(work_dir=team.project.root)] == [()]
