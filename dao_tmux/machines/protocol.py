@@ -13,6 +13,8 @@ DASK_SETTINGS = {
     "distributed.comm.timeouts.connect": "10s",
     "distributed.scheduler.worker-ttl": "20s",
     "distributed.scheduler.idle-timeout": None,
+    # Without it, each key of a remote terminal would wait for a TLS handshake of its own.
+    "distributed.scheduler.reuse-broadcast-comm": True,
     "distributed.worker.profile.enabled": False,
 }
 """Both sides give up on a silent link within half a minute."""

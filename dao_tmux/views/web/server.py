@@ -121,7 +121,10 @@ def _bind(host: str, port: int) -> socket.socket:
         raise UsageError(f"--listen takes only an address, not {host}. Give the port to --port.")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), port), family=family)
+        listener = socket.create_server((host.strip("[]"), port), family=family)
+        # Connections inherit this. Without it, a key's echo can wait 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except (OSError, TypeError, UnicodeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             raise UsageError(
