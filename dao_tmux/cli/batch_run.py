@@ -23,8 +23,8 @@ from dao_core.turns.usage import total
 from dao_tmux.cli.council_run import EXIT_STATUS, CouncilRun
 from dao_tmux.cli.live_display import LiveDisplay, Table, is_live
 from dao_tmux.cli.output import columns, note, one_line, print_json, styled
-from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.cli.result_text import usage_text
+from dao_tmux.cli.signals import stop_on_signals
 
 
 def run_batch(run: CouncilRun, *, fresh: bool, as_json: bool) -> int:

@@ -25,8 +25,9 @@ from dao_core.workspace import Workspace
 from dao_tmux.cli.decorators import F, together
 from dao_tmux.cli.numbers import Amount
 from dao_tmux.cli.output import json_option, note, print_json
-from dao_tmux.cli.progress import progress, stop_on_signals
+from dao_tmux.cli.progress import progress
 from dao_tmux.cli.result_text import result_text
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
 
 EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}

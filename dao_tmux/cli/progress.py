@@ -1,7 +1,5 @@
 """Shows a run on stderr while it goes on."""
 
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,21 +21,6 @@ def progress(seats: list[str], attach_command: Callable[[str], str | None]) -> I
     table = SeatTable(seats, attach_command)
     with LiveDisplay(table.table) as display:
         yield lambda event: display.post(partial(table.update, time.monotonic(), event))
-
-
-@contextmanager
-def stop_on_signals() -> Iterator[threading.Event]:
-    """A signal only sets a flag, so that it can never land between a reply and its record."""
-    stop = threading.Event()
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    # `nohup` asks for SIGHUP to stay ignored.
-    handled = [n for n in numbers if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in handled}
-    try:
-        yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _print_line(event: Event) -> None:

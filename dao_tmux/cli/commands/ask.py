@@ -6,7 +6,7 @@ from dao_core.text import plain
 from dao_tmux.cli.council_run import CouncilRun
 from dao_tmux.cli.options import id_argument
 from dao_tmux.cli.output import json_option, note, print_json
-from dao_tmux.cli.progress import stop_on_signals
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.hosts.factory import HOSTS
 from dao_tmux.review.settings import base_config
 

@@ -10,7 +10,7 @@ from dao_core.errors import UsageError
 from dao_core.lanes.plan import Plan
 from dao_tmux.cli.commands.lanes.shared import following, worker_options
 from dao_tmux.cli.output import note, one_line, paragraphs, print_json
-from dao_tmux.cli.progress import stop_on_signals
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.lanes.building import build
 from dao_tmux.lanes.planning import Planner, PlanOptions, build_plan, draft_plan
 

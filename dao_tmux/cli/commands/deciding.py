@@ -9,9 +9,9 @@ from dao_core.council.state.warnings import CHECKLIST_NOTICE
 from dao_core.workspace import Workspace
 from dao_tmux.cli.options import id_argument
 from dao_tmux.cli.output import json_option, print_json
-from dao_tmux.cli.progress import stop_on_signals
 from dao_tmux.cli.proposal_text import gate_lines
 from dao_tmux.cli.result_text import result_text
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.hosts.factory import create_process_host_adapter
 from dao_tmux.review.settings import base_config
 

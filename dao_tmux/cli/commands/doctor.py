@@ -4,7 +4,7 @@ import click
 
 from dao_core.text import plain
 from dao_tmux.cli.output import columns, json_option, one_line, print_json
-from dao_tmux.cli.progress import stop_on_signals
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.doctor.checkup import Agent, Checkup, Tool, check_up
 
 _MODELS_SHOWN = 4

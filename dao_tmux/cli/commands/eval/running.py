@@ -14,7 +14,7 @@ from dao_tmux.cli.council_run import EXIT_STATUS, CouncilRun, budget_option, hos
 from dao_tmux.cli.evaluation_progress import evaluation_progress
 from dao_tmux.cli.evaluation_text import evaluation_text
 from dao_tmux.cli.output import json_option, note, print_json
-from dao_tmux.cli.progress import stop_on_signals
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.evaluation.api import cancel_evaluation, obstacles_of, plan_evaluation, run_evaluation
 from dao_tmux.review.request import Request
 from dao_tmux.review.settings import settings_in_file

@@ -6,7 +6,7 @@ from dao_core.lanes.journals import open_run
 from dao_core.text import counted, plain
 from dao_tmux.cli.commands.lanes.shared import check_ending, common_options, run_argument
 from dao_tmux.cli.output import columns, note, one_line, paragraphs, print_json
-from dao_tmux.cli.progress import stop_on_signals
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.lanes.diffing import diff_lanes
 from dao_tmux.lanes.locations import workspace_of
 from dao_tmux.lanes.merging import MergeResult, merge_lanes

@@ -21,7 +21,7 @@ from dao_core.lanes.view import LANE_TONES
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.numbers import Amount
 from dao_tmux.cli.output import columns, note, one_line, paragraphs, print_json, styled
-from dao_tmux.cli.progress import stop_on_signals
+from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.lanes.hosting import HOST_NAMES
 
 
