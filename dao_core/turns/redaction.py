@@ -9,7 +9,9 @@ HIDDEN = "[hidden]"
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _PREFIXES = ("sk-", "xai-", "AIza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_")
 _BEARER = "Bearer "
-_PREFIXED, _TOKEN = rf"\b(?:{'|'.join(_PREFIXES)})[\w-]", r"[\w.~+/=-]"
+# The code for a colour or an erased line ends in a letter, so no word begins after it.
+_WORD_START = r"(?:\b|(?<=[\d\[][mK]))"
+_PREFIXED, _TOKEN = rf"{_WORD_START}(?:{'|'.join(_PREFIXES)})[\w-]", r"[\w.~+/=-]"
 _SECRET_SHAPE = rf"{_PREFIXED}{{16,}}|(?<={_BEARER}){_TOKEN}{{16,}}"
 _SECRET_BEGUN = rf"{_PREFIXED}*|{_BEARER}{_TOKEN}*"
 _SHORTEST = 8

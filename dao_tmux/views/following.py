@@ -13,12 +13,12 @@ from dao_core.record.kind import Kind
 from dao_core.reply.messages import strip_messages
 from dao_core.text import decode
 from dao_core.turns.live_output import Stream, TurnStream, file_within
+from dao_core.turns.redaction import redactor
 from dao_core.turns.requests import OutputRequests
 from dao_core.turns.transcripts import read_transcript
 from dao_core.view.blocks import Answer, Message, Messages, TurnView
 from dao_core.view.model import Seat, View, ViewRequest
 from dao_core.workspace import Workspace
-from dao_tmux.views.keys import without_keys
 from dao_tmux.views.screens import Screens
 
 _PANES_CHECK_S = 0.5
@@ -90,7 +90,7 @@ class Follower:
 
     def text(self, turn: TurnView, name: str) -> str | None:
         path = self.file(turn, name)
-        return without_keys(path.read_bytes().decode(errors="replace")) if path else None
+        return redactor({})(path.read_bytes().decode(errors="replace")) if path else None
 
     def prompt(self, turn: TurnView) -> str | None:
         return self.text(turn, "prompt.md") if turn.asked is None else turn.asked
@@ -99,7 +99,7 @@ class Follower:
         if not (path := self.file(turn, "output.md")):
             return None
         output = decode(path.read_bytes())
-        return without_keys(read_transcript(turn.format, output).text or output)
+        return redactor({})(read_transcript(turn.format, output).text or output)
 
     def in_order(self, block: Messages, last: int | None = None) -> list[Message]:
         """The messages and the answers to the person, oldest first."""

@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 from dao_core.text import plain
+from dao_core.turns.redaction import redactor
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer, in_calls
 from dao_tmux.swarm.instance import SwarmInstance, saved_instance
-from dao_tmux.views.keys import without_keys
 
 _FRESH_S = 0.15
 _SCROLLBACK = 200
@@ -64,7 +64,7 @@ class Screens:
             if answer.status:  # A pane has just gone. The others are copied next time.
                 break
         for name, screen in zip(agents, screens, strict=False):
-            self._copies[name] = self._panes[name], now, without_keys(narrowed(screen))
+            self._copies[name] = self._panes[name], now, redactor({})(narrowed(screen))
 
 
 def narrowed(screen: str) -> str:

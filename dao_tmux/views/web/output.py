@@ -3,10 +3,10 @@
 from codecs import getincrementaldecoder
 
 from dao_core.turns.live_output import TurnOutput, TurnStream
+from dao_core.turns.redaction import redactor
 from dao_core.turns.transcripts import FORMATS
 from dao_core.view.blocks import TurnView
 from dao_tmux.views.following import Follower
-from dao_tmux.views.keys import without_keys
 
 _TAIL_CHARS = 32_000
 _SKIPPED = "\x1b[2m[earlier output is under Prompts and replies]\x1b[0m\n"
@@ -25,7 +25,7 @@ class Output:
 
     def read(self, *, ended: bool) -> str:
         text = "".join(stream.read(ended=ended) for stream in self._streams)
-        text = text and without_keys(text[-2 * _TAIL_CHARS :])  # Before the cut can split one.
+        text = text and redactor({})(text[-2 * _TAIL_CHARS :])  # Before the cut can split one.
         return _SKIPPED + text[-_TAIL_CHARS:] if len(text) > _TAIL_CHARS else text
 
 
