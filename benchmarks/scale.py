@@ -125,7 +125,7 @@ def main() -> None:
         rows = [
             (
                 f"{size:,}",
-                len(run.cluster.roll),
+                len(run.cluster.liveness),
                 f"{turn_ms[size]:.2f}",
                 f"{turn_ms[size] / turn_ms[SIZES[0]]:.2f}",
                 f"{(run.cluster.bytes - sent[size]) / run.replies / 1000:.0f}",

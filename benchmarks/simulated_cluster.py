@@ -39,7 +39,7 @@ class SimulatedCluster:
     is_own, is_open, is_lost = False, True, False
 
     def __init__(self, workers: int) -> None:
-        self.roll = {f"tls://10.0.{n // 250}.{n % 250}:40000": True for n in range(workers)}
+        self.liveness = {f"tls://10.0.{n // 250}.{n % 250}:40000": True for n in range(workers)}
         self.running: deque[SimulatedFuture] = deque()
         self.addresses: dict[str, str] = {}
         self.bytes = 0
@@ -74,8 +74,10 @@ class SimulatedCluster:
     def on_scheduler(self, function: Any, *arguments: Any) -> Any:
         answers = {
             scheduler_side.dao_id: lambda: "simulated",
-            scheduler_side.dao_roll: lambda: self.roll,
-            scheduler_side.dao_report: lambda _: scheduler_side.Report("simulated", self.roll, {}),
+            scheduler_side.dao_liveness: lambda: self.liveness,
+            scheduler_side.dao_report: lambda _: scheduler_side.Report(
+                "simulated", self.liveness, {}
+            ),
             scheduler_side.dao_whereabouts: lambda keys: {
                 key: at for key in keys if (at := self.addresses.get(key))
             },
@@ -83,13 +85,13 @@ class SimulatedCluster:
         }
         return self.carried(answers[function](*self.carried(arguments)))
 
-    def on_workers(self, function: Any, order: Any, specs: Any) -> dict[str, Any]:
+    def on_workers(self, function: Any, context: Any, specs: Any) -> dict[str, Any]:
         assert function is worker_side.survey
-        self.carried((order, specs))
+        self.carried((context, specs))
         fit = {setting: [] for setting in specs}
-        return self.carried({at: worker_side.Fitness(at, None, fit) for at in self.roll})
+        return self.carried({at: worker_side.Fitness(at, None, fit) for at in self.liveness})
 
     async def on_address(self, address: str, function: Any, *arguments: Any, **_: Any) -> Any:
-        _order, copied = self.carried(arguments)
+        _context, copied = self.carried(arguments)
         self.drained |= {(address, key) for key in copied}
         return self.carried([Chunk(key, "output.md", b"Thinking.\n", 10) for key in copied])

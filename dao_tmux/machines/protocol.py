@@ -1,4 +1,4 @@
-"""What a machine and the hub's door say to each other, as JSON over HTTPS."""
+"""What a machine and the hub's join server say to each other, as JSON over HTTPS."""
 
 import re
 import sys
@@ -46,7 +46,7 @@ class Versions(Model):
                 )
 
 
-class Application(Model):
+class JoinRequest(Model):
     secret: str
     name: str
     certificate: str
@@ -55,13 +55,13 @@ class Application(Model):
     versions: Versions
 
 
-class Call(Model):
+class MemberRequest(Model):
     token: str
     versions: Versions
 
 
-class Standing(Model):
-    """The door's answer to every request that it does not refuse."""
+class MemberStatus(Model):
+    """The hub's answer to every request that it does not refuse."""
 
     is_member: bool
     scheduler_port: int = 0

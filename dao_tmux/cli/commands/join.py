@@ -57,20 +57,20 @@ def command(
     if foreground and len(chosen) > 1:
         raise UsageError("This machine has joined more than once. Choose one with --name.")
     for membership in chosen:
-        terms = membership.terms()
+        settings = membership.settings()
         if foreground:
             service.serve(membership)
         elif leave:
             if not joining.leave(membership):
-                note(f"The hub was not reached. Run `dao machines remove {terms.name}` there.")
-            click.echo(f"{terms.name} has left. Its agents' files stay in {membership.work}.")
+                note(f"The hub was not reached. Run `dao machines remove {settings.name}` there.")
+            click.echo(f"{settings.name} has left. Its agents' files stay in {membership.work}.")
         else:
             _start(membership, is_new=link is not None)
 
 
 def _start(membership: Membership, *, is_new: bool) -> None:
     """A first join that fails leaves nothing behind. A later start waits for a hub that is away."""
-    terms = membership.terms()
+    settings = membership.settings()
     try:
         joining.start(membership)
         joining.wait_until_connected(membership)
@@ -80,9 +80,11 @@ def _start(membership: Membership, *, is_new: bool) -> None:
             raise HostError(f"{error} Then join again, with a new link.") from error
         if isinstance(error, UsageError) or not is_claimed(membership.lock):
             raise
-        note(f"{error} The service of {terms.name} runs, and goes on trying.")
+        note(f"{error} The service of {settings.name} runs, and goes on trying.")
         return
-    click.echo(f"Joined the hub at {terms.host} as {terms.name}, with {terms.slots} slots.")
+    click.echo(
+        f"Joined the hub at {settings.host} as {settings.name}, with {settings.slots} slots."
+    )
     if is_new:
         note("A service keeps it joined, until `dao join --leave`.")
         note(at_boot.register(membership))

@@ -131,7 +131,7 @@ class Connection:
     async def on_address(
         self, address: str, function: Callable[..., Any], *arguments: Any, patience_s: float
     ) -> Any:
-        """For calls that are many and cannot wait: it takes no roll call and holds no thread.
+        """For calls that are many and cannot wait: it looks no worker up and holds no thread.
 
         `address` is from `machines`. An error that the function returns is an answer like any.
         """
@@ -166,9 +166,9 @@ class Connection:
         """
 
         async def heard() -> set[str]:
-            roll = await client.run_on_scheduler(scheduler_side.dao_roll)
+            liveness = await client.run_on_scheduler(scheduler_side.dao_liveness)
             return {
-                at for at, is_heard in roll.items() if is_heard and (only is None or at in only)
+                at for at, is_heard in liveness.items() if is_heard and (only is None or at in only)
             }
 
         async def ask() -> Any:

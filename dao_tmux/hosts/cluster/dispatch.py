@@ -19,7 +19,7 @@ from dao_tmux.hosts.cluster.placement import Placement, needs_of
 from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
 from dao_tmux.hosts.cluster.scheduler_side import SILENT_S, Claim
 
-ROLL_CALL_S = 1
+POLL_S = 1
 _NOWHERE = "no worker of the cluster can run it"
 _CANCEL_S = 30
 _FETCHING_S = 2
@@ -31,12 +31,12 @@ class Dispatch:
         self,
         connection: Connection,
         placement: Placement,
-        order: worker_side.Order,
+        context: worker_side.Context,
         comeback_s: float,
     ) -> None:
-        self._connection, self._placement, self._order = connection, placement, order
+        self._connection, self._placement, self._context = connection, placement, context
         self._comeback_s = comeback_s
-        self._prefix = f"dao-turn-{order.session}-"
+        self._prefix = f"dao-turn-{context.session}-"
         self._numbers = itertools.count()
         self._tasks: dict[str, RemoteTurn] = {}
         self._unplaced: list[RemoteTurn] = []
@@ -46,14 +46,14 @@ class Dispatch:
         """For each worker's name, the turns that were given up while it was away."""
         self._ended: dict[str, RemoteTurn] = {}
         self._news = threading.Condition()
-        self._roll: dict[str, bool] = {}
-        self._roll_called = time.monotonic()
+        self._liveness: dict[str, bool] = {}
+        self._polled_at = time.monotonic()
         self._scheduler: str | None = None
 
     def add(self, turns: Sequence[RemoteTurn]) -> None:
         if not self._scheduler:
             self._scheduler = self._connection.on_scheduler(scheduler_side.dao_id)
-            self._placement.call_the_roll()
+            self._placement.poll_workers()
         for turn in turns:
             if turn.outcome:
                 self._announce(turn)
@@ -95,25 +95,25 @@ class Dispatch:
             )
         self._announce(turn)
 
-    def call_the_roll(self) -> None:
+    def poll_workers(self) -> None:
         """Dask would let a task wait for minutes on a silent worker, and for ever on a gone one."""
-        if time.monotonic() - self._roll_called < ROLL_CALL_S:
+        if time.monotonic() - self._polled_at < POLL_S:
             return
         report = self._connection.on_scheduler(scheduler_side.dao_report, self._prefix)
         self._refuse_other_scheduler(report.scheduler)
-        self._placement.take_roll(report.roll)
+        self._placement.set_liveness(report.liveness)
         for task, claim in report.stranded.items():
             if (turn := self._tasks.get(task)) and not turn.outcome:
                 self._strand(turn, claim)
-        was, self._roll = self._roll, report.roll
-        if was != self._roll:
+        was, self._liveness = self._liveness, report.liveness
+        if was != self._liveness:
             fit = {f"{self._prefix}{needs}-": at for needs, at in self._placement.all_fit().items()}
             self._connection.on_scheduler(scheduler_side.widen, fit)
         self._end_orphans()
         self._seek_stranded()
         unplaced, self._unplaced = self._unplaced, []
         self._place(unplaced)
-        self._roll_called = time.monotonic()
+        self._polled_at = time.monotonic()
 
     def _refuse_other_scheduler(self, scheduler: str) -> None:
         """Dask's client goes over to a restarted scheduler in silence, which knows no turn."""
@@ -139,7 +139,7 @@ class Dispatch:
         with self._connection.calling() as client:
             futures = client.map(
                 worker_side.run_turn,
-                [worker_side.Task(self._order, turn.spec, turn.delivery) for turn in turns],
+                [worker_side.Task(self._context, turn.spec, turn.delivery) for turn in turns],
                 key=[f"{self._prefix}{group}-{next(self._numbers)}" for _ in turns],
                 workers=workers,
                 resources=dict(turns[0].spec.resources) or None,
@@ -174,7 +174,7 @@ class Dispatch:
             if future.status != "error":
                 try:
                     outcome = future.result(timeout=turn.fetch_s)
-                except TIMEOUTS:  # The link is slow, or the next roll call will strand the turn.
+                except TIMEOUTS:  # The link is slow, or the next poll will strand the turn.
                     turn.fetch_s *= 2
                     return None
             elif not isinstance(error := future.exception(), KilledWorker):
@@ -195,7 +195,7 @@ class Dispatch:
     def _strand(self, turn: RemoteTurn, claim: Claim) -> None:
         """A turn that nobody had begun has cost nothing, and simply goes to another worker."""
         self._drop_task(turn)
-        is_silent = self._placement.present.get(claim.address or "") is False
+        is_silent = self._placement.liveness.get(claim.address or "") is False
         turn.since = time.monotonic() - SILENT_S * is_silent
         turn.has_begun |= bool(claim.address)
         turn.worker, turn.tail = claim.name or turn.worker, max(turn.tail, claim.tail)
@@ -241,7 +241,7 @@ class Dispatch:
         for name in [name for name in self._orphans if name in self._placement.workers]:
             if address := self._connection.machines().get(name):
                 keys = self._orphans.pop(name)
-                self._connection.on_workers(worker_side.cancel, self._order, keys, only={address})
+                self._connection.on_workers(worker_side.cancel, self._context, keys, only={address})
 
     def _stop(self, turn: RemoteTurn) -> Outcome | None:
         """What the turn had given by then. Only a worker that has it is asked."""
@@ -250,10 +250,10 @@ class Dispatch:
         turn.tail = max(turn.tail, claim.tail)
         if not (address := claim.address) or future.status == "error":
             only = [address] if address else turn.holders
-            answers = ask(worker_side.salvage, self._order, turn.spec, only=only) if only else {}
+            answers = ask(worker_side.salvage, self._context, turn.spec, only=only) if only else {}
             return next((each for each in answers.values() if isinstance(each, Outcome)), None)
         if future.status != "finished":
-            arguments = (self._order, [turn.spec.key])
+            arguments = (self._context, [turn.spec.key])
             if not ask(worker_side.cancel, *arguments, patience_s=_CANCEL_S, only={address}):
                 return None
         with self._connection.calling():

@@ -12,7 +12,7 @@ from dao_core.turns.host import Checkout, Outcome, TurnSpec
 from dao_core.version import __version__
 from dao_tmux.hosts.cluster import worker_side
 from dao_tmux.hosts.cluster.connection import Connection
-from dao_tmux.hosts.cluster.dispatch import ROLL_CALL_S, Dispatch
+from dao_tmux.hosts.cluster.dispatch import POLL_S, Dispatch
 from dao_tmux.hosts.cluster.live_copy import LiveCopy
 from dao_tmux.hosts.cluster.placement import Placement
 from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
@@ -35,20 +35,20 @@ class ClusterHost:
         self.command = command
         settings = config.cluster
         self.connection = Connection(root, settings, config.deliberation.max_concurrent)
-        self.order = worker_side.Order(
+        self.context = worker_side.Context(
             origin=worker_side.origin_of(root),
             session=secrets.token_hex(8),
             work_dir=settings.work_dir or (str(root) if self.connection.is_own else None),
             tmux=config.tmux.to_dict() | {"command": None},
             version=__version__,
         )
-        self._placement = Placement(self.connection, self.order)
-        self._shipping = Shipping(root, self.connection, self.order)
+        self._placement = Placement(self.connection, self.context)
+        self._shipping = Shipping(root, self.connection, self.context)
         self._turns: dict[str, RemoteTurn] = {}
         self._commit: str | None = None
         comeback_s = 0 if self.connection.is_own else settings.comeback_ms / 1000
-        self._dispatch = Dispatch(self.connection, self._placement, self.order, comeback_s)
-        self._live = LiveCopy(root, self.connection, self.order, self._turns)
+        self._dispatch = Dispatch(self.connection, self._placement, self.context, comeback_s)
+        self._live = LiveCopy(root, self.connection, self.context, self._turns)
         self._used: set[str] = set()
 
     def __enter__(self) -> "ClusterHost":
@@ -120,10 +120,10 @@ class ClusterHost:
         wait_s = 0.0
         while True:
             if timeout != 0:  # A pool that winds down must get the outcomes that are here.
-                self._dispatch.call_the_roll()
+                self._dispatch.poll_workers()
             if outcomes := self._collect(keys, wait_s):
                 return outcomes
-            wait_s = min(give_up - time.monotonic(), ROLL_CALL_S)
+            wait_s = min(give_up - time.monotonic(), POLL_S)
             if wait_s <= 0 or not any(key in self._turns for key in keys):
                 return []
 
@@ -131,11 +131,11 @@ class ClusterHost:
         if turn := self._turns.get(key):
             self._dispatch.cancel(turn)
         else:  # An earlier process started it, on whichever worker or host.
-            self.connection.on_workers(worker_side.cancel, self.order, [key])
+            self.connection.on_workers(worker_side.cancel, self.context, [key])
             ProcessHost(self.root).cancel(key)
 
     def salvage(self, spec: TurnSpec) -> Outcome | None:
-        for answer in self.connection.on_workers(worker_side.salvage, self.order, spec).values():
+        for answer in self.connection.on_workers(worker_side.salvage, self.context, spec).values():
             if isinstance(answer, Outcome):
                 with file_errors_as(HostError, "keep a turn's files"):
                     TurnFolder(self.root / spec.output_dir).keep_work(answer)

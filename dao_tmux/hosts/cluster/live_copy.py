@@ -25,10 +25,10 @@ class LiveCopy:
         self,
         root: Path,
         connection: Connection,
-        order: worker_side.Order,
+        context: worker_side.Context,
         turns: Mapping[str, RemoteTurn],
     ) -> None:
-        self._connection, self._order, self._turns = connection, order, turns
+        self._connection, self._context, self._turns = connection, context, turns
         self.requests = OutputRequests(Workspace(root))
         self.files = threading.Lock()
         """Held by whoever writes a turn's files."""
@@ -63,7 +63,7 @@ class LiveCopy:
 
     async def _drain(self, sizes: Mapping[str, object]) -> list[Chunk]:
         ask, drain = self._connection.on_address, worker_side.dao_drain
-        calls = (ask(at, drain, self._order, sizes[at], patience_s=_PATIENCE_S) for at in sizes)
+        calls = (ask(at, drain, self._context, sizes[at], patience_s=_PATIENCE_S) for at in sizes)
         answers = await asyncio.gather(*calls, return_exceptions=True)
         return [chunk for chunks in answers if isinstance(chunks, list) for chunk in chunks]
 

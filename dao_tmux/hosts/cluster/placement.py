@@ -26,20 +26,20 @@ _A_PROOF = TurnSpec(
 
 
 class Placement:
-    def __init__(self, connection: Connection, order: worker_side.Order) -> None:
+    def __init__(self, connection: Connection, context: worker_side.Context) -> None:
         self._connection = connection
-        self._order = order
+        self._context = context
         self._fit: dict[str, list[str]] = {}
         self.workers: dict[str, worker_side.Fitness] = {}
         """The workers that have answered, by name."""
-        self.present: dict[str, bool] = {}
+        self.liveness: dict[str, bool] = {}
         """Every worker, and whether it has been heard from lately."""
         self._samples: dict[str, TurnSpec] = {}
         """For each kind of needs that some worker has met, a turn that has them."""
         self._unmet_since: dict[str, float] = {}
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
-        self.call_the_roll()
+        self.poll_workers()
         answers = self._survey(specs)
         if not answers:
             return [_NO_WORKER]
@@ -54,7 +54,7 @@ class Placement:
         return problems
 
     def proof_problem(self) -> str | None:
-        self.call_the_roll()
+        self.poll_workers()
         if self.fit_for(_A_PROOF):
             return None
         self._survey({_A_PROOF.label: _A_PROOF})
@@ -77,10 +77,10 @@ class Placement:
         away_s = time.monotonic() - self._unmet_since.get(needs_of(spec), 0)
         if needs_of(spec) in self._samples:
             return away_s < comeback_s + spec.timeout_ms / 1000
-        return away_s < comeback_s and not all(self.present.values())
+        return away_s < comeback_s and not all(self.liveness.values())
 
     def heard(self) -> set[str]:
-        return {at for at, is_heard in self.present.items() if is_heard}
+        return {at for at, is_heard in self.liveness.items() if is_heard}
 
     def holders(
         self, specs: Sequence[TurnSpec], workers: Collection[str]
@@ -89,27 +89,27 @@ class Placement:
         if not specs:
             return set(), {}
         asked = [replace(spec, prompt="") for spec in specs]
-        answers = self._connection.on_workers(worker_side.held, self._order, asked, only=workers)
+        answers = self._connection.on_workers(worker_side.held, self._context, asked, only=workers)
         holders: dict[str, list[str]] = {}
         for address, keys in answers.items():
             for key in keys if isinstance(keys, list) else ():
                 holders.setdefault(key, []).append(address)
         return {at for at, keys in answers.items() if not isinstance(keys, OSError)}, holders
 
-    def call_the_roll(self) -> None:
-        self.take_roll(self._connection.on_scheduler(scheduler_side.dao_roll))
+    def poll_workers(self) -> None:
+        self.set_liveness(self._connection.on_scheduler(scheduler_side.dao_liveness))
 
-    def take_roll(self, present: dict[str, bool]) -> None:
+    def set_liveness(self, liveness: dict[str, bool]) -> None:
         """If workers came or went, each is asked again what it can run."""
-        was, self.present = self.present, present
-        if was != present:
+        was, self.liveness = self.liveness, liveness
+        if was != liveness:
             self._fit.clear()
 
     def _survey(self, specs: Mapping[str, TurnSpec]) -> dict[str, object]:
         asked = {
             setting: replace(spec, prompt="", is_check=False) for setting, spec in specs.items()
         }
-        answers = self._connection.on_workers(worker_side.survey, self._order, asked)
+        answers = self._connection.on_workers(worker_side.survey, self._context, asked)
         heard = {at: said for at, said in answers.items() if isinstance(said, worker_side.Fitness)}
         self.workers = {said.name: said for said in heard.values()}
         for setting, spec in specs.items():

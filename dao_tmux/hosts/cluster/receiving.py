@@ -25,7 +25,7 @@ class Delivery:
     project: str
     """The name of the repository's folder, which some tools read."""
     wanted: CheckoutSpec
-    fellows: tuple[TurnSpec, ...]
+    siblings: tuple[TurnSpec, ...]
     """The turns whose checkouts are made together, so that `setup` runs once for them all."""
 
 
@@ -38,7 +38,7 @@ def go_on_unless(stopped: Callable[[], bool]) -> None:
         raise Interrupted("The turn was cancelled.")
 
 
-class Depot:
+class RunCheckouts:
     """All that one run has on this worker: its parcels, and the checkouts made from them."""
 
     def __init__(self, root: Path, owner: str) -> None:
@@ -64,7 +64,7 @@ class Depot:
         stopped: Callable[[], bool],
     ) -> list[str]:
         """Returns the warnings."""
-        turns = [self.localised(turn, delivery) for turn in delivery.fellows]
+        turns = [self.localised(turn, delivery) for turn in delivery.siblings]
         attempt = (session, *(repr(turn.checkout) for turn in turns))
         with self._locked():
             go_on_unless(stopped)

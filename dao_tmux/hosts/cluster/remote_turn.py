@@ -22,7 +22,7 @@ class RemoteTurn:
     delivery: Delivery | None = None
     future: Any = None
     fetch_s: float = 5
-    """How long its result may take to arrive, before the roll is called again."""
+    """How long its result may take to arrive, before the workers are polled again."""
     address: str | None = None
     """Of the worker that runs its task, once someone has had to know."""
     worker: str | None = None

@@ -16,7 +16,7 @@ from dao_tmux.system.checkouts.returns import changes_in
 _NOTE = "checkout.json"
 
 
-def noted(host: LocalHost, spec: TurnSpec) -> TurnSpec:
+def note_checkout(host: LocalHost, spec: TurnSpec) -> TurnSpec:
     """Writes down where the turn runs, since whoever collects it may know only its key."""
     if not (spec.checkout and spec.checkout.sends_back):
         return spec

@@ -13,7 +13,7 @@ _CLAIM = "dao-claim"
 
 
 @unlogged
-def dao_roll(dask_scheduler: Any) -> dict[str, bool]:
+def dao_liveness(dask_scheduler: Any) -> dict[str, bool]:
     """Each worker's address, and whether it has been heard from lately."""
     since = time.time() - SILENT_S
     return {at: worker.last_seen > since for at, worker in dask_scheduler.workers.items()}
@@ -22,7 +22,7 @@ def dao_roll(dask_scheduler: Any) -> dict[str, bool]:
 @unlogged
 def dao_names(dask_scheduler: Any) -> dict[str, str]:
     """The address of each worker that has been heard from lately, by its name."""
-    heard = (at for at, is_heard in dao_roll(dask_scheduler).items() if is_heard)
+    heard = (at for at, is_heard in dao_liveness(dask_scheduler).items() if is_heard)
     return {str(dask_scheduler.workers[at].name): at for at in heard}
 
 
@@ -50,7 +50,7 @@ class Claim:
 @dataclass(frozen=True)
 class Report:
     scheduler: str
-    roll: dict[str, bool]
+    liveness: dict[str, bool]
     stranded: dict[str, Claim]
     """The tasks whose worker is silent or gone. None of them can begin any more."""
 
@@ -94,12 +94,12 @@ def dao_revoke(keys: list[str], dask_scheduler: Any) -> dict[str, Claim]:
 @unlogged
 def dao_report(prefix: str, dask_scheduler: Any) -> Report:
     """It looks at no task whose worker is well."""
-    roll = dao_roll(dask_scheduler)
+    liveness = dao_liveness(dask_scheduler)
     tasks = [*dask_scheduler.unrunnable]
-    for silent in (dask_scheduler.workers[at] for at, is_heard in roll.items() if not is_heard):
+    for silent in (dask_scheduler.workers[at] for at, is_heard in liveness.items() if not is_heard):
         tasks += [*silent.processing, *silent.has_what]
     ours = [task.key for task in tasks if str(task.key).startswith(prefix)]
-    return Report(dask_scheduler.id, roll, dao_revoke(ours, dask_scheduler))
+    return Report(dask_scheduler.id, liveness, dao_revoke(ours, dask_scheduler))
 
 
 def widen(allowed: Mapping[str, list[str]], dask_scheduler: Any) -> None:

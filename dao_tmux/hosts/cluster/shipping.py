@@ -19,8 +19,8 @@ from dao_tmux.system.checkouts.parcels import Contents, by_trees, contents_for, 
 
 
 class Shipping:
-    def __init__(self, root: Path, connection: Connection, order: worker_side.Order) -> None:
-        self._root, self._connection, self._order = root, connection, order
+    def __init__(self, root: Path, connection: Connection, context: worker_side.Context) -> None:
+        self._root, self._connection, self._context = root, connection, context
         self._parcels: dict[str, dict[Contents, str]] = {}
         """For each owner, the name of each parcel that the scheduler has."""
         self._deliveries: dict[CheckoutSpec, Delivery] = {}
@@ -45,9 +45,9 @@ class Shipping:
         for wanted in [each for each in list(self._deliveries) if each.owner == owner]:
             del self._deliveries[wanted]
         with suppress(DaoError):
-            keys = [PARCELS, self._order.origin, owner]
+            keys = [PARCELS, self._context.origin, owner]
             self._connection.on_scheduler(scheduler_side.forget, keys)
-            self._connection.on_workers(worker_side.remove_checkouts, self._order, owner)
+            self._connection.on_workers(worker_side.remove_checkouts, self._context, owner)
 
     def _send(self, change: CheckoutSpec, turns: Sequence[TurnSpec]) -> list[str]:
         top = (self._root / change.repository).resolve()
@@ -61,10 +61,10 @@ class Shipping:
             group = together.setdefault(own.purpose == "agent", {})  # Agents need no setup.
             group.setdefault(turn.checkout, []).append(replace(turn, checkout=own))
         for group in together.values():
-            fellows = tuple(turn for users in group.values() for turn in users)
+            siblings = tuple(turn for users in group.values() for turn in users)
             for wanted, (first, *_) in group.items():
                 assert first.checkout
-                self._deliveries[wanted] = Delivery(parcel, top.name, first.checkout, fellows)
+                self._deliveries[wanted] = Delivery(parcel, top.name, first.checkout, siblings)
         return warnings
 
     def _parcel_with(self, contents: Contents, owner: str) -> str:
@@ -74,6 +74,6 @@ class Shipping:
             return name
         name, parcel = digest(*contents.trees, *sorted(contents.scripts))[:16], pack(contents)
         with self._connection.calling() as client:
-            client.set_metadata([PARCELS, self._order.origin, owner, name], parcel)
+            client.set_metadata([PARCELS, self._context.origin, owner, name], parcel)
         parcels[contents] = name
         return name

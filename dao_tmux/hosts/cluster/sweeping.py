@@ -21,11 +21,11 @@ from dao_tmux.hosts.cluster.worker_sweep import Holdings, Traces
 
 class Sweeper:
     def __init__(self, host: ClusterHost, *, has_cluster: bool) -> None:
-        self._connection, self._order = host.connection, host.order
+        self._connection, self._context = host.connection, host.context
         self._has_cluster = has_cluster
-        self._here = replace(host.order, work_dir=str(host.root))
+        self._here = replace(host.context, work_dir=str(host.root))
         """A cluster on loopback has left its files on this machine."""
-        self._parcels = [PARCELS, host.order.origin]
+        self._parcels = [PARCELS, host.context.origin]
         self._reached: set[str] | None = None
         self._known = used_machines(host.root)
         self.problem: str | None = None
@@ -38,12 +38,12 @@ class Sweeper:
 
     def holdings(self) -> list[Holdings]:
         sent = Holdings((), (), tuple(self._parcel_owners()))
-        there = self._ask(worker_sweep.dao_holdings, self._order)
+        there = self._ask(worker_sweep.dao_holdings, self._context)
         return [worker_sweep.holdings(self._here), sent, *there]
 
     def sweep(self, traces: Traces) -> int:
         """Returns how many sessions it ended."""
-        sessions = sum(self._ask(worker_sweep.dao_sweep, self._order, traces))
+        sessions = sum(self._ask(worker_sweep.dao_sweep, self._context, traces))
         for owner in filter(traces.owns, self._parcel_owners()):
             with self._trying():
                 self._connection.on_scheduler(scheduler_side.forget, [*self._parcels, owner])

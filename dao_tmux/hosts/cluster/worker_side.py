@@ -28,8 +28,8 @@ from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster import scheduler_side
 from dao_tmux.hosts.cluster.polling import unlogged
 from dao_tmux.hosts.cluster.printed import STREAMED, Chunk, chunk_of, tail_of
-from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, Depot, go_on_unless
-from dao_tmux.hosts.cluster.returning import noted, with_changes
+from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, RunCheckouts, go_on_unless
+from dao_tmux.hosts.cluster.returning import note_checkout, with_changes
 from dao_tmux.hosts.cluster.shared_host import SharedHost
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.hosts.preflight import runs_project_file
@@ -48,7 +48,7 @@ _TURNS = ".dao/tmux/cluster"
 
 
 @dataclass(frozen=True)
-class Order:
+class Context:
     """What every turn of one coordinator has in common."""
 
     origin: str
@@ -66,9 +66,9 @@ class Order:
         return self.root / _TURNS / self.origin
 
     @property
-    def crew(self) -> SharedHost:
+    def shared_host(self) -> SharedHost:
         key = (self.origin, self.root, Workspace(self.root).identity(), json.dumps(self.tmux))
-        return _crews.get(key) or _crews.setdefault(key, SharedHost(self.host()))
+        return _shared_hosts.get(key) or _shared_hosts.setdefault(key, SharedHost(self.host()))
 
     def host(self) -> LocalHost:
         if not shutil.which("tmux"):
@@ -77,10 +77,10 @@ class Order:
         owner = self.root if is_ours else self.root / self.origin
         return TmuxHost(self.root, TmuxConfig.model_validate(self.tmux), owner=owner)
 
-    def depot(self, owner: str) -> Depot:
+    def checkouts(self, owner: str) -> RunCheckouts:
         """The name keeps it apart from other coordinators' runs, and from the worker's own."""
         is_ours = self.origin == origin_of(self.root)
-        return Depot(self.root, owner if is_ours else f"from-{self.origin}-{owner}")
+        return RunCheckouts(self.root, owner if is_ours else f"from-{self.origin}-{owner}")
 
     def localised(self, spec: TurnSpec) -> TurnSpec:
         words = [word.replace(PACKAGE, PACKAGE_HERE) for word in spec.argv or ()]
@@ -94,7 +94,7 @@ class Order:
 class Task:
     """One object, so that Dask does not search a prompt or an environment for keys of its own."""
 
-    order: Order
+    context: Context
     spec: TurnSpec
     delivery: Delivery | None = None
 
@@ -107,7 +107,7 @@ class Fitness:
     """The answer for each spec that was asked about."""
 
 
-_crews: dict[tuple[str, Path, str, str], SharedHost] = {}
+_shared_hosts: dict[tuple[str, Path, str, str], SharedHost] = {}
 _cancelled: dict[str, set[str]] = {}
 """The cancelled keys of each session. A task may begin after its turn was cancelled."""
 
@@ -123,14 +123,14 @@ def run_turn(task: Task) -> Outcome | None:
     """
     from distributed import get_worker
 
-    order, spec, worker = task.order, task.spec, get_worker()
+    context, spec, worker = task.context, task.spec, get_worker()
     name, state = str(worker.name), worker.state.tasks[worker.get_current_task()]
     if not _on_scheduler(worker, scheduler_side.dao_claim, state.key, worker.address, name):
         return None
 
     def stopped() -> bool:
         """Dask cancels the tasks of a coordinator that is gone, but lets their threads run."""
-        return spec.key in _cancelled.get(order.session, ()) or state.state == "cancelled"
+        return spec.key in _cancelled.get(context.session, ()) or state.state == "cancelled"
 
     try:
         here, warnings = _made_ready(task, worker, stopped)
@@ -139,27 +139,30 @@ def run_turn(task: Task) -> Outcome | None:
     except DaoError as error:
         detail = " ".join(redactor(spec.env)(str(error)).split())
         return Outcome(spec.key, exit_status=None, failure="launch", detail=detail, worker=name)
-    turns_dir = Workspace(order.root).turns_dir
+    turns_dir = Workspace(context.root).turns_dir
     if not (turns_dir / ".gitignore").exists():
         turns_dir.mkdir(parents=True, exist_ok=True)
         (turns_dir / ".gitignore").write_text("*\n")
-    submitted = order.crew.submit(here)
-    if spec.key in _cancelled.get(order.session, ()):  # That came just before the crew knew it.
-        order.crew.cancel(spec.key)
-    outcome = _awaited(submitted, order, here, worker)
+    submitted = context.shared_host.submit(here)
+    if spec.key in _cancelled.get(context.session, ()):  # That came before the host knew it.
+        context.shared_host.cancel(spec.key)
+    outcome = _awaited(submitted, context, here, worker)
     if state.state == "cancelled":  # The task that adopts the turn may be at its checkout now.
         return None
-    outcome = with_changes(order.root, here, outcome)
+    outcome = with_changes(context.root, here, outcome)
     cautions = [outcome.caution, *(f"On worker {name}: {warning}" for warning in warnings)]
     outcome = replace(outcome, caution=" ".join(filter(None, cautions)) or None)
     return _for_the_coordinator(outcome, spec, name)
 
 
-def _awaited(outcome: Future[Outcome], order: Order, spec: TurnSpec, worker: Any) -> Outcome:
+def _awaited(outcome: Future[Outcome], context: Context, spec: TurnSpec, worker: Any) -> Outcome:
     """Meanwhile the scheduler is sent the end of the output, which then outlives this worker."""
     sent, pauses = (0, b""), chain(_TAIL_PAUSES_S, repeat(_TAIL_PAUSE_S))
     while not wait([outcome], next(pauses)).done:
-        if order.crew.running([spec.key]) and (tail := tail_of(order.root, spec)) != sent:
+        if (
+            context.shared_host.running([spec.key])
+            and (tail := tail_of(context.root, spec)) != sent
+        ):
             with suppress(Exception):  # The turn goes on without a scheduler.
                 _on_scheduler(worker, scheduler_side.dao_keep_tail, worker.get_current_task(), tail)
                 sent = tail
@@ -170,21 +173,24 @@ def _made_ready(task: Task, worker: Any, stopped: Callable[[], bool]) -> tuple[T
     """The turn as it runs here, and warnings. Its checkout is made on the task's own thread."""
     from distributed.utils import sync
 
-    order, delivery = task.order, task.delivery
-    spec, warnings = order.localised(task.spec), []
+    context, delivery = task.context, task.delivery
+    spec, warnings = context.localised(task.spec), []
     go_on_unless(stopped)
     if delivery:
-        depot = order.depot(delivery.wanted.owner)
-        spec = depot.localised(replace(spec, checkout=delivery.wanted), delivery)
-        keys = [PARCELS, order.origin, delivery.wanted.owner, delivery.parcel]
+        checkouts = context.checkouts(delivery.wanted.owner)
+        spec = checkouts.localised(replace(spec, checkout=delivery.wanted), delivery)
+        keys = [PARCELS, context.origin, delivery.wanted.owner, delivery.parcel]
 
         def fetch() -> Any:
             return sync(worker.loop, worker.scheduler.get_metadata, keys=keys, default=None)
 
-        if not held(order, [task.spec]):  # A turn that is adopted needs nothing more.
-            delivery = replace(delivery, fellows=tuple(map(order.localised, delivery.fellows)))
-            warnings = depot.prepare(order.host(), delivery, order.session, fetch, stopped)
-            spec = noted(order.host(), spec)
+        if not held(context, [task.spec]):  # A turn that is adopted needs nothing more.
+            delivery = replace(
+                delivery,
+                siblings=tuple(map(context.localised, delivery.siblings)),
+            )
+            warnings = checkouts.prepare(context.host(), delivery, context.session, fetch, stopped)
+            spec = note_checkout(context.host(), spec)
             go_on_unless(stopped)
     return spec, warnings
 
@@ -221,18 +227,18 @@ def _on_scheduler(worker: Any, function: Callable[..., Any], *arguments: Any) ->
 # What follows is called with `Client.run`, on the worker's event loop, which must not be blocked.
 
 
-async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) -> Fitness:
+async def survey(context: Context, specs: Mapping[str, TurnSpec], dask_worker: Any) -> Fitness:
     def look() -> Fitness:
         name = str(dask_worker.name)
-        if order.version != __version__:
-            other = [f"It has dao {__version__}. Install {order.version} there, as here."]
+        if context.version != __version__:
+            other = [f"It has dao {__version__}. Install {context.version} there, as here."]
             return Fitness(name, None, dict.fromkeys(specs, other))
-        if not order.root.is_dir():
-            missing = [f"cluster.workDir {order.work_dir} is not a folder there. Create it."]
+        if not context.root.is_dir():
+            missing = [f"cluster.workDir {context.work_dir} is not a folder there. Create it."]
             return Fitness(name, None, dict.fromkeys(specs, missing))
-        host, offered = order.host(), dask_worker.state.total_resources
+        host, offered = context.host(), dask_worker.state.total_resources
         problems = {
-            setting: _problems(host, setting, order.localised(spec))
+            setting: _problems(host, setting, context.localised(spec))
             + [
                 f"{setting}: it asks for {amount:g} of the resource {resource}. "
                 f"Start a worker with --resources {resource}={amount:g}."
@@ -243,7 +249,7 @@ async def survey(order: Order, specs: Mapping[str, TurnSpec], dask_worker: Any) 
         }
         checkout = None
         with suppress(DaoError):
-            checkout = read_checkout(order.root, None)
+            checkout = read_checkout(context.root, None)
         commit = checkout.commit if checkout else None
         return Fitness(name, commit, problems)
 
@@ -263,25 +269,25 @@ def _problems(host: LocalHost, setting: str, spec: TurnSpec) -> list[str]:
     return problems
 
 
-async def remove_checkouts(order: Order, owner: str) -> None:
-    await asyncio.to_thread(order.depot(owner).remove)
+async def remove_checkouts(context: Context, owner: str) -> None:
+    await asyncio.to_thread(context.checkouts(owner).remove)
 
 
-def held(order: Order, specs: Sequence[TurnSpec]) -> list[str]:
+def held(context: Context, specs: Sequence[TurnSpec]) -> list[str]:
     """The keys of the turns that were begun on this disk, and so can be adopted."""
-    folders = {spec.key: order.root / order.localised(spec).output_dir for spec in specs}
+    folders = {spec.key: context.root / context.localised(spec).output_dir for spec in specs}
     return [key for key, folder in folders.items() if TurnFolder(folder).key() == key]
 
 
 @unlogged
-async def dao_drain(order: Order, copied: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
+async def dao_drain(context: Context, copied: Mapping[str, Mapping[str, int]]) -> list[Chunk]:
     """What the files of these turns hold beyond what the coordinator has copied."""
 
     def read() -> list[Chunk]:
-        root = order.root
+        root = context.root
         chunks = (
             chunk_of(root, spec, name, copied[spec.key].get(name, 0))
-            for spec in order.crew.running(copied)
+            for spec in context.shared_host.running(copied)
             for name in STREAMED
         )
         return list(filter(None, chunks))
@@ -289,13 +295,13 @@ async def dao_drain(order: Order, copied: Mapping[str, Mapping[str, int]]) -> li
     return await asyncio.to_thread(read)
 
 
-async def cancel(order: Order, keys: Sequence[str]) -> None:
-    _cancelled.setdefault(order.session, set()).update(keys)
-    await asyncio.gather(*(asyncio.to_thread(order.crew.cancel, key) for key in keys))
+async def cancel(context: Context, keys: Sequence[str]) -> None:
+    _cancelled.setdefault(context.session, set()).update(keys)
+    await asyncio.gather(*(asyncio.to_thread(context.shared_host.cancel, key) for key in keys))
 
 
-async def salvage(order: Order, spec: TurnSpec, dask_worker: Any) -> Outcome | None:
-    here = order.localised(spec)
-    if outcome := await asyncio.to_thread(order.host().salvage, here):
-        outcome = await asyncio.to_thread(with_changes, order.root, here, outcome)
+async def salvage(context: Context, spec: TurnSpec, dask_worker: Any) -> Outcome | None:
+    here = context.localised(spec)
+    if outcome := await asyncio.to_thread(context.host().salvage, here):
+        outcome = await asyncio.to_thread(with_changes, context.root, here, outcome)
     return _for_the_coordinator(outcome, spec, str(dask_worker.name)) if outcome else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from dao_tmux.hosts.cluster.worker_side import Order
+from dao_tmux.hosts.cluster.worker_side import Context
 from dao_tmux.hosts.tmux import TmuxHost
 from dao_tmux.hosts.turn_folder import TurnFolder
 from dao_tmux.system.checkouts.locations import remove_tree
@@ -34,45 +34,45 @@ class Holdings:
     owners: tuple[str, ...]
 
 
-def holdings(order: Order) -> Holdings:
-    if not order.root.is_dir():
+def holdings(context: Context) -> Holdings:
+    if not context.root.is_dir():
         return Holdings((), (), ())
-    host = order.host()
+    host = context.host()
     panes = host.server.panes() if isinstance(host, TmuxHost) else []
-    folders = (path.name for path in order.turns_folder.glob("*"))
+    folders = (path.name for path in context.turns_folder.glob("*"))
     labels = (pane.label for pane in panes if pane.label)
-    return Holdings(tuple(folders), tuple(labels), tuple(_owners(order)))
+    return Holdings(tuple(folders), tuple(labels), tuple(_owners(context)))
 
 
-def sweep(order: Order, traces: Traces) -> int:
+def sweep(context: Context, traces: Traces) -> int:
     """Returns how many sessions it ended. A turn that was out of reach of a cancel ends too."""
-    if not order.root.is_dir():
+    if not context.root.is_dir():
         return 0
-    host, folder, panes = order.host(), order.turns_folder / traces.folder, []
+    host, folder, panes = context.host(), context.turns_folder / traces.folder, []
     for turn in (TurnFolder(marker.parent) for marker in folder.glob("**/key")):
         if (key := turn.key()) and not turn.is_done():
-            order.crew.cancel(key)
+            context.shared_host.cancel(key)
     if isinstance(host, TmuxHost):
         panes = [p for p in host.server.panes() if re.match(traces.labels, p.label or "")]
         host.server.kill_sessions(panes)
     remove_tree(folder)
-    for owner in filter(traces.owns, _owners(order)):
-        order.depot(owner).remove()
+    for owner in filter(traces.owns, _owners(context)):
+        context.checkouts(owner).remove()
     return len(panes)
 
 
-def _owners(order: Order) -> Iterator[str]:
-    marked = order.depot("*").folder
+def _owners(context: Context) -> Iterator[str]:
+    marked = context.checkouts("*").folder
     found = list(marked.parent.glob(marked.name))
     return (path.name.removeprefix(marked.name[:-1]) for path in found)
 
 
-async def dao_holdings(order: Order) -> Holdings:
-    return await asyncio.to_thread(holdings, order)
+async def dao_holdings(context: Context) -> Holdings:
+    return await asyncio.to_thread(holdings, context)
 
 
-async def dao_sweep(order: Order, traces: Traces) -> int:
-    return await asyncio.to_thread(sweep, order, traces)
+async def dao_sweep(context: Context, traces: Traces) -> int:
+    return await asyncio.to_thread(sweep, context, traces)
 
 
 def dao_parcel_owners(keys: list[str], dask_scheduler: Any) -> list[str]:

@@ -1,6 +1,6 @@
 """Runs on the other machine, where there is no dao yet, so it uses only the standard library.
 
-Its order comes on stdin. It installs, says from where ssh came, and then waits for the link.
+What to install comes on stdin. It installs, says from where ssh came, and then waits for the link.
 """
 
 import base64
@@ -14,18 +14,18 @@ from typing import Any
 READY = "dao-is-installed-for"
 
 
-def install(order: dict[str, Any]) -> Path:
+def install(plan: dict[str, Any]) -> Path:
     """Each build has a folder of its own, so that none is changed under a running service."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    venv: Path = data / "dao" / order["folder"]
+    venv: Path = data / "dao" / plan["folder"]
     if not (venv / "installed").exists():
         print("Installing dao and its libraries. That can take minutes.", file=sys.stderr)
         _run([sys.executable, "-m", "venv", "--clear", venv], "Install Python's venv module there.")
-        (wheel := venv / order["wheelName"]).write_bytes(base64.b64decode(order["wheel"]))
+        (wheel := venv / plan["wheelName"]).write_bytes(base64.b64decode(plan["wheel"]))
         pip = [venv / "bin/python", "-m", "pip", "--disable-pip-version-check", "install", "-q"]
         remedy = "Mend what pip says above."
         _run([*pip, "--no-deps", "--ignore-installed", wheel], remedy)
-        _run([*pip, f"{wheel}[{order['extras']}]", *order["pins"]], remedy)
+        _run([*pip, f"{wheel}[{plan['extras']}]", *plan["pins"]], remedy)
         (venv / "installed").touch()
     return venv / "bin/dao"
 
@@ -36,12 +36,12 @@ def _run(command: list[Any], remedy: str) -> None:
 
 
 def main() -> None:
-    order = json.loads(sys.stdin.readline())
-    dao = install(order)
+    plan = json.loads(sys.stdin.readline())
+    dao = install(plan)
     print(f"dao is installed there as {dao}.", file=sys.stderr)
     print(f"\n{READY}", *os.environ.get("SSH_CONNECTION", "").split()[:1], flush=True)
     if link := sys.stdin.readline():
-        joined = subprocess.run([dao, "join", "-", *order["options"]], input=link, text=True)
+        joined = subprocess.run([dao, "join", "-", *plan["options"]], input=link, text=True)
         sys.exit(joined.returncode)
 
 

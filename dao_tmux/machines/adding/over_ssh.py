@@ -52,7 +52,7 @@ def add(
         assert ssh.stdin and ssh.stdout
         with suppress(BrokenPipeError):  # The exit status says more.
             source = Path(installer.__file__).read_text(encoding="utf-8")
-            print(json.dumps(source), _order(options), sep="\n", file=ssh.stdin, flush=True)
+            print(json.dumps(source), _install_plan(options), sep="\n", file=ssh.stdin, flush=True)
         # A login script may print too.
         ready = next((line for line in ssh.stdout if line.startswith(installer.READY)), None)
         link = ready and invite(root, listen or _as_seen(ready, destination)).link + "\n"
@@ -76,7 +76,7 @@ def _as_seen(ready: str, destination: str) -> str:
         ) from error
 
 
-def _order(options: list[str]) -> str:
+def _install_plan(options: list[str]) -> str:
     wheel = own_wheel()
     extras = "cluster,api" if is_importable("pydantic_ai") else "cluster"
     pins = [f"{name}=={version(name)}" for name in ("distributed", "pydantic")]

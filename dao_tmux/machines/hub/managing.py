@@ -64,7 +64,7 @@ def invite(root: Path, listen: str | None = None) -> Invitation:
     shown = host if reached_at == address else reached_at
     pin = fingerprint(files.certificate.read_text())
     return Invitation(
-        link=str(Link(shown, files.roster().door_port, secret, pin)),
+        link=str(Link(shown, files.roster().join_port, secret, pin)),
         expires_at=_timestamp(expires_at),
         address=shown,
         is_loopback=is_loopback(reached_at),
@@ -99,7 +99,7 @@ def listing(root: Path) -> Listing:
     return Listing(
         hub_running=is_running,
         listening=status.listening,
-        ports=(roster.door_port, roster.scheduler_port) if roster.door_port else (),
+        ports=(roster.join_port, roster.scheduler_port) if roster.join_port else (),
         problems=tuple(status.problems.values()),
         machines=tuple(machines),
     )

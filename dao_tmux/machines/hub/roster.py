@@ -14,7 +14,7 @@ from dao_core.record.locks import locked
 from dao_core.settings.schema import ClusterConfig, TlsConfig
 from dao_tmux.hosts.cluster.hub_address import HubFiles
 from dao_tmux.machines.keys import make_private_folder, write_private
-from dao_tmux.machines.protocol import Application, check_name
+from dao_tmux.machines.protocol import JoinRequest, check_name
 
 LOOPBACK = "127.0.0.1"
 _REMEMBERED_S = 7 * 24 * 3600
@@ -37,7 +37,7 @@ class Roster(Model):
     model_config = ConfigDict(frozen=False)
 
     revision: int = 0
-    door_port: int = 0
+    join_port: int = 0
     scheduler_port: int = 0
     listen: list[str] = Field(default_factory=list)
     """The addresses besides loopback that links were made for, the latest last."""
@@ -46,7 +46,7 @@ class Roster(Model):
     invites: dict[str, Invite] = Field(default_factory=dict)
     """By the hash of their secrets."""
     members: dict[str, Member] = Field(default_factory=dict)
-    untold: dict[str, float] = Field(default_factory=dict)
+    pending_removals: dict[str, float] = Field(default_factory=dict)
     """When each machine was removed that has yet to hear of it, by the hash of its token."""
 
     @property
@@ -59,7 +59,7 @@ class Roster(Model):
         now = time.time()
         return (
             bool(self.members)
-            or any(now < at + _REMEMBERED_S for at in self.untold.values())
+            or any(now < at + _REMEMBERED_S for at in self.pending_removals.values())
             or any(now < i.expires_at and not i.used_by for i in self.invites.values())
         )
 
@@ -85,8 +85,8 @@ class Roster(Model):
                 + _INVITE_AGAIN
             )
 
-    def admit(self, application: Application) -> None:
-        name, key = check_name(application.name), digest(application.secret)
+    def admit(self, request: JoinRequest) -> None:
+        name, key = check_name(request.name), digest(request.secret)
         if name in self.members:
             raise UsageError(
                 f'The name "{name}" is taken. Use the same link with another --name, '
@@ -96,15 +96,15 @@ class Roster(Model):
             raise UsageError(f"The hub has {MAX_MACHINES} machines, its limit. Remove one first.")
         self.invites[key] = Invite(expires_at=self.invites[key].expires_at, used_by=name)
         self.members[name] = Member(
-            certificate=application.certificate,
-            token_hash=digest(application.token),
+            certificate=request.certificate,
+            token_hash=digest(request.token),
             joined_at=time.time(),
         )
 
     def remove(self, name: str) -> None:
         if name not in self.members:
             raise UsageError(f'No machine is named "{name}". {suggest(name, self.members)}')
-        self.untold[self.members.pop(name).token_hash] = time.time()
+        self.pending_removals[self.members.pop(name).token_hash] = time.time()
 
     def name_of(self, token: str) -> str | None:
         hashed = digest(token)

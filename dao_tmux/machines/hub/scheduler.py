@@ -1,4 +1,4 @@
-"""The hub's own process: a Dask scheduler and the door, which both follow the roster."""
+"""The hub's own process: a Dask scheduler and the join server, which both follow the roster."""
 
 import asyncio
 import logging
@@ -17,12 +17,12 @@ from dao_core.errors import UsageError
 from dao_tmux.hosts.cluster.no_pages import without_pages
 from dao_tmux.hosts.cluster.scheduler_side import dao_names
 from dao_tmux.machines.hub.addresses import covering, free_port_pair, is_free, own_address
-from dao_tmux.machines.hub.door import Door
+from dao_tmux.machines.hub.join_server import JoinServer
 from dao_tmux.machines.hub.roster import LOOPBACK, HubFolder, Presence, Roster, Status
 from dao_tmux.machines.hub.trust import Trust
 from dao_tmux.machines.keys import new_identity, write_private
 from dao_tmux.machines.link import host_and_port
-from dao_tmux.machines.protocol import DASK_SETTINGS, Standing
+from dao_tmux.machines.protocol import DASK_SETTINGS, MemberStatus
 
 _TICK_S = 0.1
 _CALL_BACK_S = 5
@@ -45,7 +45,7 @@ class _Hub:
     def __init__(self, files: HubFolder) -> None:
         self._files = files
         self._trust = Trust(files.certificate, files.key)
-        self._door = Door(files, self._standing)
+        self._join_server = JoinServer(files, self._member_status)
         self._scheduler = without_pages(Scheduler)(
             host=LOOPBACK, port=0, protocol="tls", security=_Security(self._trust), dashboard=False
         )
@@ -100,15 +100,15 @@ class _Hub:
                     self._closers[address] = await self._open(address)
             except OSError as error:
                 self._problems[host] = (
-                    f"The hub cannot listen on {address}, ports {self._roster.door_port} and "
+                    f"The hub cannot listen on {address}, ports {self._roster.join_port} and "
                     f"{self._roster.scheduler_port}: {error.strerror}. Free those ports."
                 )
 
     async def _open(self, address: str) -> Callable[[], None]:
         with ExitStack() as opened:
-            door = self._door.server()
-            door.listen(self._roster.door_port, address)
-            opened.callback(door.stop)
+            server = self._join_server.server()
+            server.listen(self._roster.join_port, address)
+            opened.callback(server.stop)
             await self._scheduler.listen(
                 f"tls://{host_and_port(address, self._roster.scheduler_port)}",
                 allow_offload=False,  # These two are what the scheduler gives its own listener.
@@ -118,7 +118,7 @@ class _Hub:
             opened.callback(self._scheduler.listeners[-1].stop)
             return opened.pop_all().close
 
-    async def _standing(self, name: str) -> Standing:
+    async def _member_status(self, name: str) -> MemberStatus:
         await self._follow()
         presence, unreachable_at = self._status.connected.get(name), None
         if presence:
@@ -126,7 +126,7 @@ class _Hub:
                 await asyncio.wait_for(self._scheduler.rpc(presence.address).ping(), _CALL_BACK_S)
             except (OSError, asyncio.TimeoutError):
                 unreachable_at = presence.address
-        return Standing(
+        return MemberStatus(
             is_member=True,
             scheduler_port=self._roster.scheduler_port,
             is_connected=bool(presence) and not unreachable_at,
@@ -146,9 +146,9 @@ def _prepare(files: HubFolder) -> None:
         write_private(files.key, key)
         write_private(files.certificate, certificate)
     with files.changing() as roster:
-        ports = (roster.door_port, roster.scheduler_port)
-        if not (roster.members or (roster.door_port and all(map(is_free, ports)))):
-            roster.door_port, roster.scheduler_port = free_port_pair()
+        ports = (roster.join_port, roster.scheduler_port)
+        if not (roster.members or (roster.join_port and all(map(is_free, ports)))):
+            roster.join_port, roster.scheduler_port = free_port_pair()
 
 
 async def _serve(files: HubFolder) -> None:
@@ -160,7 +160,7 @@ def main() -> None:
     os.umask(0o077)
     dask.config.set(DASK_SETTINGS)
     logging.getLogger("distributed").setLevel(logging.WARNING)
-    # Whoever can reach the door must not be able to fill the disk with complaints.
+    # Whoever can reach the ports must not be able to fill the disk with complaints.
     for name in ("tornado.access", "tornado.general", "distributed.comm.tcp"):
         logging.getLogger(name).setLevel(logging.ERROR)
     files = HubFolder(Path(sys.argv[1]))

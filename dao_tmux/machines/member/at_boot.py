@@ -63,7 +63,7 @@ def _command(membership: Membership) -> list[str]:
     """The PATH of today finds the agents. Keys are written to no file."""
     names = ("PATH", "XDG_STATE_HOME")
     kept = [f"{name}={os.environ[name]}" for name in names if name in os.environ]
-    joining = ["-m", "dao_tmux", "join", "--name", membership.terms().name]
+    joining = ["-m", "dao_tmux", "join", "--name", membership.settings().name]
     return ["/usr/bin/env", *kept, sys.executable, *joining]
 
 

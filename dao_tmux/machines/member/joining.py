@@ -11,10 +11,15 @@ from dao_core.errors import DaoError, HostError, UsageError, file_errors_as, sug
 from dao_core.record.locks import is_claimed
 from dao_tmux.machines.keys import make_private_folder, new_identity, write_private
 from dao_tmux.machines.link import Link
-from dao_tmux.machines.member.knocking import knock
-from dao_tmux.machines.member.leaving import wind_up
-from dao_tmux.machines.member.membership import Membership, Terms, memberships, memberships_folder
-from dao_tmux.machines.protocol import Application, Versions, check_name
+from dao_tmux.machines.member.client import call_hub
+from dao_tmux.machines.member.leaving import tear_down
+from dao_tmux.machines.member.membership import (
+    MemberSettings,
+    Membership,
+    memberships,
+    memberships_folder,
+)
+from dao_tmux.machines.protocol import JoinRequest, Versions, check_name
 from dao_tmux.system.background import end_holder
 from dao_tmux.system.programs import own_program, start_in_background
 
@@ -28,7 +33,7 @@ def enrol(link: Link, name: str | None, slots: int | None) -> Membership:
     membership = Membership(memberships_folder() / f"{name}-{secrets.token_hex(4)}")
     key, certificate = new_identity()
     token = secrets.token_hex(16)
-    application = Application(
+    request = JoinRequest(
         secret=link.secret,
         name=name,
         certificate=certificate,
@@ -37,8 +42,8 @@ def enrol(link: Link, name: str | None, slots: int | None) -> Membership:
     )
     with file_errors_as(HostError, "keep this machine's key"):
         make_private_folder(memberships_folder())  # If this fails, the link is still good.
-        answer = knock(link.host, link.port, link.fingerprint, "/join", application)
-        terms = Terms(
+        answer = call_hub(link.host, link.port, link.fingerprint, "/join", request)
+        settings = MemberSettings(
             name=name,
             slots=slots or DEFAULT_SLOTS,
             host=link.host,
@@ -50,7 +55,7 @@ def enrol(link: Link, name: str | None, slots: int | None) -> Membership:
         write_private(membership.key, key)
         write_private(membership.certificate, certificate)
         write_private(membership.hub_certificate, answer.hub_certificate)
-        write_private(membership.terms_file, terms.model_dump_json())
+        write_private(membership.settings_file, settings.model_dump_json())
     return membership
 
 
@@ -61,8 +66,8 @@ def joined(name: str | None) -> list[Membership]:
             "This machine has joined no hub. Run `dao machines invite` on the hub, "
             "and give its link to `dao join`."
         )
-    if not (named := [one for one in every if name in (None, one.terms().name)]):
-        names = (one.terms().name for one in every)
+    if not (named := [one for one in every if name in (None, one.settings().name)]):
+        names = (one.settings().name for one in every)
         raise UsageError(f'This machine has not joined as "{name}". {suggest(str(name), names)}')
     return named
 
@@ -71,7 +76,7 @@ def start(membership: Membership) -> None:
     """Returns once the service runs, or has found that the machine was removed."""
     alive = membership.folder / "started.lock"
     if is_claimed(membership.lock):
-        if membership.call("/standing").standing.is_connected:
+        if membership.call("/status").status.is_connected:
             return
         end_holder(membership.lock)  # It may be of the version before an upgrade.
         while is_claimed(alive) and not is_claimed(membership.lock):
@@ -86,22 +91,22 @@ def start(membership: Membership) -> None:
 def wait_until_connected(membership: Membership) -> None:
     give_up = time.monotonic() + _PATIENCE_S
     while True:
-        standing = None
+        status = None
         with suppress(FileNotFoundError):  # The service has heard of its removal first.
-            standing = membership.call("/standing").standing
-        if not (standing and standing.is_member):
+            status = membership.call("/status").status
+        if not (status and status.is_member):
             raise UsageError("The hub has removed this machine. Join again with a new link.")
-        if standing.is_connected:
+        if status.is_connected:
             return
-        if standing.unreachable_at:
+        if status.unreachable_at:
             raise HostError(
-                f"The hub cannot call this machine back at {standing.unreachable_at}. Let it "
+                f"The hub cannot call this machine back at {status.unreachable_at}. Let it "
                 "through this machine's firewall, or put both on one network, such as a VPN."
             )
         if time.monotonic() > give_up or not is_claimed(membership.lock):
             raise HostError(
                 f"This machine's worker has not connected to the hub's port "
-                f"{standing.scheduler_port}. See {membership.log}."
+                f"{status.scheduler_port}. See {membership.log}."
             )
         time.sleep(_POLL_S)
 
@@ -111,8 +116,8 @@ def leave(membership: Membership) -> bool:
     end_holder(membership.lock)
     is_told = False
     with suppress(DaoError, FileNotFoundError):
-        is_told = not membership.call("/leave").standing.is_member
-    wind_up(membership)
+        is_told = not membership.call("/leave").status.is_member
+    tear_down(membership)
     return is_told
 
 

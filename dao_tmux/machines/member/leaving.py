@@ -15,7 +15,7 @@ from dao_tmux.machines.member.membership import Membership
 from dao_tmux.system.programs import MACHINE_VARIABLE, TURN_VARIABLE, run_program
 
 
-def wind_up(membership: Membership) -> None:
+def tear_down(membership: Membership) -> None:
     """The worker must have ended, or it could start another agent."""
     reaper, tokens = Reaper(), set(filter(None, _started(membership).values()))
     agents = reaper.members(tokens)

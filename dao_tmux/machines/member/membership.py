@@ -7,12 +7,12 @@ from pydantic import ValidationError
 
 from dao_core.errors import RecordError
 from dao_core.model import Model
-from dao_tmux.machines.member.knocking import Answer, knock
-from dao_tmux.machines.protocol import Call, Versions
+from dao_tmux.machines.member.client import Answer, call_hub
+from dao_tmux.machines.protocol import MemberRequest, Versions
 from dao_tmux.system.checkouts.locations import state_home
 
 
-class Terms(Model):
+class MemberSettings(Model):
     name: str
     slots: int
     host: str
@@ -26,7 +26,7 @@ class Membership:
     folder: Path
 
     @property
-    def terms_file(self) -> Path:
+    def settings_file(self) -> Path:
         return self.folder / "machine.json"
 
     @property
@@ -53,20 +53,20 @@ class Membership:
     def work(self) -> Path:
         return self.folder / "work"
 
-    def terms(self) -> Terms:
+    def settings(self) -> MemberSettings:
         try:
-            return Terms.model_validate_json(self.terms_file.read_bytes())
+            return MemberSettings.model_validate_json(self.settings_file.read_bytes())
         except ValidationError as error:
             raise RecordError(f"{self.terms_file} is damaged. Remove it and join again.") from error
 
     def call(self, path: str) -> Answer:
-        terms = self.terms()
-        request = Call(token=terms.token, versions=Versions.here())
-        return knock(terms.host, terms.port, terms.fingerprint, path, request)
+        settings = self.settings()
+        request = MemberRequest(token=settings.token, versions=Versions.here())
+        return call_hub(settings.host, settings.port, settings.fingerprint, path, request)
 
     def forget(self) -> None:
         """The work folder stays, since it may hold an agent's only copy of something."""
-        for file in (self.terms_file, self.key, self.certificate, self.hub_certificate):
+        for file in (self.settings_file, self.key, self.certificate, self.hub_certificate):
             file.unlink(missing_ok=True)
 
 

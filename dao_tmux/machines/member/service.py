@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dao_core.errors import DaoError
 from dao_core.record.locks import claimed
-from dao_tmux.machines.member.knocking import Answer
-from dao_tmux.machines.member.leaving import wind_up
+from dao_tmux.machines.member.client import Answer
+from dao_tmux.machines.member.leaving import tear_down
 from dao_tmux.machines.member.membership import Membership
 from dao_tmux.system.programs import MACHINE_VARIABLE, inherited_environment, own_program
 
@@ -22,17 +22,17 @@ def serve(membership: Membership) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with claimed(membership.lock, "This machine's service is run"):
         pause_s, complaint = _FIRST_PAUSE_S, ""
-        while membership.terms_file.exists():
+        while membership.settings_file.exists():
             began = time.monotonic()
             try:
-                answer = membership.call("/standing")
+                answer = membership.call("/status")
             except DaoError as error:
                 if str(error) != complaint:
                     _log(complaint := str(error))
             else:
-                if not answer.standing.is_member:
+                if not answer.status.is_member:
                     _log("The hub has removed this machine. Ending its agents.")
-                    wind_up(membership)
+                    tear_down(membership)
                     return
                 complaint = ""
                 _run_worker(membership, answer)
@@ -44,7 +44,7 @@ def serve(membership: Membership) -> None:
 def _run_worker(membership: Membership, answer: Answer) -> None:
     _log(f"Connecting from {answer.own_address}.")
     membership.work.mkdir(exist_ok=True)
-    arguments = [str(membership.folder), answer.own_address, str(answer.standing.scheduler_port)]
+    arguments = [str(membership.folder), answer.own_address, str(answer.status.scheduler_port)]
     with subprocess.Popen(
         [*own_program("dao_tmux.machines.member.worker"), *arguments],
         cwd=membership.work,

@@ -28,12 +28,12 @@ class _Worker(without_pages(Worker)):  # type: ignore[misc]
 
 
 async def _work(membership: Membership, own_address: str, port: int) -> None:
-    terms, scratch = membership.terms(), membership.folder / "dask"
+    settings, scratch = membership.settings(), membership.folder / "dask"
     remove_tree(scratch)
     worker = await _Worker(
-        f"tls://{host_and_port(terms.host, port)}",
-        name=terms.name,
-        nthreads=terms.slots,
+        f"tls://{host_and_port(settings.host, port)}",
+        name=settings.name,
+        nthreads=settings.slots,
         host=f"tls://{host_and_port(own_address, 0)}",
         security=Security(
             tls_ca_file=str(membership.hub_certificate),

@@ -16,7 +16,7 @@ class ClusterLink:
         self._connection: Connection | None = None
         self._settings: ClusterConfig | None = None
 
-    def roll(self) -> tuple[Connection | None, dict[str, str]]:
+    def connected(self) -> tuple[Connection | None, dict[str, str]]:
         """The connection, if there is a cluster, and the address of each machine that answers."""
         root = self._workspace.root
         settings = cluster_of(root, sound_config(self._workspace.dao_dir).cluster)

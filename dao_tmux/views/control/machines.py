@@ -15,7 +15,7 @@ from dao_tmux.views.control.cluster_link import ClusterLink
 from dao_tmux.views.control.machine import Machine
 from dao_tmux.views.control.machine_requests import INVITE, removal_of
 
-_ROLL_REST_S = 2
+_POLL_REST_S = 2
 
 
 class Machines:
@@ -34,7 +34,7 @@ class Machines:
         """Nothing is asked before the first call, so a room that nobody opens starts no CLI."""
         if not self._own.was_asked:
             self.check()
-            threading.Thread(target=self._call_rolls, name="roll", daemon=True).start()
+            threading.Thread(target=self._keep_polling, name="machines", daemon=True).start()
         self._is_wanted.set()
         own = self._own.to_dict() | {"state": "this", "actions": [INVITE.to_dict()]}
         return [
@@ -61,17 +61,17 @@ class Machines:
         if (connection := self._connection) and (machine := self._others.get(name)):
             machine.check(partial(inventory_on, connection, name))
 
-    def _call_rolls(self) -> None:
+    def _keep_polling(self) -> None:
         """A scheduler can take long to answer, so no page waits for it."""
         while self._is_wanted.wait() and not self._stop.is_set():
             self._is_wanted.clear()
-            self._call_roll()
-            self._stop.wait(_ROLL_REST_S)
+            self._poll()
+            self._stop.wait(_POLL_REST_S)
 
-    def _call_roll(self) -> None:
+    def _poll(self) -> None:
         try:
             self._joined = {joined.name for joined in listing(self._workspace.root).machines}
-            (self._connection, addresses), self._problem = self._link.roll(), None
+            (self._connection, addresses), self._problem = self._link.connected(), None
         except (DaoError, OSError) as error:
             addresses, self._problem = {}, plain(str(error))
         names = sorted(self._joined | addresses.keys())

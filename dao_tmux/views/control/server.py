@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from dao_tmux.machines.hub.keeper import keeping_hub
+from dao_tmux.machines.hub.supervisor import supervising_hub
 from dao_tmux.views.control.hub import Hub, workspace_at
 from dao_tmux.views.control.routes import application
 from dao_tmux.views.web.server import Network, serve_guarded
@@ -24,7 +24,7 @@ def serve(
 
     def ready(url: str) -> None:
         """By now the address has been accepted for the page, so machines may have it too."""
-        cleanup.enter_context(keeping_hub(workspace.root, network.listen))
+        cleanup.enter_context(supervising_hub(workspace.root, network.listen))
         on_ready(url)
 
     with ExitStack() as cleanup:

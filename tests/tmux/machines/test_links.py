@@ -11,8 +11,8 @@ from dao_tmux.machines.hub.managing import invite, listing
 from dao_tmux.machines.hub.roster import HubFolder, Invite
 from dao_tmux.machines.link import Link, read_link
 from dao_tmux.machines.member import at_boot
+from dao_tmux.machines.member.client import call_hub
 from dao_tmux.machines.member.joining import enrol, leave
-from dao_tmux.machines.member.knocking import knock
 from tests.support.project import MAIN
 
 
@@ -47,11 +47,11 @@ def test_each_refusal_says_why_and_only_a_join_uses_a_link_up(project, control, 
     with monkeypatch.context() as patch:
         patch.setattr(protocol, "__version__", "0.0.1")
         refused(link, "has dao 0.0.1, and the hub has version")
-    door = (link.host, link.port, link.fingerprint, "/join")
+    server = (link.host, link.port, link.fingerprint, "/join")
     with pytest.raises(UsageError, match="cannot read the request"):
-        knock(*door, protocol.Refusal(refusal="Something else"))
+        call_hub(*server, protocol.Refusal(refusal="Something else"))
     with pytest.raises(HostError):
-        knock(*door, protocol.Refusal(refusal="Too long " * 5000))
+        call_hub(*server, protocol.Refusal(refusal="Too long " * 5000))
 
     membership = enrol(link, "one", None)
     assert files.address.exists()

@@ -30,7 +30,7 @@ class FarSource:
     @classmethod
     async def attach(cls, link: ClusterLink, place: relay.Place) -> "FarSource":
         try:
-            connection, addresses = await asyncio.to_thread(link.roll)
+            connection, addresses = await asyncio.to_thread(link.connected)
         except HostError:
             raise _away(place.machine) from None
         if not connection or place.machine not in addresses:

@@ -142,7 +142,7 @@ def test_trees_reach_only_the_workers_that_need_them_and_no_history_does(
 
         host.remove_checkouts("pa")
         assert kept_on(two) == kept_on(cluster.machines["late"]) == []
-        assert host.connection.client.get_metadata([PARCELS, host.order.origin]) == {}
+        assert host.connection.client.get_metadata([PARCELS, host.context.origin]) == {}
 
         monkeypatch.setattr(parcels, "MAX_SENT_TREE_BYTES", 100)
         with pytest.raises(UsageError, match="Use --host tmux"):

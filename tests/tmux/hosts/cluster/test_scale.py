@@ -12,7 +12,7 @@ from tests.support.project import wait_until
 def coordinator(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[4] / "benchmarks")
     monkeypatch.setattr("os.fsync", lambda _: None)
-    monkeypatch.setattr("dao_tmux.hosts.cluster.dispatch.ROLL_CALL_S", 0)  # At every event.
+    monkeypatch.setattr("dao_tmux.hosts.cluster.dispatch.POLL_S", 0)  # At every event.
     from scale import coordinator
 
     return coordinator

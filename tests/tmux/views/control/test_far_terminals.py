@@ -58,7 +58,7 @@ def test_a_far_pane_is_typed_into_once_across_a_dropped_link(
         code, reason = closing(first)
         assert code == 4503 and "The link to far is down" in reason
         cluster.processes["far"].send_signal(signal.SIGCONT)
-        wait_until(lambda: typed.read_text().endswith("in doubt,") and link.roll()[1])
+        wait_until(lambda: typed.read_text().endswith("in doubt,") and link.connected()[1])
         second = terminals.open(typist="page").until(b"ready")
         second.count = 2
         second.enter("in doubt,")

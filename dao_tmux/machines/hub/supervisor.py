@@ -17,7 +17,7 @@ _TICK_S = 0.2
 _RESTART_S = 2
 
 
-class _Keeper:
+class _Supervisor:
     def __init__(self, root: Path, listen: str | None) -> None:
         self._root, self._listen = root, listen
         self._files = HubFolder(root)
@@ -75,16 +75,16 @@ class _Keeper:
 
 
 @contextmanager
-def keeping_hub(root: Path, listen: str | None) -> Iterator[None]:
+def supervising_hub(root: Path, listen: str | None) -> Iterator[None]:
     if not (is_importable("distributed") and is_importable("cryptography")):
         yield
         return
-    keeper = _Keeper(root, listen and listen.strip("[]"))
-    keeper.tend()
-    thread = threading.Thread(target=keeper.run, daemon=True)
+    supervisor = _Supervisor(root, listen and listen.strip("[]"))
+    supervisor.tend()
+    thread = threading.Thread(target=supervisor.run, daemon=True)
     thread.start()
     try:
         yield
     finally:
-        keeper.stopping.set()
+        supervisor.stopping.set()
         thread.join()
