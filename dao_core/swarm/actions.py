@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.journals import SwarmJournal
 from dao_core.swarm.locations import DEFAULT_FILE
-from dao_core.swarm.state import AgentState
 from dao_core.view.actions import Action, Field, dao_command
 from dao_core.view.model import View
 

@@ -5,8 +5,9 @@ from itertools import takewhile
 
 from dao_core.errors import FieldError, UsageError, suggest
 from dao_core.messages.whitelist import may_write
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.events import Message, Via
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.state import SwarmState
 from dao_core.text import plain, shorten
 
 

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from dao_core.model import Model, is_empty
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.agent_state import AgentState
+from dao_core.swarm.state import SwarmState
 
 _UNITS = ((86_400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 

@@ -7,10 +7,11 @@ from collections import Counter
 from datetime import datetime
 from itertools import islice
 
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.events import USER
 from dao_core.swarm.events import Message as SwarmMessage
 from dao_core.swarm.journals import SwarmJournal
-from dao_core.swarm.state import AgentState, MessageState, Reply
+from dao_core.swarm.state import MessageState, Reply
 from dao_core.swarm.status import AgentStatus, statuses
 from dao_core.text import counted, shorten
 from dao_core.turns.redaction import hide_keys

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dao_core.errors import DaoError
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import (
     AgentNews,
@@ -16,7 +17,6 @@ from dao_core.swarm.events import (
     MessageDelivered,
     MessageTaken,
 )
-from dao_core.swarm.state import AgentState
 from dao_core.workspace import write_whole
 from dao_tmux.swarm.input_box import DialogShows, InputBox
 from dao_tmux.swarm.instance import SwarmInstance

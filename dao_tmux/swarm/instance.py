@@ -19,10 +19,11 @@ from typing import TYPE_CHECKING
 
 from dao_core.errors import UsageError
 from dao_core.record.events import Payload
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.events import Member
 from dao_core.swarm.journals import slug, unread_journal
 from dao_core.swarm.locations import OUTPOST_FILE, config_path, workspace_of
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.state import SwarmState
 from dao_core.swarm.status import AgentStatus, statuses
 from dao_core.workspace import StrPath
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer

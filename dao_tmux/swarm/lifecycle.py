@@ -7,9 +7,10 @@ from collections.abc import Callable, Collection, Iterable
 from dao_core.council.state.journals import share_record
 from dao_core.errors import HostError, UsageError, file_errors_as, suggest
 from dao_core.settings.loading import inspect_config
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Agent, Swarm, first_prompt, resume_command
 from dao_core.swarm.events import AgentStopped, SwarmStarted
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.state import SwarmState
 from dao_core.text import plain, shorten
 from dao_tmux.swarm.instance import SwarmInstance, instance_of, member_of, saved_instance
 from dao_tmux.swarm.launch import changed_since_start, write_swarm_command

@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.cli_screens import SCREENS, UNKNOWN
 from dao_core.swarm.config import Agent
 from dao_core.swarm.events import (
@@ -17,7 +18,6 @@ from dao_core.swarm.events import (
 )
 from dao_core.swarm.screen import letters
 from dao_core.swarm.sight import Screen, Sight, read_screen
-from dao_core.swarm.state import AgentState
 from dao_core.workspace import write_whole
 from dao_tmux.swarm.causes import fit_for_record
 from dao_tmux.swarm.instance import SwarmInstance

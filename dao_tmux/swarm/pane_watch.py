@@ -8,11 +8,11 @@ from pathlib import Path
 
 from dao_core.errors import HostError
 from dao_core.model import digest
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import AgentSettled, AgentWorking, Message
 from dao_core.swarm.screen import new_reply, shows_prompt
 from dao_core.swarm.sight import Sight
-from dao_core.swarm.state import AgentState
 from dao_core.swarm.wire_format import typed_again, typed_text
 from dao_core.workspace import write_whole
 from dao_tmux.hosts.tmux_server import LIST_PANES

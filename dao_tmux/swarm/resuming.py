@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.events import SWARM, MessageRequeued
-from dao_core.swarm.state import AgentState
 from dao_core.text import plain, shorten
 from dao_tmux.swarm.delivery import last_submitted_file
 from dao_tmux.swarm.instance import SwarmInstance

@@ -10,10 +10,11 @@ from pathlib import Path
 from dao_core.errors import HostError, UsageError
 from dao_core.model import digest
 from dao_core.reply.reader import read_messages
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Agent
 from dao_core.swarm.events import AgentFailed, AgentWorking
 from dao_core.swarm.sight import Sight
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.state import SwarmState
 from dao_tmux.hosts.tmux_server import LIST_PANES, Pane
 from dao_tmux.swarm.causes import fit_for_record, has_gone, record_exits
 from dao_tmux.swarm.delivery import Delivery, record_deliveries

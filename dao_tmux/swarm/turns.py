@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from dao_core.limits import MAX_OUTPUT_BYTES
 from dao_core.reply.reader import read_messages, without_messages
 from dao_core.reply.reading import Outgoing
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Agent, Swarm, reply_reminder, send_failed
 from dao_core.swarm.events import SWARM, Message, Refusal, TurnEnded
 from dao_core.swarm.message_rules import rate_refusal, whitelist_refusal
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.state import SwarmState
 from dao_core.text import plain, shorten
 from dao_core.turns.host import Outcome
 from dao_core.turns.recorder import store_outcome

@@ -4,6 +4,7 @@ import time
 
 from dao_core.errors import UsageError
 from dao_core.model import digest
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import (
     SWARM,
@@ -23,7 +24,6 @@ from dao_core.swarm.events import (
     TurnEnded,
 )
 from dao_core.swarm.message_rules import SendOptions, check_message
-from dao_core.swarm.state import AgentState
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.outposts.orders import News
 from dao_tmux.swarm.sending import new_message

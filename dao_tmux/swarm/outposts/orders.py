@@ -8,10 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.config.schema import DefaultKeys, SwarmOptions
 from dao_core.swarm.events import Message, Relayable
-from dao_core.swarm.state import AgentState, SwarmState
+from dao_core.swarm.state import SwarmState
 from dao_core.swarm.status import AgentStatus, statuses
 from dao_tmux.swarm.outposts.outpost import Outpost
 

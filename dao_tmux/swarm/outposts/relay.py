@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from dao_core.errors import DaoError, HostError
 from dao_core.settings.schema import ClusterConfig
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import AgentAway, AgentBack, AgentExited, MessageTaken, OutpostClosed
-from dao_core.swarm.state import AgentState
 from dao_tmux.swarm.causes import fit_for_record
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.machines import NO_HUB, cluster_for, connect

@@ -3,10 +3,11 @@
 import pytest
 
 from dao_core.errors import UsageError
+from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.children import agents_to_stop
 from dao_core.swarm.events import Member, Message, Spawned, SwarmStarted
 from dao_core.swarm.message_rules import Busy, SendOptions, check_message
-from dao_core.swarm.state import AgentState, MessageState, SwarmState
+from dao_core.swarm.state import MessageState, SwarmState
 from dao_core.swarm.status import statuses
 
 NOW = 1000
