@@ -14,6 +14,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from dao_core.limits import KIB, MAX_PROOF_FILES, MIB, UNFINISHED_STATUS
 from dao_core.review.fixes import APPLY
@@ -70,7 +71,7 @@ class _Guard:
         self._init: int | None = None
         info, info_end = os.pipe()
         files = {_SCRIPT: script} | ({} if plan.patch is None else {_PATCH: plan.patch.encode()})
-        held = {path: _in_memory(content) for path, content in files.items()}
+        held = {path: _without_a_name(content) for path, content in files.items()}
         argv = [*plan.sandbox, "--chdir", plan.top, "--info-fd", str(info_end)]
         for path, descriptor in held.items():
             argv += ["--perms", "0444", "--file", str(descriptor), path]
@@ -180,10 +181,12 @@ class _Guard:
             self._sandbox.wait()
 
 
-def _in_memory(content: bytes) -> int:
-    descriptor = os.memfd_create("proof")
-    os.pwrite(descriptor, content, 0)
-    return descriptor
+def _without_a_name(content: bytes) -> int:
+    """A file to read from its start. Conda's Python has no `os.memfd_create`."""
+    with TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        return os.dup(file.fileno())
 
 
 def main() -> int:
@@ -192,6 +195,6 @@ def main() -> int:
         Path("/proc/self/oom_score_adj").write_text("1000")
     try:
         return _Guard(Plan(**json.loads(plan_file.read_bytes())), script_file.read_bytes()).run()
-    except (_Unfinished, OSError, ValueError) as reason:  # None of these is the script's failure.
+    except Exception as reason:  # A crash would exit 1, which reads as the script's failure.
         print(f"\n[{reason}]")
         return UNFINISHED_STATUS
