@@ -41,5 +41,7 @@ def open_run(workspace: Workspace, run: str | None = None) -> LanesJournal:
         if journal.state.started:
             return journal
     if run is None:
-        raise UsageError("There is no lane run here yet. `dao lanes run REQUEST` starts one.")
+        raise UsageError(
+            "There is no lane run here yet. `dao build TASK` or `dao lanes run REQUEST` starts one."
+        )
     raise UsageError(f'There is no lane run "{run}". `dao lanes list` shows the ids.')

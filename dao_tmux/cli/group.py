@@ -79,7 +79,7 @@ def dao() -> None:
 
     \b
     In your repository:
-      dao init                          # once: seats the agent CLIs that it finds
+      dao init                          # once, and commit .dao/ to main
       dao review --base main            # finds the defects in your branch
       dao deliberate "Cache the build"  # decides a proposal
 

@@ -19,7 +19,7 @@ from dao_core.settings.profiles import Profile
 from dao_core.settings.schema import AgentConfig, Config
 from dao_core.settings.seats import catalog_of, review_council
 from dao_core.workspace import Workspace
-from dao_tmux.doctor.detection import unable_to_start
+from dao_tmux.doctor.detection import how_to_install, unable_to_start
 from dao_tmux.doctor.inventory import agent_probes, described
 from dao_tmux.doctor.probes import Probe, run_probes
 from dao_tmux.doctor.trial import Trial, try_agents
@@ -149,7 +149,7 @@ def _agent(name: str, profile: Profile, probes: dict[str, Probe] | None) -> Agen
         version=agent.version,
         models=agent.models,
         efforts=agent.efforts,
-        install=profile.install,
+        install=how_to_install(profile),
     )
 
 

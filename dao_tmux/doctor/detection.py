@@ -8,11 +8,13 @@ from pathlib import Path
 from dao_core.errors import UsageError
 from dao_core.settings.catalog import Catalog
 from dao_core.settings.problems import unknown
+from dao_core.settings.profiles import Profile
 from dao_core.settings.roles import CODE_SEATS, DEFAULT_SEATS
 from dao_core.turns.launch import API_COMMAND, CHECKLIST_COMMAND
 from dao_tmux.agents.api.options import KEY_VARIABLES, MODEL_FORMS, has_extra, key_of
 from dao_tmux.hosts.preflight import is_installed
 from dao_tmux.hosts.sandbox import Bubblewrap
+from dao_tmux.system.extras import install_command
 
 VENDORS = ("claude", "codex", "gemini", "opencode", "grok")
 CHOOSE_A_MODEL = ("ollama", "llm")
@@ -30,6 +32,10 @@ def found_agents(catalog: Catalog, root: Path) -> list[str]:
             else is_installed(profile.command or name, root, profile.mode("read").env)
         )
     ]
+
+
+def how_to_install(profile: Profile) -> str | None:
+    return install_command("api") if profile.command == API_COMMAND else profile.install
 
 
 def is_api_model(name: str) -> bool:

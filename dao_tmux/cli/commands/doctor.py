@@ -77,7 +77,7 @@ def _state(tool: Tool) -> str:
 
 def _remark(agent: Agent) -> str:
     if not agent.found:
-        return one_line(agent.install or "")
+        return one_line(agent.install or "", 1000)
     more = len(agent.models) - _MODELS_SHOWN
     listed = one_line(", ".join(agent.models[:_MODELS_SHOWN]))
     return f"{listed}, and {more} more in --json" if more > 0 else listed

@@ -19,6 +19,7 @@ from dao_tmux.doctor.detection import (
     CHOOSE_A_MODEL,
     VENDORS,
     found_agents,
+    how_to_install,
     is_api_model,
     models_with_keys,
     named_agents,
@@ -92,6 +93,8 @@ def command(agents: str | None, agent_command: str | None, offline: bool, force:
             click.echo(one_line(remark, 1000))
         for remark in _workspace_remarks(top, check, prepared) if top else ():
             click.echo(remark)
+        if top:
+            click.echo("Commit .dao/ to your main branch: `dao review --base` reads it from there.")
     click.echo('Next: dao deliberate "Your proposal", or dao review to have a change reviewed')
 
 
@@ -170,12 +173,12 @@ def _remarks(
         if name in unable:
             yield f"{name} is seated, but cannot run here: {unable[name]}."
         elif name not in found:
-            install = catalog.profiles[name].install
+            install = how_to_install(catalog.profiles[name])
             yield f"{name} is seated, but is not installed here" + (
                 f": {install}" if install else "."
             )
     if not vendors and "api" in catalog.profiles and (models := models_with_keys(catalog)):
-        install = "" if "api" in found else f"{catalog.profiles['api'].install} && "
+        install = "" if "api" in found else f"{how_to_install(catalog.profiles['api'])} && "
         seating = f"{install}dao init --force --agents {','.join(models)}"
         yield f"An API key is set. To seat its models, which are paid by the token: {seating}"
     if not is_chosen:

@@ -20,6 +20,7 @@ from dao_tmux.swarm.wiring.plan import (
     with_flags,
     write_json,
 )
+from dao_tmux.system.extras import install_command
 
 _PLANS = {
     "claude": claude.plan,
@@ -94,7 +95,7 @@ def tools_warning(agents: Iterable[Agent]) -> str | None:
         agent.has_tools and (agent.cli or uses(agent, "mcp_config_path")) for agent in agents
     ):
         return None
-    return "warning: the agents' tools are off. `pip install 'dao-tmux[mcp]'` turns them on."
+    return f"warning: the agents' tools are off. To turn them on: {install_command('mcp')}"
 
 
 def unwired(env: Mapping[str, str]) -> dict[str, str]:

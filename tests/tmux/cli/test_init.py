@@ -33,6 +33,11 @@ def test_init_without_a_vendor_seats_the_checklist(project, install):
     assert json.loads(project.read(".dao/config.json"))["tmux"] == {"command": "dao-checklist"}
 
 
+def test_init_says_what_a_review_of_a_branch_needs_first(project):
+    project.run("git", "init", "--quiet")
+    assert "Commit .dao/ to your main branch" in project.dao("init", "--offline", status=0).stdout
+
+
 def reviewers(project):
     return {
         s["id"]: s.get("agent")

@@ -239,7 +239,7 @@ def test_what_is_sure_to_fail_is_refused_before_anyone_is_paid(gitlab):
         assert words in project.dao("review", *arguments, env=env, status=2).stderr
     without = "import sys; sys.modules['httpx2'] = None; from dao_tmux.cli import main; main()"
     ran = project.run(sys.executable, "-c", without, "review", "--post", url)
-    assert (ran.returncode, "dao-tmux[forge]" in ran.stderr) == (2, True)
+    assert (ran.returncode, "'httpx2>=" in ran.stderr) == (2, True)
     assert project.events() == []
 
 

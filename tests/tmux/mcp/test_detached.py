@@ -9,7 +9,6 @@ from dao_core.council.state.events import RunResumed
 from dao_core.council.state.journals import open_proposal
 from dao_core.workspace import Workspace
 from dao_tmux import cancel_deliberation, start_deliberation, wait_for_deliberation
-from dao_tmux.system.extras import require_extra
 from dao_tmux.system.programs import own_program
 from tests.support.hosting import FOREVER, assert_nothing_left, decide, is_gone, pids_in, until
 from tests.support.project import votes, wait_until
@@ -150,9 +149,3 @@ def test_a_detached_error_is_not_confused_with_other_words_on_stderr(project, mo
 
     assert project.dao("deliberate", 1, status=2).stderr == f"dao: {refusal.value}\n"
     assert not list(project.root.glob(".dao/scratch/detached/*"))
-
-
-def test_a_missing_extra_names_its_install_command():
-    require_extra("mcp", "mcp")
-    with pytest.raises(UsageError, match=r"pip install 'dao-tmux\[web\]'"):
-        require_extra("web", "json", "no_such_module")

@@ -103,7 +103,7 @@ def test_a_bad_setting_is_refused_with_its_remedy(project, standin, words, env, 
 def test_a_missing_extra_gets_its_command(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "google", None)
 
-    assert "pip install 'dao-tmux[api]'" in problem(project.root, "openai:x")
+    assert "'pydantic-ai-slim[" in problem(project.root, "openai:x")
 
 
 def test_the_check_before_a_run_loads_no_providers_library(project):
