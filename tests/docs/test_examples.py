@@ -142,11 +142,15 @@ def ballots(reader, project):
     assert (read.vote, read.reasoning) == ("against", "Nothing restores the dropped table.")
 
 
-@walk("build.md")
-def building(reader, project):
+def with_a_failing_test(project):
     test = 'import runpy\nassert runpy.run_path("shop/tax.py")["tax_on"](25, 10) == 3\n'
     project.write("tests/test_tax.py", test)
     project.commit()
+
+
+@walk("build.md")
+def building(reader, project):
+    with_a_failing_test(project)
     assert "failed on the base" in reader.shell()
     assert "def tax_on" in project.git("show", "HEAD:shop/tax.py")
 
@@ -155,6 +159,9 @@ def building(reader, project):
 def cluster(reader, project):
     assert "APPROVED" in reader.shell()
     assert {turn.worker for turn in result(project).rounds[-1].turns} == {"big"}
+    with_a_failing_test(project)
+    reader.shell()
+    assert "def tax_on" in project.git("show", "HEAD:shop/tax.py")
     assert reader.configure().cluster.tls.ca_file == "~/dask/ca.pem"
 
 
