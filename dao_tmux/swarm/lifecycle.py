@@ -279,4 +279,5 @@ def _failure(agent: AgentState, command: str) -> str:
         )
     cause = agent.condition.cause or "it was taken down"
     cause = cause.replace("its command", f"its command `{shorten(command, 200)}`", 1)
-    return plain(f"{agent.name} exited as it started: {cause}. Correct it.")
+    remedy = "Install what it needs, or give the agent another type or command."
+    return plain(f"{agent.name} exited as it started: {cause}. {remedy}")

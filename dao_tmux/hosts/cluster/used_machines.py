@@ -13,8 +13,18 @@ _MARKER = "machine."
 
 def remember_machine(root: Path, name: str) -> None:
     with suppress(OSError):  # The turn's outcome matters more.
-        (folder := Workspace(root).scratch_dir).mkdir(parents=True, exist_ok=True)
-        (folder / f"{_MARKER}{quote(name, safe='')}").touch()
+        (marker := _marker(root, name)).parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+
+
+def forget_machine(root: Path, name: str) -> None:
+    """For a machine that will not come back."""
+    with suppress(OSError):
+        _marker(root, name).unlink()
+
+
+def _marker(root: Path, name: str) -> Path:
+    return Workspace(root).scratch_dir / f"{_MARKER}{quote(name, safe='')}"
 
 
 def used_machines(root: Path) -> set[str]:

@@ -13,6 +13,7 @@ from dao_core.model import Model, digest
 from dao_core.record.locks import locked
 from dao_core.settings.schema import ClusterConfig, TlsConfig
 from dao_tmux.hosts.cluster.hub_address import HubFiles
+from dao_tmux.hosts.cluster.used_machines import forget_machine
 from dao_tmux.machines.keys import make_private_folder, write_private
 from dao_tmux.machines.protocol import JoinRequest, check_name
 
@@ -130,6 +131,7 @@ class Status(Model):
 class HubFolder(HubFiles):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
+        self._project = root
         self.key = self.folder / "hub.key"
         self.certificate = self.folder / "hub.pem"
         self.log = self.folder / "hub.log"
@@ -151,9 +153,13 @@ class HubFolder(HubFiles):
         """After an error, nothing has changed."""
         make_private_folder(self.folder)
         with locked(self.folder / "roster.lock"):
-            yield (roster := self.roster())
+            roster = self.roster()
+            before = set(roster.members)
+            yield roster
             roster.revision += 1
             write_private(self.roster_file, roster.model_dump_json())
+            for name in before - roster.members.keys():
+                forget_machine(self._project, name)
             if roster.members:
                 write_private(self.address, self._cluster(roster).model_dump_json())
             else:

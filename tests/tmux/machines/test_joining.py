@@ -103,6 +103,7 @@ def test_two_machines_join_and_one_works_through_a_cut_and_the_others_removal(pr
     wait_until(lambda: {process.name() for process in far.running()} <= {"tmux: server", "sleep"})
     assert far.sessions() == ["mine"] and not list(folder_of(far).glob("*.key"))
     assert not files.address.exists()
+    assert "not reached" not in project.dao("clean", status=0).stderr
 
     scheduler_process = hub_process(fleet)
     fleet.room.server.kill()

@@ -84,7 +84,8 @@ def test_a_session_that_something_else_holds_is_refused_and_spared(team):
 def test_a_command_that_does_not_start_is_named(team, command, said):
     team.configure({"lead": {"command": command}})
 
-    assert f"its command `{command}` {said}." in team.dao("up", status=4).stderr
+    refusal = team.dao("up", status=4).stderr
+    assert f"its command `{command}` {said}." in refusal and "another type or command" in refusal
 
 
 def test_resume_keeps_the_conversation_the_mail_and_the_owed_reply(team):
