@@ -28,7 +28,7 @@ from dao_core.workspace import write_whole
 from dao_tmux.swarm.causes import fit_for_record
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.lifecycle import down, register, require_tmux
-from dao_tmux.swarm.outposts.orders import Life, News, Order, Report
+from dao_tmux.swarm.outposts.orders import News, Order, Provisions, Report
 from dao_tmux.swarm.outposts.outpost import Outpost
 from dao_tmux.swarm.router_control import wake
 from dao_tmux.swarm.sessions import AgentLaunch, end_agents, start_agents
@@ -86,21 +86,21 @@ class _Keeper:
         self._roster: list[AgentStatus] | None = None
 
     def follow(self, order: Order) -> Report:
-        instance, life = self._instance, order.life
+        instance, given = self._instance, order.provisions
         with instance.reading() as state:
             has_started, seq = bool(state.started and state.agents[self._name].starts), state.seq
-        if not life:
+        if not given:
             down(instance)
             news = self._news(order.cursor)
             return Report(news, is_closed=not news)
         if not has_started:
-            if order.cursor or not life.swarm:
+            if order.cursor or not given.swarm:
                 return Report(ended=_GONE)
             try:
-                self._start(life.swarm, life)
+                self._start(given.swarm, given)
             except DaoError as error:
                 return Report(ended=fit_for_record(instance, str(error), {}))
-        self._take_in(life)
+        self._take_in(given)
         if state.seq != seq or not instance.journal.is_claimed():
             wake(instance)
         if news := self._news(order.cursor):
@@ -110,7 +110,7 @@ class _Keeper:
         ended = "" if agent.is_running else agent.condition.cause or "it was ended on its machine"
         return Report(unsettled=tuple(sent), ended=ended)
 
-    def _start(self, part: Swarm, life: Life) -> None:
+    def _start(self, part: Swarm, given: Provisions) -> None:
         instance, outpost, agent = self._instance, self._outpost, part.agents[self._name]
         require_tmux()
         workdir = Path(os.path.expanduser(agent.workdir))
@@ -125,44 +125,44 @@ class _Keeper:
         )
         register(instance, swarm)
         end_agents(instance, [agent.name])  # A start may have been cut off before its event.
-        self._take_in(replace(life, mail=None))  # The agent may send as soon as it runs.
-        command = resume_command(agent, life.conversation or "") if life.resumed else None
-        launch = AgentLaunch(agent, command or agent.command, "", life.resumed, life.conversation)
+        self._take_in(replace(given, mail=None))  # The agent may send as soon as it runs.
+        command = resume_command(agent, given.conversation or "") if given.resumed else None
+        launch = AgentLaunch(agent, command or agent.command, "", given.resumed, given.conversation)
         start_agents(instance, swarm, [launch], inherited_environment())
         instance.save_snapshot(swarm, instance.server_socket())
 
-    def _take_in(self, life: Life) -> None:
+    def _take_in(self, given: Provisions) -> None:
         instance, name = self._instance, self._name
-        if life.roster != self._roster:
-            write_whole(instance.roster, TypeAdapter(list[AgentStatus]).dump_json(life.roster))
-            self._roster = life.roster
+        if given.roster != self._roster:
+            write_whole(instance.roster, TypeAdapter(list[AgentStatus]).dump_json(given.roster))
+            self._roster = given.roster
         with instance.writing() as state:
-            if (members := self._members(life)) != state.settings.members:
+            if (members := self._members(given)) != state.settings.members:
                 instance.emit(state.settings.model_copy(update={"members": members}))
-            if life.idled > state.agents[name].relayed:
-                instance.emit(AgentIdle(agent=name, relayed=life.idled))
-            for id, fate in life.fates.items():
+            if given.idled > state.agents[name].relayed:
+                instance.emit(AgentIdle(agent=name, relayed=given.idled))
+            for id, fate in given.fates.items():
                 if fate != "queued" and (sent := state.messages[id]).status == "queued":
                     step = MessageDelivered if fate == "delivered" else MessageDropped
                     instance.emit(step(id=id, to=sent.message.to), sync=False)
-            if (mail := life.mail) and mail.id not in state.messages:
+            if (mail := given.mail) and mail.id not in state.messages:
                 if mail.via == "brief":  # It names this machine's paths, so it is worded here.
                     swarm = instance.configured()
                     text = first_prompt(swarm, swarm.agents[name])
                     write_whole(instance.live / name / "brief.md", text.encode())
                 instance.emit(mail)
-                if life.is_repeat:
+                if given.is_repeat:
                     instance.emit(MessageRequeued(id=mail.id, to=name))
 
-    def _members(self, life: Life) -> tuple[Member, ...]:
+    def _members(self, given: Provisions) -> tuple[Member, ...]:
         """The other agents are only addresses. None is dropped, since old mail names them."""
         agents = self._instance.state.agents
         own = agents[self._name].member.model_copy(
-            update={"can_talk_to": life.peers, "reply_reminder": False}
+            update={"can_talk_to": given.peers, "reply_reminder": False}
         )
-        names = {*agents, *(status.name for status in life.roster), *life.peers}
-        if life.mail and life.mail.is_from_agent:
-            names.add(life.mail.sender)
+        names = {*agents, *(status.name for status in given.roster), *given.peers}
+        if given.mail and given.mail.is_from_agent:
+            names.add(given.mail.sender)
         address = own.model_copy(update={"can_talk_to": (), "capture": "none"})
         return own, *(address.model_copy(update={"name": n}) for n in sorted(names - {own.name}))
 

@@ -18,7 +18,7 @@ from dao_tmux.swarm.outposts.outpost import Outpost
 
 
 @dataclass(frozen=True)
-class Life:
+class Provisions:
     """All that an outpost needs while its agent is to run."""
 
     swarm: Swarm | None
@@ -28,6 +28,7 @@ class Life:
     peers: tuple[str, ...]
     roster: list[AgentStatus]
     idled: int
+    """The home event by which a person last marked the agent idle."""
     mail: Message | None
     """The one message to type. The queue stays at home."""
     is_repeat: bool
@@ -40,7 +41,7 @@ class Order:
     outpost: Outpost
     cursor: int
     """The last of the outpost's events that its home has taken in."""
-    life: Life | None
+    provisions: Provisions | None
     """None once the agent is to end."""
 
 
@@ -64,12 +65,14 @@ class Report:
     """Why the order could not be carried out this time."""
 
 
-def life_of(state: SwarmState, swarm: Swarm, agent: AgentState, unsettled: Collection[str]) -> Life:
+def provisions_for(
+    state: SwarmState, swarm: Swarm, agent: AgentState, unsettled: Collection[str]
+) -> Provisions:
     mail, known = agent.taken, state.messages
     if mail:
         is_urgent = agent.queue.first_urgent() is mail
         mail = mail.model_copy(update={"ignore_busy": is_urgent, "relayed": 0})
-    return Life(
+    return Provisions(
         swarm=_own_part(swarm, agent.name) if agent.life == "starting" else None,
         resumed=agent.is_resumed,
         conversation=agent.conversation if agent.is_resumed else agent.chosen_conversation,

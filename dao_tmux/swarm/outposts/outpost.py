@@ -20,8 +20,8 @@ class Outpost:
     swarm: str
     swarm_key: str
     """Tells this swarm from those of its name in other projects, and in copies of this one."""
-    life: int
-    """When the home record started it, in milliseconds."""
+    started_ms: int
+    """When the home record started it."""
 
     @property
     def swarm_folder(self) -> Path:
@@ -30,7 +30,7 @@ class Outpost:
 
     @property
     def folder(self) -> Path:
-        return state_home() / "outposts" / f"{self.swarm_key}-{self.agent}-{self.life}"
+        return state_home() / "outposts" / f"{self.swarm_key}-{self.agent}-{self.started_ms}"
 
     @property
     def config(self) -> Path:
@@ -49,5 +49,5 @@ def outpost_of(instance: SwarmInstance, agent_name: str) -> Outpost | None:
         if not (agent and agent.machine):
             return None
         key = digest(instance.workspace.identity(), instance.label, instance.journal.began)[:12]
-        life = round(agent.started_at * 1000)
-        return Outpost(agent.machine, agent.name, instance.name, key, life)
+        started_ms = round(agent.started_at * 1000)
+        return Outpost(agent.machine, agent.name, instance.name, key, started_ms)

@@ -17,7 +17,7 @@ from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.machines import NO_HUB, cluster_for, connect
 from dao_tmux.swarm.outposts.keeper import carry_out
 from dao_tmux.swarm.outposts.mirror import mirror
-from dao_tmux.swarm.outposts.orders import Order, Report, life_of
+from dao_tmux.swarm.outposts.orders import Order, Report, provisions_for
 from dao_tmux.swarm.outposts.outpost import Outpost, outpost_of
 from dao_tmux.swarm.router_control import notify_router
 
@@ -91,7 +91,7 @@ class Relay(threading.Thread):
         if agent.life == "ready" and not agent.taken and (m := state.next_for(agent, time.time())):
             self._instance.emit(MessageTaken(id=m.id, to=m.to))
         unsettled = self._unsettled.get(outpost, ())
-        return Order(outpost, cursor, life_of(state, self._swarm(), agent, unsettled))
+        return Order(outpost, cursor, provisions_for(state, self._swarm(), agent, unsettled))
 
     def _swarm(self) -> Swarm:
         if not self._configured or self._configured[0] != self._instance.state.starts:
