@@ -3,7 +3,6 @@
 An order says how things should stand, not what to do. So it may be lost, late or repeated.
 """
 
-import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +12,7 @@ from dao_core.swarm.config import Swarm
 from dao_core.swarm.config.schema import DefaultKeys, SwarmOptions
 from dao_core.swarm.events import Message, Relayable
 from dao_core.swarm.state import SwarmState
-from dao_core.swarm.status import AgentStatus, statuses
+from dao_core.swarm.status import AgentStatus
 from dao_tmux.swarm.outposts.outpost import Outpost
 
 
@@ -66,7 +65,11 @@ class Report:
 
 
 def provisions_for(
-    state: SwarmState, swarm: Swarm, agent: AgentState, unsettled: Collection[str]
+    state: SwarmState,
+    swarm: Swarm,
+    agent: AgentState,
+    roster: list[AgentStatus],
+    unsettled: Collection[str],
 ) -> Provisions:
     mail, known = agent.taken, state.messages
     if mail:
@@ -77,7 +80,7 @@ def provisions_for(
         resumed=agent.is_resumed,
         conversation=agent.conversation if agent.is_resumed else agent.chosen_conversation,
         peers=tuple(state.peers(agent)),
-        roster=statuses(state, time.time()),
+        roster=roster,
         idled=agent.idled,
         mail=mail,
         is_repeat=bool(mail and known[mail.id].is_repeat),

@@ -12,6 +12,7 @@ from dao_core.settings.schema import ClusterConfig
 from dao_core.swarm.agent_state import AgentState
 from dao_core.swarm.config import Swarm
 from dao_core.swarm.events import AgentAway, AgentBack, AgentExited, MessageTaken, OutpostClosed
+from dao_core.swarm.status import AgentStatus, statuses
 from dao_tmux.swarm.causes import fit_for_record
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.machines import NO_HUB, cluster_for, connect
@@ -82,16 +83,19 @@ class Relay(threading.Thread):
         with self._instance.writing() as state:
             agents = [agent for agent in state.afar() if agent.machine == self._machine]
             places = ((agent, outpost_of(self._instance, agent.name)) for agent in agents)
-            return [self._order(agent, outpost) for agent, outpost in places if outpost]
+            roster = statuses(state, time.time()) if agents else []
+            return [self._order(agent, outpost, roster) for agent, outpost in places if outpost]
 
-    def _order(self, agent: AgentState, outpost: Outpost) -> Order:
+    def _order(self, agent: AgentState, outpost: Outpost, roster: list[AgentStatus]) -> Order:
         state, cursor = self._instance.state, max(agent.relayed, self._passed.get(outpost, 0))
         if not agent.is_running:
             return Order(outpost, cursor, None)
         if agent.life == "ready" and not agent.taken and (m := state.next_for(agent, time.time())):
             self._instance.emit(MessageTaken(id=m.id, to=m.to))
         unsettled = self._unsettled.get(outpost, ())
-        return Order(outpost, cursor, provisions_for(state, self._swarm(), agent, unsettled))
+        return Order(
+            outpost, cursor, provisions_for(state, self._swarm(), agent, roster, unsettled)
+        )
 
     def _swarm(self) -> Swarm:
         if not self._configured or self._configured[0] != self._instance.state.starts:
@@ -126,9 +130,8 @@ class Relay(threading.Thread):
                 return  # It was given up meanwhile.
             agent = state.agents[name]
             if report.problem:
-                if (
-                    cause := fit_for_record(instance, report.problem, {}).rstrip(".")
-                ) != agent.away:
+                cause = fit_for_record(instance, report.problem, {}).rstrip(".")
+                if cause != agent.away:
                     instance.emit(AgentAway(agent=name, text=cause))
                 return
             for news in (news for news in report.news if news.seq > agent.relayed):
