@@ -1,7 +1,8 @@
 """The machine's side: it makes each outpost stand as ordered, and reports what happened there."""
 
 import os
-from contextlib import AbstractContextManager
+import time
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -38,6 +39,8 @@ from dao_tmux.system.programs import inherited_environment
 
 _NEWS_AT_ONCE = 100
 _PATIENCE_S = 120
+_MARK_KEPT_S = 7 * 86_400
+"""No order is held up on the way for as long as this."""
 _GONE = "its outpost on that machine is gone"
 _keepers: dict[Outpost, "_Keeper"] = {}
 """They only save reading each log from its start."""
@@ -51,7 +54,7 @@ async def carry_out(orders: list[Order]) -> list[Report]:
 
 def _carry_out(order: Order) -> Report:
     outpost = order.outpost
-    # It stays, so that an order that was held up on the way cannot start an agent that has ended.
+    # It outlasts the folder, so that a late order cannot start an agent that has ended.
     mark = outpost.folder.with_suffix(".closed")
     try:
         with file_errors_as(HostError, "keep the agent's files"), _lock(outpost):
@@ -62,6 +65,7 @@ def _carry_out(order: Order) -> Report:
                 if not (report := keeper.follow(order)).is_closed:
                     return report
                 mark.touch()
+                _remove_old_marks(mark.parent)
             _keepers.pop(outpost, None)
             remove_tree(outpost.folder)
             outpost.folder.with_suffix(".lock").unlink(missing_ok=True)
@@ -69,6 +73,13 @@ def _carry_out(order: Order) -> Report:
     except DaoError as error:
         _keepers.pop(outpost, None)
         return Report(problem=str(error))
+
+
+def _remove_old_marks(outposts: Path) -> None:
+    for mark in outposts.glob("*.closed"):
+        with suppress(OSError):  # Another outpost may be closing too.
+            if time.time() - mark.stat().st_mtime > _MARK_KEPT_S:
+                mark.unlink()
 
 
 def _lock(outpost: Outpost) -> AbstractContextManager[None]:

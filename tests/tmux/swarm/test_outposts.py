@@ -1,6 +1,7 @@
 """Agents on a real Dask worker, which has a home folder and a tmux server of its own."""
 
 import json
+import os
 
 import pytest
 
@@ -99,10 +100,13 @@ def test_an_agent_afar_talks_by_the_rules_of_its_home(team, far, monkeypatch):
     team.dao("remove", "extra")
     assert "no machine of that name" in team.dao("add", "x", "--host", "fr", status=2).stderr
 
+    [old_mark] = swarms.with_name("outposts").glob("*.closed")
+    os.utime(old_mark, (0, 0))
     team.send("dev", "EXIT NOW")
     team.until(lambda state: "status 3" in state.agents["dev"].condition.cause)
     team.dao("down")
     assert left_on(far) == []
+    assert ["-dev-" in mark.name for mark in old_mark.parent.iterdir()] == [True]
     assert [each.problems for each in verify(work_dir=team.project.root)] == [()]
 
 
