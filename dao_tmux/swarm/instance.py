@@ -124,10 +124,12 @@ class SwarmInstance:
 
     def spooled(self, agent: str) -> list[Path]:
         """The payloads that its hook has left, oldest first."""
+        written_at: dict[Path, int] = {}
         with suppress(FileNotFoundError), os.scandir(self.spool(agent)) as entries:
-            files = [Path(entry) for entry in entries if entry.name.endswith(".json")]
-            return sorted(files, key=lambda file: file.stat().st_mtime_ns)
-        return []
+            for entry in (entry for entry in entries if entry.name.endswith(".json")):
+                with suppress(FileNotFoundError):  # The router has just read this one.
+                    written_at[Path(entry)] = entry.stat().st_mtime_ns
+        return sorted(written_at, key=written_at.__getitem__)
 
     def configured(self) -> Swarm:
         """The snapshot from `up` wins, so that a half-edited file stops no message."""

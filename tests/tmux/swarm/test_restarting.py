@@ -7,6 +7,7 @@ import shutil
 from dao_core.swarm.config import load_swarm
 from dao_core.swarm.events import AgentFailed, AgentWorking
 from dao_tmux.swarm import mailbox_files, sessions
+from dao_tmux.swarm.instance import open_instance
 from dao_tmux.swarm.lifecycle import down, up
 
 
@@ -133,3 +134,13 @@ def test_the_copy_of_a_long_queue_is_seldom_rewritten_and_ends_up_whole(team, mo
     assert set(range(1, 21)) <= lengths and sum(lengths) <= 20 * 300
     bodies = [json.loads(line)["body"] for line in file.read_text().splitlines()]
     assert bodies == list(map(str, range(300)))
+
+
+def test_a_payload_that_goes_while_the_spool_is_listed_hides_no_unread_turn(team):
+    team.configure({"dev": {}})
+    instance = open_instance(team.config)
+    (spool := instance.spool("dev")).mkdir(parents=True)
+    (spool / "unread.json").write_text("{}")
+    (spool / "read.json").symlink_to("gone")
+
+    assert instance.spooled("dev") == [spool / "unread.json"]
