@@ -1,6 +1,5 @@
 """Starts and ends agents' tmux sessions. Callers hold `sessions_lock`."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -9,7 +8,8 @@ from itertools import chain, count
 from dao_core.errors import HostError, UsageError, file_errors_as
 from dao_core.record.locks import locked
 from dao_core.swarm.config import Agent, Swarm
-from dao_core.swarm.events import SWARM, AgentDown, AgentStarted, AgentStopped
+from dao_core.swarm.events import SWARM, AgentDown, AgentStarted, AgentStopped, Message
+from dao_core.swarm.journals import slug
 from dao_core.workspace import write_whole
 from dao_tmux.hosts.reaper import Reaper
 from dao_tmux.hosts.tmux_server import OWNER_OPTION, Command, in_calls
@@ -31,6 +31,9 @@ class AgentLaunch:
     resumed: bool = False
     conversation: str | None = None
     """At an outpost, the id that its home has chosen or recorded."""
+
+    def brief_message(self) -> Message | None:
+        return new_message(SWARM, self.agent.name, "brief", "") if self.brief else None
 
 
 def sessions_lock(instance: SwarmInstance) -> AbstractContextManager[None]:
@@ -107,7 +110,7 @@ def _order_start(instance: SwarmInstance, launch: AgentLaunch) -> None:
         AgentStarted(
             agent=agent.name,
             resumed=launch.resumed,
-            brief=new_message(SWARM, agent.name, "brief", "") if launch.brief else None,
+            brief=launch.brief_message(),
             conversation=_chosen_conversation(launch),
             host=agent.host,
         )
@@ -149,7 +152,7 @@ def _free_sessions(instance: SwarmInstance, launches: Sequence[AgentLaunch]) -> 
     """Each agent's usual session name where that is free, or else one with the project's name."""
     taken = {pane.session for pane in instance.server.panes()}
     sessions = {launch.agent.name: launch.agent.session for launch in launches}
-    project = re.sub(r"[^\w-]", "_", instance.workspace.root.name, flags=re.ASCII)[:32]
+    project = slug(instance.workspace.root.name)[:32]
     for name, usual in sessions.items():
         if usual in taken:
             others = chain([f"{usual}-{project}"], (f"{usual}-{project}-{n}" for n in count(2)))
@@ -168,12 +171,11 @@ def _record_starts(
                 (instance.live / name / "launch").unlink(missing_ok=True)
                 missing.append(name)
                 continue
-            brief = new_message(SWARM, name, "brief", "") if launch.brief else None
             other = None if panes[name].session == launch.agent.session else panes[name].session
             started = AgentStarted(
                 agent=name,
                 resumed=launch.resumed,
-                brief=brief,
+                brief=launch.brief_message(),
                 session=other,
                 conversation=chosen.get(name),
             )
