@@ -33,6 +33,13 @@ COMMANDS = {
 }
 
 
+def log_in(project):
+    """As someone who has trusted no folder and accepted no warning."""
+    login = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
+    (project.home / ".claude.json").write_text(json.dumps(login))
+    project.env["IS_SANDBOX"] = "1"  # Claude Code wants it of root.
+
+
 class RealSwarm:
     def __init__(self, project, standin):
         self.project, self.standin = project, standin
@@ -53,10 +60,7 @@ class RealSwarm:
             if agent["type"] in COMMANDS:
                 self.was_sent = RealAgent(agent["type"], project, self.standin).was_sent
                 agent.setdefault("command", COMMANDS[agent["type"]])
-        # Someone who has logged in, but has trusted no folder and accepted no warning.
-        login = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
-        (project.home / ".claude.json").write_text(json.dumps(login))
-        project.env["IS_SANDBOX"] = "1"  # Claude Code wants it of root.
+        log_in(project)
         config = {
             "swarm": {"name": "real", "ready_timeout_ms": 120_000},
             "defaults": {"reply_reminder": False},

@@ -47,7 +47,7 @@ class Cluster:
         return next(child for child in children if "spawn_main" in " ".join(child.cmdline()))
 
     def _spawn(self, name, *arguments):
-        machine = self.machines.get(name) or self._new_machine(name)
+        machine = self.machines.get(name) or self.new_machine(name)
         with (machine.root / "log").open("w") as log:
             self.processes[name] = subprocess.Popen(
                 [DASK, *map(str, arguments), *QUIET],
@@ -58,7 +58,7 @@ class Cluster:
                 stderr=log,
             )
 
-    def _new_machine(self, name):
+    def new_machine(self, name):
         (home := self.folder / name / "home").mkdir(parents=True)
         tmux_dir = tempfile.mkdtemp(prefix="dao-", dir="/tmp")
         machine = self.machines[name] = Project(self.folder / name / "work", home, tmux_dir)
