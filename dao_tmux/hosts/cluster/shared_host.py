@@ -4,8 +4,8 @@ import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 
-from dao_core.errors import DaoError
 from dao_core.turns.host import Outcome, TurnSpec
 from dao_tmux.hosts.local import LocalHost
 
@@ -60,14 +60,19 @@ class SharedHost:
                     self.host.cancel(key)
                 outcomes = self.host.wait_any(at_stake, _LOOK_S)
             except Exception as error:  # Whatever it is, no task may be left waiting.
-                outcomes = [self._fail(key, error) for key in at_stake]
+                outcomes = [self._after_error(self._turns[key][0], error) for key in at_stake]
             with self._lock:
                 for outcome in outcomes:
                     self._started.discard(outcome.key)
                     self._turns.pop(outcome.key)[1].set_result(outcome)
 
-    def _fail(self, key: str, error: Exception) -> Outcome:
-        with suppress(DaoError, OSError):
-            self.host.cancel(key)
+    def _after_error(self, spec: TurnSpec, error: Exception) -> Outcome:
+        """The error may be another turn's. One that has ended counts, and the rest keep output."""
+        left = None
+        with suppress(Exception):
+            self.host.cancel(spec.key)
+            left = self.host.salvage(spec)
+        if left and not left.failure:
+            return left
         detail = str(error).replace(str(self.host.root), "…")
-        return Outcome(key, exit_status=None, failure="launch", detail=detail)
+        return replace(left or Outcome(spec.key), exit_status=None, failure="launch", detail=detail)

@@ -57,7 +57,9 @@ class Membership:
         try:
             return MemberSettings.model_validate_json(self.settings_file.read_bytes())
         except ValidationError as error:
-            raise RecordError(f"{self.settings_file} is damaged. Remove it and join again.") from error
+            raise RecordError(
+                f"{self.settings_file} is damaged. Remove it and join again."
+            ) from error
 
     def call(self, path: str) -> Answer:
         settings = self.settings()
