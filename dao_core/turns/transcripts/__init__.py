@@ -17,6 +17,8 @@ TEXT = "text"
 ACP = "acp"
 FORMATS = (TEXT, ACP, "api", "claude", "codex", "gemini", "opencode")
 _WITH_CLOSING_EVENT = (ACP, "api", "claude", "codex", "gemini")
+_MISSHAPEN = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+"""What a reader raises when an event has another shape than it expects."""
 
 
 def read_transcript(format: str, output: str) -> Transcript:
@@ -25,10 +27,9 @@ def read_transcript(format: str, output: str) -> Transcript:
         events = [event for line in output.split("\n") if (event := _event(line))]
         try:
             # Whether a CLI was spoken to over ACP is the host's choice, so only its output tells.
-            transcript: Transcript | None = _reader(ACP).read(events) or _reader(format).read(
-                events
-            )
-        except (AttributeError, LookupError, TypeError, ValueError):
+            transcript: Transcript | None = _reader(ACP).read(events)
+            transcript = transcript or _reader(format).read(events)
+        except _MISSHAPEN:
             return Transcript("", error=f"the output is not the {format} format that dao knows")
         if transcript:
             return transcript
@@ -45,7 +46,7 @@ def reports_success(format: str, output: str) -> bool:
 
 def signs_in_stderr(format: str, stderr: str) -> Signs:
     """For a format whose events leave them out, and whose module has `signs(stderr)`."""
-    reader = import_module(f"{__name__}.{format}") if format in FORMATS[1:] else None
+    reader = _reader(format) if format in FORMATS[1:] else None
     found: Signs = reader.signs(stderr) if reader and hasattr(reader, "signs") else Signs()
     return found
 
@@ -57,7 +58,7 @@ def progress(format: str, lines: Iterable[str]) -> Iterator[str]:
         event = _event(line) if reader else None
         try:
             yield reader.progress(event) if reader and event else line
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except _MISSHAPEN:
             yield line
 
 

@@ -26,7 +26,7 @@ def read(events: list[dict[str, Any]]) -> Transcript | None:
         elif kind == "tool_use":
             pieces.clear()  # What is said before using a tool is not the answer.
         elif kind == "error" and event.get("severity") == "error":
-            complaint = event["message"]
+            complaint = str(event["message"])
         elif kind == "result":
             result = event
     text = "".join(pieces)
@@ -34,7 +34,7 @@ def read(events: list[dict[str, Any]]) -> Transcript | None:
         return Transcript(text, complaint or "Gemini's output ended before its result")
     if result["status"] != "success":
         reported = (result.get("error") or {}).get("message")
-        complaint = reported or complaint or "Gemini reported an error"
+        complaint = str(reported or complaint or "Gemini reported an error")
     stats = result.get("stats") or {}
     sent = stats.get("input_tokens", 0)
     # Thinking is billed as output, but appears only in the total.
