@@ -99,11 +99,12 @@ def shown(path: Path) -> str:
     return os.path.relpath(path)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Readers see the old content or the new, never a part."""
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """Readers see the old content or the new, never a part. `mode` holds from the first byte."""
     partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
     try:
-        partial.write_bytes(content)
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            stream.write(content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """Each side's own key and certificate. No key ever leaves the machine that made it."""
 
-import os
 import secrets
 import ssl
 from datetime import datetime, timezone
@@ -44,5 +43,4 @@ def make_private_folder(folder: Path) -> None:
 
 def write_private(path: Path, text: str) -> None:
     """Its folder is private already. The mode is for a copy that is taken out of it."""
-    write_whole(path, text.encode())
-    os.chmod(path, 0o600)
+    write_whole(path, text.encode(), 0o600)

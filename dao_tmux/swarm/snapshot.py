@@ -10,7 +10,7 @@ from dao_core.model import digest
 from dao_core.settings.loading import sound_config
 from dao_core.swarm.journals import unread_journal
 from dao_core.swarm.locations import workspace_of
-from dao_core.workspace import Workspace
+from dao_core.workspace import Workspace, write_whole
 from dao_tmux.hosts.tmux_server import TmuxServer, owner_mark
 
 
@@ -62,10 +62,7 @@ def snapshot_path(config: Path) -> Path:
 def write_private(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Others cannot read the file even while it is written, since it may hold secrets."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-        stream.write(content)
-    partial.replace(path)
+    write_whole(path, content, mode)
 
 
 def _load(path: Path) -> Snapshot | None:

@@ -55,6 +55,7 @@ def test_each_refusal_says_why_and_only_a_join_uses_a_link_up(project, control, 
 
     membership = enrol(link, "one", None)
     assert files.address.exists()
+    assert {key.stat().st_mode & 0o777 for key in (files.key, membership.key)} == {0o600}
     refused(link, "already used", name="two")
     second = read_link(invite(project.root).link)
     refused(second, "is taken")
