@@ -14,7 +14,7 @@ from dao_core.turns.launch import Launch
 from dao_core.turns.outcome import Ending, ending_of, recovered
 from dao_core.turns.pool import Job, Retries
 from dao_core.turns.prices import with_estimate
-from dao_core.turns.redaction import Redact, redactor
+from dao_core.turns.redaction import Redact, redact_bytes, redactor
 
 
 @dataclass(kw_only=True)
@@ -142,11 +142,7 @@ def store_outcome(
 
 def without_keys(outcome: Outcome, redact: Redact, *, is_log: bool) -> Outcome:
     """An agent's reply stays its own bytes. Stderr and a check's output are logs, and do not."""
-
-    def hide(raw: bytes) -> bytes:
-        return redact(raw.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-
     if is_log:
         failure = "too-large" if len(outcome.output) > MAX_OUTPUT_BYTES else outcome.failure
-        outcome = replace(outcome, output=hide(outcome.output), failure=failure)
-    return replace(outcome, stderr=hide(outcome.stderr))
+        outcome = replace(outcome, output=redact_bytes(outcome.output, redact), failure=failure)
+    return replace(outcome, stderr=redact_bytes(outcome.stderr, redact))

@@ -30,6 +30,11 @@ def redactor(added: Mapping[str, str]) -> Redact:
     return redact
 
 
+def redact_bytes(raw: bytes, redact: Redact) -> bytes:
+    """Bytes that are no UTF-8 stay as they are."""
+    return redact(raw.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
 def settled_length(text: str, added: Mapping[str, str]) -> int:
     """How much of a text that is still growing can be redacted now, with no key cut in two."""
     values = _secrets(added)

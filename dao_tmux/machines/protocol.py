@@ -8,17 +8,6 @@ from dao_core.errors import UsageError
 from dao_core.model import Model
 from dao_core.version import __version__
 
-DASK_SETTINGS = {
-    "distributed.comm.timeouts.tcp": "20s",
-    "distributed.comm.timeouts.connect": "10s",
-    "distributed.scheduler.worker-ttl": "20s",
-    "distributed.scheduler.idle-timeout": None,
-    # Without it, each key of a remote terminal would wait for a TLS handshake of its own.
-    "distributed.scheduler.reuse-broadcast-comm": True,
-    "distributed.worker.profile.enabled": False,
-}
-"""Both sides give up on a silent link within half a minute."""
-
 
 class Versions(Model):
     """Dask sends pickles and messages that only the same versions are sure to read."""

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from dao_core.errors import UsageError
 
+CLUSTER_MODULES = ("distributed", "cryptography")
+
 _CHECKOUT = Path(__file__).parents[2]
 
 

@@ -13,7 +13,7 @@ from dao_tmux.cli.output import note
 from dao_tmux.machines.link import read_link
 from dao_tmux.machines.member import at_boot, joining, service
 from dao_tmux.machines.member.membership import Membership
-from dao_tmux.system.extras import require_extra
+from dao_tmux.system.extras import CLUSTER_MODULES, require_extra
 
 machine_options = together(
     click.option(
@@ -44,7 +44,7 @@ def command(
     The hub, and every machine that has joined it, can then run any command here as you.
     """
     refuse_inside_turn("join a hub", people_only=True)
-    require_extra("cluster", "distributed", "cryptography")
+    require_extra("cluster", *CLUSTER_MODULES)
     if leave and (link or foreground):
         raise UsageError("--leave takes no link and no --foreground. Give it alone, or --name.")
     if slots and link is None:

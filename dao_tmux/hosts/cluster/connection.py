@@ -14,7 +14,7 @@ from dao_core.errors import DaoError, HostError, UsageError
 from dao_core.settings.schema import ClusterConfig
 from dao_tmux.hosts.cluster import scheduler_side
 from dao_tmux.hosts.cluster.hub_address import cluster_of
-from dao_tmux.system.extras import require_extra
+from dao_tmux.system.extras import CLUSTER_MODULES, require_extra
 
 TIMEOUTS = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
 _PATIENCE_S = 10
@@ -35,7 +35,7 @@ class Connection:
 
     @cached_property
     def client(self) -> Any:
-        require_extra("cluster", "distributed", "cryptography")
+        require_extra("cluster", *CLUSTER_MODULES)
         from distributed import Client
 
         # Dask reports to the terminal what we report better, and a library must be silent.

@@ -22,7 +22,7 @@ from dao_core.limits import MAX_OUTPUT_BYTES
 from dao_core.model import digest
 from dao_core.settings.schema import TmuxConfig
 from dao_core.turns.host import Outcome, TurnSpec
-from dao_core.turns.redaction import redactor
+from dao_core.turns.redaction import redact_bytes, redactor
 from dao_core.version import __version__
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster import scheduler_side
@@ -201,10 +201,7 @@ def _for_the_coordinator(outcome: Outcome, spec: TurnSpec, worker: str) -> Outco
     A reply that gave a ballot stays as it was written, as on any host.
     """
     redact = redactor(spec.env)
-    output, stderr = (
-        redact(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-        for content in (outcome.output, outcome.stderr)
-    )
+    output, stderr = (redact_bytes(raw, redact) for raw in (outcome.output, outcome.stderr))
     if len(outcome.output) > MAX_OUTPUT_BYTES:  # Shortened, it would pass for a whole reply.
         outcome = replace(outcome, failure="too-large", exit_status=None)
     form = Form(stamp=spec.env.get("DAO_STAMP"))

@@ -4,25 +4,24 @@ import asyncio
 import logging
 import os
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import dask.config
 from distributed import Scheduler, Security
 
 from dao_core.errors import UsageError
 from dao_tmux.hosts.cluster.no_pages import without_pages
 from dao_tmux.hosts.cluster.scheduler_side import dao_names
+from dao_tmux.machines.dask_process import set_up_dask_process
 from dao_tmux.machines.hub.addresses import covering, free_port_pair, is_free, own_address
 from dao_tmux.machines.hub.join_server import JoinServer
 from dao_tmux.machines.hub.roster import LOOPBACK, HubFolder, Presence, Roster, Status
 from dao_tmux.machines.hub.trust import Trust
 from dao_tmux.machines.keys import new_identity, write_private
 from dao_tmux.machines.link import host_and_port
-from dao_tmux.machines.protocol import DASK_SETTINGS, MemberStatus
+from dao_tmux.machines.protocol import MemberStatus
 
 _TICK_S = 0.1
 _CALL_BACK_S = 5
@@ -134,12 +133,6 @@ class _Hub:
         )
 
 
-def _end_with_the_room() -> None:
-    """The control room holds the other end of stdin, which closes however it ends."""
-    os.read(0, 1)
-    os._exit(0)
-
-
 def _prepare(files: HubFolder) -> None:
     if not files.certificate.exists():
         key, certificate = new_identity()
@@ -156,10 +149,8 @@ async def _serve(files: HubFolder) -> None:
 
 
 def main() -> None:
-    threading.Thread(target=_end_with_the_room, daemon=True).start()
+    set_up_dask_process()
     os.umask(0o077)
-    dask.config.set(DASK_SETTINGS)
-    logging.getLogger("distributed").setLevel(logging.WARNING)
     # Whoever can reach the ports must not be able to fill the disk with complaints.
     for name in ("tornado.access", "tornado.general", "distributed.comm.tcp"):
         logging.getLogger(name).setLevel(logging.ERROR)

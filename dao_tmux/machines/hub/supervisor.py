@@ -10,7 +10,7 @@ from dao_core.errors import DaoError
 from dao_core.record.locks import claimed, is_claimed
 from dao_tmux.machines.hub.roster import HubFolder
 from dao_tmux.machines.keys import make_private_folder
-from dao_tmux.system.extras import is_importable
+from dao_tmux.system.extras import CLUSTER_MODULES, is_importable
 from dao_tmux.system.programs import inherited_environment, own_program
 
 _TICK_S = 0.2
@@ -76,7 +76,7 @@ class _Supervisor:
 
 @contextmanager
 def supervising_hub(root: Path, listen: str | None) -> Iterator[None]:
-    if not (is_importable("distributed") and is_importable("cryptography")):
+    if not all(map(is_importable, CLUSTER_MODULES)):
         yield
         return
     supervisor = _Supervisor(root, listen and listen.strip("[]"))

@@ -1,20 +1,17 @@
 """One life of a machine's Dask worker. It ends with its connection, and its agents go on."""
 
 import asyncio
-import logging
 import os
 import sys
-import threading
 from pathlib import Path
 from typing import Any
 
-import dask.config
 from distributed import Security, Worker
 
 from dao_tmux.hosts.cluster.no_pages import without_pages
+from dao_tmux.machines.dask_process import set_up_dask_process
 from dao_tmux.machines.link import host_and_port
 from dao_tmux.machines.member.membership import Membership
-from dao_tmux.machines.protocol import DASK_SETTINGS
 from dao_tmux.system.checkouts.locations import remove_tree
 
 _REGISTERING_S = 20
@@ -48,15 +45,7 @@ async def _work(membership: Membership, own_address: str, port: int) -> None:
     await worker.finished()
 
 
-def _end_with_the_service() -> None:
-    """The service holds the other end of stdin, which closes however it ends."""
-    os.read(0, 1)
-    os._exit(0)
-
-
 def main() -> None:
-    threading.Thread(target=_end_with_the_service, daemon=True).start()
-    dask.config.set(DASK_SETTINGS)
-    logging.getLogger("distributed").setLevel(logging.WARNING)
+    set_up_dask_process()
     folder, own_address, port = sys.argv[1:]
     asyncio.run(_work(Membership(Path(folder)), own_address, int(port)))
