@@ -15,7 +15,13 @@ from dao_core.errors import UsageError
 from dao_tmux.hosts.cluster.no_pages import without_pages
 from dao_tmux.hosts.cluster.scheduler_side import dao_names
 from dao_tmux.machines.dask_process import set_up_dask_process
-from dao_tmux.machines.hub.addresses import covering, free_port_pair, is_free, own_address
+from dao_tmux.machines.hub.addresses import (
+    address_for_link,
+    covering,
+    free_port_pair,
+    is_free,
+    own_address,
+)
 from dao_tmux.machines.hub.join_server import JoinServer
 from dao_tmux.machines.hub.roster import LOOPBACK, HubFolder, Presence, Roster, Status
 from dao_tmux.machines.hub.trust import Trust
@@ -110,6 +116,8 @@ class _Hub:
             opened.callback(server.stop)
             await self._scheduler.listen(
                 f"tls://{host_and_port(address, self._roster.scheduler_port)}",
+                # On every address, Dask would look up its route to a public server to name itself.
+                default_host=address_for_link(address),
                 allow_offload=False,  # These two are what the scheduler gives its own listener.
                 handshake_overrides={"pickle-protocol": 4, "compression": None},
                 **self._scheduler.security.get_listen_args("scheduler"),
