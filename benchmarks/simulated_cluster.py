@@ -10,7 +10,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from dao_core.turns.host import Outcome
-from dao_tmux.hosts.cluster import scheduler_side, worker_side
+from dao_tmux.hosts.cluster import scheduler_side, worker_survey
 from dao_tmux.hosts.cluster.printed import Chunk
 
 REPLY = b"A line of reasoning.\n" * 100
@@ -86,10 +86,10 @@ class SimulatedCluster:
         return self.carried(answers[function](*self.carried(arguments)))
 
     def on_workers(self, function: Any, context: Any, specs: Any) -> dict[str, Any]:
-        assert function is worker_side.survey
+        assert function is worker_survey.survey
         self.carried((context, specs))
         fit = {setting: [] for setting in specs}
-        return self.carried({at: worker_side.Fitness(at, None, fit) for at in self.liveness})
+        return self.carried({at: worker_survey.Fitness(at, None, fit) for at in self.liveness})
 
     async def on_address(self, address: str, function: Any, *arguments: Any, **_: Any) -> Any:
         _context, copied = self.carried(arguments)

@@ -15,6 +15,7 @@ from dao_core.errors import HostError, file_errors_as
 from dao_core.turns.host import Outcome
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import TIMEOUTS, Connection
+from dao_tmux.hosts.cluster.context import Context
 from dao_tmux.hosts.cluster.placement import Placement, needs_of
 from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
 from dao_tmux.hosts.cluster.scheduler_side import SILENT_S, Claim
@@ -31,7 +32,7 @@ class Dispatch:
         self,
         connection: Connection,
         placement: Placement,
-        context: worker_side.Context,
+        context: Context,
         comeback_s: float,
     ) -> None:
         self._connection, self._placement, self._context = connection, placement, context

@@ -12,6 +12,7 @@ from dao_core.turns.host import Checkout, Outcome, TurnSpec
 from dao_core.version import __version__
 from dao_tmux.hosts.cluster import worker_side
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.context import PACKAGE, PACKAGE_HERE, Context, origin_of
 from dao_tmux.hosts.cluster.dispatch import POLL_S, Dispatch
 from dao_tmux.hosts.cluster.live_copy import LiveCopy
 from dao_tmux.hosts.cluster.placement import Placement
@@ -35,8 +36,8 @@ class ClusterHost:
         self.command = command
         settings = config.cluster
         self.connection = Connection(root, settings, config.deliberation.max_concurrent)
-        self.context = worker_side.Context(
-            origin=worker_side.origin_of(root),
+        self.context = Context(
+            origin=origin_of(root),
             session=secrets.token_hex(8),
             work_dir=settings.work_dir or (str(root) if self.connection.is_own else None),
             tmux=config.tmux.to_dict() | {"command": None},
@@ -190,9 +191,7 @@ def _portable(spec: TurnSpec) -> TurnSpec:
     spec = replace(spec, withheld=(*spec.withheld, *withheld()))  # A worker may have its own.
     if not spec.argv:
         return spec
-    program, *arguments = (
-        word.replace(worker_side.PACKAGE_HERE, worker_side.PACKAGE) for word in spec.argv
-    )
+    program, *arguments = (word.replace(PACKAGE_HERE, PACKAGE) for word in spec.argv)
     if program.startswith(home := f"{Path.home()}/"):
         program = "~/" + program.removeprefix(home)
     return replace(spec, argv=(program, *arguments))

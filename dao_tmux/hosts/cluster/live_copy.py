@@ -12,6 +12,7 @@ from dao_core.turns.requests import OutputRequests
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.context import Context
 from dao_tmux.hosts.cluster.printed import Chunk
 from dao_tmux.hosts.cluster.remote_turn import RemoteTurn
 
@@ -25,7 +26,7 @@ class LiveCopy:
         self,
         root: Path,
         connection: Connection,
-        context: worker_side.Context,
+        context: Context,
         turns: Mapping[str, RemoteTurn],
     ) -> None:
         self._connection, self._context, self._turns = connection, context, turns

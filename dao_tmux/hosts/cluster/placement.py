@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from dao_core.model import digest
 from dao_core.turns.host import ProofSpec, TurnSpec
-from dao_tmux.hosts.cluster import scheduler_side, worker_side
+from dao_tmux.hosts.cluster import scheduler_side, worker_side, worker_survey
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.context import Context
 
 _NO_WORKER = (
     "The cluster has no worker. Start one: dask worker ADDRESS. "
@@ -26,11 +27,11 @@ _A_PROOF = TurnSpec(
 
 
 class Placement:
-    def __init__(self, connection: Connection, context: worker_side.Context) -> None:
+    def __init__(self, connection: Connection, context: Context) -> None:
         self._connection = connection
         self._context = context
         self._fit: dict[str, list[str]] = {}
-        self.workers: dict[str, worker_side.Fitness] = {}
+        self.workers: dict[str, worker_survey.Fitness] = {}
         """The workers that have answered, by name."""
         self.liveness: dict[str, bool] = {}
         """Every worker, and whether it has been heard from lately."""
@@ -109,8 +110,10 @@ class Placement:
         asked = {
             setting: replace(spec, prompt="", is_check=False) for setting, spec in specs.items()
         }
-        answers = self._connection.on_workers(worker_side.survey, self._context, asked)
-        heard = {at: said for at, said in answers.items() if isinstance(said, worker_side.Fitness)}
+        answers = self._connection.on_workers(worker_survey.survey, self._context, asked)
+        heard = {
+            at: said for at, said in answers.items() if isinstance(said, worker_survey.Fitness)
+        }
         self.workers = {said.name: said for said in heard.values()}
         for setting, spec in specs.items():
             needs = needs_of(spec)

@@ -26,6 +26,11 @@ def dao_names(dask_scheduler: Any) -> dict[str, str]:
     return {str(dask_scheduler.workers[at].name): at for at in heard}
 
 
+def dao_parcel_owners(keys: list[str], dask_scheduler: Any) -> list[str]:
+    """Only the names travel."""
+    return list(dask_scheduler.get_metadata(keys, default={}))
+
+
 def forget(keys: list[str], dask_scheduler: Any) -> None:
     """Dask has no call that deletes metadata."""
     dask_scheduler.get_metadata(keys[:-1], default={}).pop(keys[-1], None)

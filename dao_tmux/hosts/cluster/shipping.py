@@ -14,12 +14,13 @@ from dao_core.model import digest
 from dao_core.turns.host import CheckoutSpec, TurnSpec
 from dao_tmux.hosts.cluster import scheduler_side, worker_side
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.hosts.cluster.context import Context
 from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery
 from dao_tmux.system.checkouts.parcels import Contents, by_trees, contents_for, pack
 
 
 class Shipping:
-    def __init__(self, root: Path, connection: Connection, context: worker_side.Context) -> None:
+    def __init__(self, root: Path, connection: Connection, context: Context) -> None:
         self._root, self._connection, self._context = root, connection, context
         self._parcels: dict[str, dict[Contents, str]] = {}
         """For each owner, the name of each parcel that the scheduler has."""

@@ -53,7 +53,7 @@ class Sweeper:
         if self._has_cluster:
             with self._trying():
                 ask = self._connection.on_scheduler
-                return list(ask(worker_sweep.dao_parcel_owners, self._parcels))
+                return list(ask(scheduler_side.dao_parcel_owners, self._parcels))
         return []
 
     def _ask(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:

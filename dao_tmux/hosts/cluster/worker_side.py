@@ -1,93 +1,32 @@
 """The worker's side: it runs a turn on a local host, with its own environment and its own disk."""
 
 import asyncio
-import json
-import os
 import pickle
-import shutil
-import socket
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
-from pathlib import Path
 from typing import Any
 
-import dao_core
 from dao_core.council.rules.answer import Form
 from dao_core.council.rules.judging import judge
 from dao_core.errors import DaoError, Interrupted
 from dao_core.limits import MAX_OUTPUT_BYTES
-from dao_core.model import digest
-from dao_core.settings.schema import TmuxConfig
 from dao_core.turns.host import Outcome, TurnSpec
 from dao_core.turns.redaction import redact_bytes, redactor
-from dao_core.version import __version__
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster import scheduler_side
+from dao_tmux.hosts.cluster.context import Context
 from dao_tmux.hosts.cluster.polling import unlogged
 from dao_tmux.hosts.cluster.printed import STREAMED, Chunk, chunk_of, tail_of
-from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, RunCheckouts, go_on_unless
+from dao_tmux.hosts.cluster.receiving import PARCELS, Delivery, go_on_unless
 from dao_tmux.hosts.cluster.returning import note_checkout, with_changes
-from dao_tmux.hosts.cluster.shared_host import SharedHost
-from dao_tmux.hosts.local import LocalHost
-from dao_tmux.hosts.preflight import runs_project_file
-from dao_tmux.hosts.process import ProcessHost
-from dao_tmux.hosts.tmux import TmuxHost
 from dao_tmux.hosts.turn_folder import TurnFolder
-from dao_tmux.system.checkout import read_checkout
 
-PACKAGE = "{{dao_core}}"
-"""Stands for the folder of our data files, which differs from machine to machine."""
-PACKAGE_HERE = str(Path(dao_core.__file__).parent)
 _TAIL_PAUSES_S = (1, 4, 15)
 _TAIL_PAUSE_S = 30
 """After those first pauses, how often the end of a turn's output is left with the scheduler."""
-_TURNS = ".dao/tmux/cluster"
-
-
-@dataclass(frozen=True)
-class Context:
-    """What every turn of one coordinator has in common."""
-
-    origin: str
-    session: str
-    work_dir: str | None
-    tmux: dict[str, Any]
-    version: str
-
-    @property
-    def root(self) -> Path:
-        return Path(self.work_dir or ".").expanduser().resolve()
-
-    @property
-    def turns_folder(self) -> Path:
-        return self.root / _TURNS / self.origin
-
-    @property
-    def shared_host(self) -> SharedHost:
-        key = (self.origin, self.root, Workspace(self.root).identity(), json.dumps(self.tmux))
-        return _shared_hosts.get(key) or _shared_hosts.setdefault(key, SharedHost(self.host()))
-
-    def host(self) -> LocalHost:
-        if not shutil.which("tmux"):
-            return ProcessHost(self.root)
-        is_ours = self.origin == origin_of(self.root)
-        owner = self.root if is_ours else self.root / self.origin
-        return TmuxHost(self.root, TmuxConfig.model_validate(self.tmux), owner=owner)
-
-    def checkouts(self, owner: str) -> RunCheckouts:
-        """The name keeps it apart from other coordinators' runs, and from the worker's own."""
-        is_ours = self.origin == origin_of(self.root)
-        return RunCheckouts(self.root, owner if is_ours else f"from-{self.origin}-{owner}")
-
-    def localised(self, spec: TurnSpec) -> TurnSpec:
-        words = [word.replace(PACKAGE, PACKAGE_HERE) for word in spec.argv or ()]
-        argv = (os.path.expanduser(words[0]), *words[1:]) if words else None
-        folder = Path(spec.output_dir).parts[2:]  # Without `.dao/tmux`.
-        output_dir = Path(_TURNS, self.origin, *folder)
-        return replace(spec, argv=argv, output_dir=str(output_dir))
 
 
 @dataclass(frozen=True)
@@ -99,21 +38,8 @@ class Task:
     delivery: Delivery | None = None
 
 
-@dataclass(frozen=True)
-class Fitness:
-    name: str
-    commit: str | None
-    problems: dict[str, list[str]]
-    """The answer for each spec that was asked about."""
-
-
-_shared_hosts: dict[tuple[str, Path, str, str], SharedHost] = {}
 _cancelled: dict[str, set[str]] = {}
 """The cancelled keys of each session. A task may begin after its turn was cancelled."""
-
-
-def origin_of(root: Path) -> str:
-    return digest(socket.gethostname(), root)[:12]
 
 
 def run_turn(task: Task) -> Outcome | None:
@@ -222,48 +148,6 @@ def _on_scheduler(worker: Any, function: Callable[..., Any], *arguments: Any) ->
 
 
 # What follows is called with `Client.run`, on the worker's event loop, which must not be blocked.
-
-
-async def survey(context: Context, specs: Mapping[str, TurnSpec], dask_worker: Any) -> Fitness:
-    def look() -> Fitness:
-        name = str(dask_worker.name)
-        if context.version != __version__:
-            other = [f"It has dao {__version__}. Install {context.version} there, as here."]
-            return Fitness(name, None, dict.fromkeys(specs, other))
-        if not context.root.is_dir():
-            missing = [f"cluster.workDir {context.work_dir} is not a folder there. Create it."]
-            return Fitness(name, None, dict.fromkeys(specs, missing))
-        host, offered = context.host(), dask_worker.state.total_resources
-        problems = {
-            setting: _problems(host, setting, context.localised(spec))
-            + [
-                f"{setting}: it asks for {amount:g} of the resource {resource}. "
-                f"Start a worker with --resources {resource}={amount:g}."
-                for resource, amount in spec.resources.items()
-                if offered.get(resource, 0) < amount
-            ]
-            for setting, spec in specs.items()
-        }
-        checkout = None
-        with suppress(DaoError):
-            checkout = read_checkout(context.root, None)
-        commit = checkout.commit if checkout else None
-        return Fitness(name, commit, problems)
-
-    return await asyncio.to_thread(look)
-
-
-def _problems(host: LocalHost, setting: str, spec: TurnSpec) -> list[str]:
-    """A program of the project's comes with the checkout, so like a check's it is not sought."""
-    wanted = spec.checkout
-    may_be_installed = bool(wanted and wanted.setup and wanted.purpose == "check")
-    comes_along = may_be_installed or (bool(wanted) and runs_project_file(spec))
-    problems = host.problems({setting: replace(spec, is_check=comes_along)})
-    if (spec.checkout or spec.proof) and not shutil.which("git"):
-        problems.append(f"{setting}: its checkout needs git. Install it.")
-    if spec.proof and (problem := host.proof_problem()):
-        problems.append(problem)
-    return problems
 
 
 async def remove_checkouts(context: Context, owner: str) -> None:

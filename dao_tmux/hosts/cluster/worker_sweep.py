@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
 
-from dao_tmux.hosts.cluster.worker_side import Context
+from dao_tmux.hosts.cluster.context import Context
 from dao_tmux.hosts.tmux import TmuxHost
 from dao_tmux.hosts.turn_folder import TurnFolder
 from dao_tmux.system.checkouts.locations import remove_tree
@@ -73,8 +72,3 @@ async def dao_holdings(context: Context) -> Holdings:
 
 async def dao_sweep(context: Context, traces: Traces) -> int:
     return await asyncio.to_thread(sweep, context, traces)
-
-
-def dao_parcel_owners(keys: list[str], dask_scheduler: Any) -> list[str]:
-    """On the scheduler. Only the names travel."""
-    return list(dask_scheduler.get_metadata(keys, default={}))
