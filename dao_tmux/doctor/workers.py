@@ -36,7 +36,7 @@ def list_workers(host: ClusterHost, catalog: Catalog, timeout_ms: int) -> list[W
     )
     return [
         _worker(address, answers.get(address))
-        for address in host.connection.on_scheduler(scheduler_side.dao_roll)
+        for address in host.connection.on_scheduler(scheduler_side.dao_liveness)
     ]
 
 
