@@ -17,7 +17,7 @@ def require_extra(extra: str, *modules: str) -> None:
     """Call it before the import of the code that needs `modules`."""
     if missing := [name for name in modules if not is_importable(name)]:
         raise UsageError(
-            f"This needs the [{extra}] extra: Python cannot find {', '.join(missing)}. "
+            f"This needs the dao-tmux[{extra}] extra: Python cannot find {', '.join(missing)}. "
             f"Install it with: {install_command(extra)}"
         )
 
