@@ -160,8 +160,8 @@ class TlsConfig(Settings):
 class ClusterConfig(Settings):
     address: Text | None = _key(
         None,
-        "A Dask scheduler, such as `tcp://10.0.0.1:8786`. Without it, a cluster is "
-        "started on loopback",
+        "A Dask scheduler, such as `tcp://10.0.0.1:8786`. Without it, the machines that have "
+        "joined are used, or else a cluster is started on loopback",
     )
     work_dir: Text | None = _key(
         None, "The folder in which seats run on a worker. Without it, where the worker started"

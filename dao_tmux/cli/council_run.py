@@ -28,6 +28,7 @@ from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.progress import progress
 from dao_tmux.cli.result_text import result_text
 from dao_tmux.cli.signals import stop_on_signals
+from dao_tmux.hosts.cluster.hub_address import LOOPBACK_WARNING, is_on_loopback
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
 
 EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}
@@ -98,6 +99,8 @@ class CouncilRun:
             self._has_config = True
         self._on_tree = False
         self.host = council_host(self.workspace.root, self.config)
+        if self.config.host == CLUSTER and is_on_loopback(self.workspace.root, self.config.cluster):
+            note(f"warning: {LOOPBACK_WARNING}")
 
     @cached_property
     def _obstacles(self) -> list[str]:

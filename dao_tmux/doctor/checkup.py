@@ -25,6 +25,7 @@ from dao_tmux.doctor.probes import Probe, run_probes
 from dao_tmux.doctor.trial import Trial, try_agents
 from dao_tmux.doctor.workers import Worker, list_workers
 from dao_tmux.hosts.cluster.host import ClusterHost
+from dao_tmux.hosts.cluster.hub_address import uses_hub
 from dao_tmux.hosts.factory import HOSTS, council_host
 from dao_tmux.hosts.sandbox import Bubblewrap
 
@@ -170,6 +171,10 @@ def _examine_council(
             workers = list_workers(host, catalog_of(config), timeout_ms)
     except (HostError, UsageError) as error:
         obstacles.append(str(error))
+    if not isinstance(host, ClusterHost) and uses_hub(workspace.root, config.cluster):
+        # The council sits here, so a hub that is down is no obstacle to it.
+        with suppress(HostError, UsageError), ClusterHost(workspace.root, config) as joined:
+            workers = list_workers(joined, catalog_of(config), timeout_ms)
     if obstacles or not with_trials:
         return obstacles, [], workers
     slots = config.deliberation.max_concurrent

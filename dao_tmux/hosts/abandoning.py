@@ -7,12 +7,13 @@ from dao_core.council.run.placement import checkouts_owner
 from dao_core.council.run.planning import abandon_drafts
 from dao_core.council.run.start import abandon
 from dao_core.council.state.journals import ProposalJournal
-from dao_core.errors import DaoError
+from dao_core.errors import DaoError, UsageError
 from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
-from dao_tmux.hosts.cluster.hub_address import cluster_of
+from dao_tmux.hosts.cluster.hub_address import HUB_IS_DOWN, cluster_of, uses_hub
 from dao_tmux.hosts.process import ProcessHost
+from dao_tmux.hosts.turn_folder import TurnFolder
 
 
 def end_leftovers(journal: ProposalJournal, reason: str, address: str | None = None) -> None:
@@ -20,6 +21,11 @@ def end_leftovers(journal: ProposalJournal, reason: str, address: str | None = N
     if not (run := journal.state.last_run):
         return
     workspace = journal.workspace
+    if not (run.finished or run.stopped) and _is_behind_a_stopped_hub(journal, address):
+        raise UsageError(
+            f"Proposal {journal.name} may still have turns on other machines. {HUB_IS_DOWN}, "
+            "and run the same command."
+        )
     with suppress(DaoError):  # Out of reach, they end by their own deadlines.
         config = config_at(workspace, address)
         if not (run.finished or run.stopped) and cluster_of(workspace.root, config.cluster):
@@ -31,6 +37,15 @@ def end_leftovers(journal: ProposalJournal, reason: str, address: str | None = N
     abandon(journal, run, ProcessHost(workspace.root), reason)
     abandon_questions(journal, ProcessHost(workspace.root))
     abandon_drafts(journal, ProcessHost(workspace.root))
+
+
+def _is_behind_a_stopped_hub(journal: ProposalJournal, address: str | None) -> bool:
+    """To give such turns up would end no agent, and would drop replies that can be collected."""
+    root, settings = journal.workspace.root, config_at(journal.workspace, address).cluster
+    if not uses_hub(root, settings) or cluster_of(root, settings):
+        return False
+    folders = map(TurnFolder, (journal.workspace.turns_dir / journal.name).glob("*/"))
+    return any(turn.key() and not (turn.pid() or turn.is_done()) for turn in folders)
 
 
 def config_at(workspace: Workspace, address: str | None) -> Config:

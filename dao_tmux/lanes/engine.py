@@ -24,6 +24,7 @@ from dao_core.lanes.turns import end_turns
 from dao_core.lanes.waves import FIRST_WIDTH, next_width
 from dao_core.settings.schema import Config
 from dao_core.turns.pool import Pool
+from dao_tmux.hosts.cluster.connection import SchedulerLost
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.event_loop import run_with_pool
 from dao_tmux.lanes.hosting import LaneHost
@@ -42,6 +43,15 @@ def drive(
     journal: LanesJournal, config: Config, runtime: Runtime, host: LaneHost, stop: threading.Event
 ) -> None:
     """Takes the run as far as it goes. The caller holds the journal's claim."""
+    try:
+        _drive(journal, config, runtime, host, stop)
+    except SchedulerLost as lost:  # The command that began the run would begin another.
+        raise SchedulerLost(lost.text, f"`dao lanes recover {journal.state.run_id}`") from lost
+
+
+def _drive(
+    journal: LanesJournal, config: Config, runtime: Runtime, host: LaneHost, stop: threading.Event
+) -> None:
     run = journal.state
     name: ProposalRef | None = run.terms.fix.review_name if run.terms.fix else None
     if run.terms.proposal_id is not None:

@@ -92,6 +92,8 @@ def workers_of(
         worker = Runtime(
             name=NOBODY, model=None, argv=(), env={}, format=TEXT, install=None, host=place.host
         )
+    elif not (isinstance(host, LocalHost) or host.connection.machines()):
+        raise UsageError(host.connection.no_worker)
     else:
         where = "on a worker of the cluster" if place.host == CLUSTER else "here"
         raise NoWorker(

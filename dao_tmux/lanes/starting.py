@@ -23,6 +23,7 @@ from dao_core.settings.schema import Config
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.version import __version__
 from dao_core.workspace import StrPath
+from dao_tmux.hosts.cluster.hub_address import LOOPBACK_WARNING
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.lanes.engine import drive
 from dao_tmux.lanes.hosting import Place
@@ -95,6 +96,8 @@ def _run(
         config = config_of(workspace, fix)
         place = options.place(workspace, config)
         host = hosts.enter_context(place.opened(workspace, config))
+        if not isinstance(host, LocalHost) and host.connection.is_own:
+            warn(LOOPBACK_WARNING)
         worker = workers_of(config, wanted, tree.top, options, place, host)
         problems += start_problems(workspace, tree.top, config, worker, host, review=options.review)
         problems += contest_problems(workspace, config, host) if wanted.contest else []

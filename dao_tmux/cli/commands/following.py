@@ -22,6 +22,7 @@ from dao_core.workspace import Workspace
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.options import id_argument, run_argument
 from dao_tmux.cli.output import note, one_line
+from dao_tmux.hosts.cluster.hub_address import is_on_loopback
 from dao_tmux.hosts.tmux_server import TmuxServer
 from dao_tmux.system.extras import require_extra
 from dao_tmux.views import following
@@ -180,7 +181,7 @@ def attach_command(proposal_id: ProposalRef, agent: str | None) -> None:
     ours = {pane.label: pane for pane in server.panes()}
     labels = (f"p{journal.name}-{seat}" for seat in ([agent] if agent else seats))
     panes = [ours[label] for label in labels if label in ours]
-    if not panes and config.cluster.address:
+    if not (panes or is_on_loopback(workspace.root, config.cluster)):
         raise UsageError(
             f"Proposal {proposal_id} has no tmux session here. A cluster's are on its workers: "
             f"run `tmux attach` there, or `dao watch {proposal_id}` here."

@@ -13,7 +13,7 @@ from typing import Any
 from dao_core.errors import DaoError, HostError, UsageError
 from dao_core.settings.schema import ClusterConfig
 from dao_tmux.hosts.cluster import scheduler_side
-from dao_tmux.hosts.cluster.hub_address import cluster_of
+from dao_tmux.hosts.cluster.hub_address import HUB_IS_DOWN, START_HUB, cluster_of, uses_hub
 from dao_tmux.system.extras import CLUSTER_MODULES, require_extra
 
 TIMEOUTS = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
@@ -26,15 +26,32 @@ class MachineAway(HostError):
     """A machine has left the cluster, or is silent. It may come back."""
 
 
+class SchedulerLost(HostError):
+    """The turns go on without it, and `resume` is what collects them."""
+
+    def __init__(self, text: str, resume: str = "the same command") -> None:
+        super().__init__(text, resume)
+        self.text, self._resume = text, resume
+
+    def __str__(self) -> str:
+        return f"{self.text}, and run {self._resume}."
+
+
 class Connection:
     def __init__(self, root: Path, settings: ClusterConfig, slots: int) -> None:
         self._root = root
         self._settings = cluster_of(root, settings) or settings
+        self._uses_hub = uses_hub(root, settings)
         self._slots = slots
         self._resources = ExitStack()
 
     @cached_property
     def client(self) -> Any:
+        # On loopback, turns would run with other logins, and begun ones be paid for again.
+        if self._uses_hub and not self._settings.address:
+            raise HostError(
+                f"{HUB_IS_DOWN}, and run the same command. Or use this machine, with --host tmux."
+            )
         require_extra("cluster", *CLUSTER_MODULES)
         from distributed import Client
 
@@ -52,6 +69,8 @@ class Connection:
                 set_as_default=False,
             )
         except (OSError, RuntimeError, TypeError, ValueError) as error:
+            if self._uses_hub:
+                raise self.lost(error) from error
             raise HostError(
                 f"Cannot reach the Dask scheduler at {address or 'loopback'} ({error}). "
                 "Check that it runs, and cluster.address and cluster.tls."
@@ -68,7 +87,17 @@ class Connection:
     @property
     def is_own(self) -> bool:
         """Whether the cluster is started on loopback for this process alone."""
-        return not self._settings.address
+        return not (self._settings.address or self._uses_hub)
+
+    @property
+    def no_worker(self) -> str:
+        """What to say when no worker answers."""
+        if self._uses_hub:
+            return (
+                "None of this project's machines is connected. Wait until `dao machines list` "
+                "shows one, or use this machine, with --host tmux."
+            )
+        return "The cluster has no worker. Start one: dask worker ADDRESS."
 
     @property
     def is_open(self) -> bool:
@@ -95,12 +124,13 @@ class Connection:
         except Exception as error:  # Dask has no base class for its own.
             raise self.lost(error) from error
 
-    def lost(self, cause: BaseException | None = None) -> HostError:
-        return HostError(
-            f"The Dask scheduler at {self._settings.address or 'loopback'} was lost"
-            f"{f' ({cause})' if cause and str(cause) else ''}. Every finished turn is kept. "
-            "Start it and its workers again, and run the same command."
-        )
+    def lost(self, cause: BaseException | None = None) -> SchedulerLost:
+        what = f"The Dask scheduler at {self._settings.address or 'loopback'}"
+        remedy = "Start it and its workers again"
+        if self._uses_hub:
+            what, remedy = "The hub of this project's machines", START_HUB
+        why = f" ({cause})" if cause and str(cause) else ""
+        return SchedulerLost(f"{what} was lost{why}. Every finished turn is kept. {remedy}")
 
     def on_scheduler(self, function: Callable[..., Any], *arguments: Any) -> Any:
         async def ask() -> Any:

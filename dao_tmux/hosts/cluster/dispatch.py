@@ -234,8 +234,9 @@ class Dispatch:
     def _is_given_up(self, turn: RemoteTurn) -> bool:
         if time.monotonic() - turn.since < self._comeback_s:
             return False
-        is_wanted_elsewhere = bool(self._placement.fit_for(turn.spec))
-        return is_wanted_elsewhere or not self._placement.is_awaited(turn.spec, self._comeback_s)
+        if self._placement.fit_for(turn.spec):
+            return not self._placement.is_recovering(turn.spec, self._comeback_s)
+        return not self._placement.is_awaited(turn.spec, self._comeback_s)
 
     def _end_orphans(self) -> None:
         """Their replies can no longer count, so a machine that is back stops paying for them."""

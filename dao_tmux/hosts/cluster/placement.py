@@ -1,6 +1,7 @@
 """Which workers can run a turn. Among those, Dask chooses."""
 
 import json
+import math
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +12,6 @@ from dao_tmux.hosts.cluster import scheduler_side, worker_side, worker_survey
 from dao_tmux.hosts.cluster.connection import Connection
 from dao_tmux.hosts.cluster.context import Context
 
-_NO_WORKER = (
-    "The cluster has no worker. Start one: dask worker ADDRESS. "
-    "For machines that have joined, see `dao machines list`."
-)
 _A_PROOF = TurnSpec(
     key="",
     label="proof",
@@ -38,12 +35,13 @@ class Placement:
         self._samples: dict[str, TurnSpec] = {}
         """For each kind of needs that some worker has met, a turn that has them."""
         self._unmet_since: dict[str, float] = {}
+        self._met_again: dict[str, float] = {}
 
     def problems(self, specs: Mapping[str, TurnSpec]) -> list[str]:
         self.poll_workers()
         answers = self._survey(specs)
         if not answers:
-            return [_NO_WORKER]
+            return [self._connection.no_worker]
         problems = []
         for setting, spec in specs.items():
             # A check that can start nowhere is an absent seat, as on any host.
@@ -60,7 +58,9 @@ class Placement:
             return None
         self._survey({_A_PROOF.label: _A_PROOF})
         said = min(self.workers.values(), key=lambda w: w.name, default=None)
-        why = f"On {said.name}: {' '.join(said.problems[_A_PROOF.label])}" if said else _NO_WORKER
+        why = self._connection.no_worker
+        if said:
+            why = f"On {said.name}: {' '.join(said.problems[_A_PROOF.label])}"
         return f"No worker can run a proof. {why}"
 
     def fit_for(self, spec: TurnSpec) -> list[str]:
@@ -79,6 +79,10 @@ class Placement:
         if needs_of(spec) in self._samples:
             return away_s < comeback_s + spec.timeout_ms / 1000
         return away_s < comeback_s and not all(self.liveness.values())
+
+    def is_recovering(self, spec: TurnSpec, comeback_s: float) -> bool:
+        """Whether all fit workers were away until just now, so that more are likely to follow."""
+        return time.monotonic() < self._met_again.get(needs_of(spec), -math.inf) + comeback_s
 
     def heard(self) -> set[str]:
         return {at for at, is_heard in self.liveness.items() if is_heard}
@@ -120,7 +124,8 @@ class Placement:
             self._fit[needs] = [at for at, said in heard.items() if not said.problems[setting]]
             if self._fit[needs]:
                 self._samples[needs] = asked[setting]
-                self._unmet_since.pop(needs, None)
+                if self._unmet_since.pop(needs, None):
+                    self._met_again[needs] = time.monotonic()
             else:
                 self._unmet_since.setdefault(needs, time.monotonic())
         return answers

@@ -6,12 +6,13 @@ import socket
 import ssl
 import stat
 import sysconfig
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 
-from dao_tmux.machines.hub.roster import HubFolder
+from dao_tmux.machines.hub.roster import HubFolder, Member
 from tests.support.project import votes, wait_until
 
 # It counts its starts, and votes once its machine's home has a file named `go`.
@@ -166,12 +167,68 @@ def test_a_cut_that_both_sides_give_up_on_loses_no_reply(project, fleet):
 
 
 @pytest.mark.slow
+def test_the_first_machine_back_does_not_repeat_the_turn_of_the_second(project, fleet):
+    far = fleet.joined("far")
+    project.configure(seats={"a": HELD}, host="cluster", cluster={"comebackMs": 30_000})
+    run = project.spawn("deliberate", "A proposal", "--json")
+    wait_until((far.home / "starts").exists, 90)
+    other = fleet.joined("other")
+    for machine in (far, other):
+        machine.cut()
+        (machine.home / "go").touch()
+    time.sleep(35)  # The outage outlasts comebackMs.
+    other.mend()
+    fleet.wait_for("other", "connected")
+    time.sleep(3)  # The coordinator looks at the workers once a second.
+    far.mend()
+    assert_paid_once(run, far, "far")
+    assert not (other.home / "starts").exists()
+
+
+@pytest.mark.slow
+def test_commands_find_the_machines_with_nothing_in_the_config(project, fleet):
+    far = fleet.joined("far")
+    project.configure(seats={"a": HELD})
+    project.commit()
+    assert [worker["name"] for worker in project.json("doctor", status=0)["workers"]] == ["far"]
+    run = project.spawn("deliberate", "A proposal", "--host", "cluster")
+    wait_until((far.home / "starts").exists, 90)
+    assert "on its workers" in project.dao("attach", 1, status=2).stderr
+    run.kill()
+    run.wait()
+    project.dao("cancel", 1, status=0)
+    wait_until(lambda: not far.sessions())
+
+    far.cut()
+    fleet.wait_for("far", "away")
+    for command in (("deliberate", "Another"), ("build", "A file", "--check", "test -f new")):
+        refusal = project.dao(*command, "--host", "cluster", status=2).stderr
+        assert "None of this project's machines is connected" in refusal
+
+
+def test_a_hub_that_is_down_does_not_make_turns_run_here(project):
+    project.configure(seats={"a": f"touch ~/ran; {votes('for')}"})
+    project.commit()
+    with HubFolder(project.root).changing() as roster:
+        roster.members["far"] = Member(certificate="", token_hash="", joined_at=0)
+    build = ("build", "A file", "--check", "test -f new", "--command-json", '["touch", "new"]')
+    for command in (("deliberate", "A proposal"), build):
+        refused = project.dao(*command, "--host", "cluster")
+        assert refused.returncode in (2, 4) and "is not running" in refused.stderr
+    assert not (project.home / "ran").exists() and project.git("branch") == "* main"
+
+
+@pytest.mark.slow
 def test_the_same_command_collects_a_turn_after_the_hub_restarts(project, fleet):
     far = fleet.joined("far")
     run = begin_a_turn(project, far)
     fleet.room.stop()
-    assert run.wait() == 4
+    assert run.wait() == 4 and "dao view --control" in run.communicate()[1]
     (far.home / "go").touch()
+    # None of these may give the turn up, or run one here.
+    assert "is not running" in project.dao("deliberate", "A proposal").stderr
+    assert "is not running" in project.dao("cancel", 1, status=2).stderr
+    assert "Left alone: Proposal 1" in project.dao("clean", status=0).stderr
     service = far.running_module("service")
     service.suspend()
     fleet.open_room()
@@ -243,4 +300,4 @@ def test_the_cluster_without_machines_listens_only_on_loopback(project):
     run = begin_a_turn(project, project)
     assert set(listening(psutil.Process(run.pid))) == {"127.0.0.1"}
     (project.home / "go").touch()
-    assert run.wait() == 0
+    assert run.wait() == 0 and "the turns run on this machine" in run.communicate()[1]

@@ -170,6 +170,7 @@ def test_a_turn_that_ends_while_its_scheduler_is_gone_is_not_paid_for_again(proj
     cluster.kill("scheduler")
     cluster.kill("one")
     assert coordinator.wait(120) == 4
+    assert "and run `dao lanes recover " in coordinator.communicate()[1]
     one.write("go", "")
 
     cluster.start({"one": ()})
