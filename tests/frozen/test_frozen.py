@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from dao_core import get_proposal, list_proposals, verify
+from dao_tmux import get_lanes
 
 
 def thaw(project, sample):
@@ -70,3 +71,73 @@ def test_two_pushes_and_a_dismissal_open_whole_and_verify(project):
         ("app.py", "fixed", "earlier", None),
         ("cache.py", "dismissed", "earlier", "ann"),
     ]
+
+
+def thaw_lanes(project, sample):
+    """The one lane run, and for each record how many of its decisions were worked out again."""
+    checked = thaw(project, sample)
+    assert [each.unchecked for each in checked] == [()] * len(checked)
+    return get_lanes(work_dir=project.root), [each.verdicts for each in checked]
+
+
+def test_a_plan_that_was_built_merged_and_shipped_opens_whole_and_verifies(project):
+    """Lane b depends on lane a."""
+    run, verdicts = thaw_lanes(project, "format-1-plan")
+
+    assert (run.green, run.proposal_id, verdicts) == (True, 1, [1, 2])
+    a, b = run.lanes
+    assert [wave.lanes for wave in run.waves] == [("a",), ("b",)]
+    assert (a.base, b.base) == (run.base, a.commit)
+    assert [(lane.changed, lane.failed_on_base) for lane in run.lanes] == [
+        (("src/a",), True),
+        (("src/b",), False),
+    ]
+    [merge] = run.merges
+    assert (merge.branch, merge.lanes) == ("main", {"a": a.commit, "b": b.commit})
+    assert (merge.tip[:10], merge.step, run.can_be_merged) == ("4a3827a00c", None, False)
+    assert get_proposal(1, work_dir=project.root).status == "executed"
+    [draft] = project.events(1, "plan.ended")
+    assert '"depends_on": ["a"]' in draft["data"]["answer"]
+
+
+def test_a_contest_opens_whole_and_verifies(project):
+    run, verdicts = thaw_lanes(project, "format-1-contest")
+
+    assert (run.green, run.integration.lanes, verdicts) == (True, ("fine",), [1, 3])
+    assert [(lane.id, lane.status) for lane in run.lanes] == [
+        ("poor", "green"),
+        ("fine", "green"),
+        ("broken", "red"),
+    ]
+    ranked = run.ranking
+    labels = {lane: entry.label for entry in ranked.entries for lane in entry.commits}
+    assert ranked.places == {labels["fine"]: 1, labels["poor"]: 2}
+    assert get_proposal(ranked.proposal_id, work_dir=project.root).result.winner == labels["fine"]
+
+
+def test_a_fix_and_its_review_open_whole_and_verify(project):
+    """The reviewer's own fix mended one finding, and a worker the other."""
+    run, verdicts = thaw_lanes(project, "format-1-fix")
+
+    assert (run.green, run.review_id, verdicts) == (True, 1, [1, 2])
+    assert [(lane.attempts, lane.changed) for lane in run.lanes] == [(1, ("app.py", "extra"))]
+    assert {found.text: found.settled_by for found in run.findings} == {
+        "overflow": "verified-fix",
+        "encoding": "proof",
+    }
+    review = get_proposal(1, work_dir=project.root).result
+    assert review.verdict == "rejected"
+    assert {f.id: f.proof.status for f in review.findings} == {
+        found.id: "reproduced" for found in run.findings
+    }
+
+
+def test_a_lane_that_was_built_on_a_worker_opens_whole_and_verifies(project):
+    """The cluster's one worker was called `one`. The first attempt failed its check."""
+    run, verdicts = thaw_lanes(project, "format-1-cluster-lane")
+
+    assert (run.green, run.can_be_merged, verdicts) == (True, True, [2])
+    assert [(lane.attempts, lane.changed) for lane in run.lanes] == [(2, ("a/out",))]
+    second = f".dao/record/lanes/{run.run_id}/a/attempt-2/worker-1"
+    assert "a/out is not good\nlooked in .\n" in project.read(f"{second}/prompt.md")
+    assert project.read(f"{second}/output.md") == "Built on one.\n"
