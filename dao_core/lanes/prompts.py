@@ -24,6 +24,8 @@ SWEEP = """\
 Another worker has built the target below, and its check passes. Hunt for defects in that work:
 edge cases, error paths, whatever the check does not try. Fix those that you can show to be real.
 If you find none, change nothing. A change that breaks the check is thrown away."""
+_WORK_IS_HERE = "Its work is still here. Mend it."
+_WORK_IS_GONE = "Its work was not kept. Do it again, and avoid that fault."
 _RULES = """\
 The current folder is a git worktree of your own. Other lanes are building the other targets.
 - Change only paths in your scope. One file outside it, added, removed or renamed, fails the lane.
@@ -83,19 +85,18 @@ def noted_task(task: str, note: str) -> str:
     )
 
 
-def retry_task(failed: Judgement, check_output: str) -> str:
-    evidence = [
-        f"Why it failed: {failed.reason}",
-        f"Files changed so far:\n{_listed(failed.changed) or '(none)'}",
-    ]
+def retry_task(failed: Judgement, check_output: str, *, is_remote: bool) -> str:
+    """On another machine a worker starts from the branch, which lacks what was not committed."""
+    evidence = [f"Why it failed: {failed.reason}"]
+    if failed.commit:
+        evidence.append(f"Files changed so far:\n{_listed(failed.changed) or '(none)'}")
     if outside := [*failed.outside, *failed.guarded]:
         evidence.append(f"Outside your scope, to be undone:\n{_listed(outside)}")
     if check_output:
         evidence.append(f"From the check's output:\n{check_output}")
-    return (
-        "An earlier attempt at the target below failed. Its work is still here. Mend it.\n"
-        + envelope("evidence", {}, "\n\n".join(evidence))
-    )
+    left = _WORK_IS_GONE if is_remote and not failed.commit else _WORK_IS_HERE
+    said = envelope("evidence", {}, "\n\n".join(evidence))
+    return f"An earlier attempt at the target below failed. {left}\n{said}"
 
 
 def rework_task(objections: str) -> str:

@@ -101,8 +101,9 @@ class LaneWork:
             return prompts.BUILD
         if last.green:
             return prompts.GO_ON
-        journal = self._context.journal
-        return prompts.retry_task(last, failed_output(journal, last)) + what_stands(journal, last)
+        journal, is_remote = self._context.journal, self._context.is_remote
+        task = prompts.retry_task(last, failed_output(journal, last), is_remote=is_remote)
+        return task + what_stands(journal, last)
 
     async def _sweep(self, built: Judgement) -> tuple[Judgement, str]:
         if not self._terms.request.bug_sweep or self._lane.retries:
