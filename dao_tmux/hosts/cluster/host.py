@@ -50,7 +50,6 @@ class ClusterHost:
         comeback_s = 0 if self.connection.is_own else settings.comeback_ms / 1000
         self._dispatch = Dispatch(self.connection, self._placement, self.context, comeback_s)
         self._live = LiveCopy(root, self.connection, self.context, self._turns)
-        self._used: set[str] = set()
 
     def __enter__(self) -> "ClusterHost":
         return self
@@ -171,8 +170,7 @@ class ClusterHost:
             del self._turns[outcome.key]
             outcome = turn.folder.settle(outcome)
         self._live.requests.close(outcome.key)
-        if outcome.worker and outcome.worker not in self._used and not self.connection.is_own:
-            self._used.add(outcome.worker)
+        if outcome.worker and not self.connection.is_own:
             remember_machine(self.root, outcome.worker)
         if turn.spec.checkout:
             return outcome

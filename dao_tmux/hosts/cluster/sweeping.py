@@ -15,14 +15,14 @@ from dao_tmux.hosts.cluster import scheduler_side, worker_sweep
 from dao_tmux.hosts.cluster.host import ClusterHost
 from dao_tmux.hosts.cluster.hub_address import cluster_of
 from dao_tmux.hosts.cluster.receiving import PARCELS
-from dao_tmux.hosts.cluster.used_machines import used_machines
+from dao_tmux.hosts.cluster.used_machines import forget_machine, used_machines
 from dao_tmux.hosts.cluster.worker_sweep import Holdings, Traces
 
 
 class Sweeper:
     def __init__(self, host: ClusterHost, *, has_cluster: bool) -> None:
         self._connection, self._context = host.connection, host.context
-        self._has_cluster = has_cluster
+        self._root, self._has_cluster = host.root, has_cluster
         self._here = replace(host.context, work_dir=str(host.root))
         """A cluster on loopback has left its files on this machine."""
         self._parcels = [PARCELS, host.context.origin]
@@ -39,15 +39,22 @@ class Sweeper:
     def holdings(self) -> list[Holdings]:
         sent = Holdings((), (), tuple(self._parcel_owners()))
         there = self._ask(worker_sweep.dao_holdings, self._context)
-        return [worker_sweep.holdings(self._here), sent, *there]
+        return [worker_sweep.holdings(self._here), sent, *there.values()]
 
     def sweep(self, traces: Traces) -> int:
         """Returns how many sessions it ended."""
-        sessions = sum(self._ask(worker_sweep.dao_sweep, self._context, traces))
+        sessions = sum(self._ask(worker_sweep.dao_sweep, self._context, traces).values())
         for owner in filter(traces.owns, self._parcel_owners()):
             with self._trying():
                 self._connection.on_scheduler(scheduler_side.forget, [*self._parcels, owner])
         return int(sessions + worker_sweep.sweep(self._here, traces))
+
+    def forget_clean_machines(self) -> None:
+        """One that holds nothing of the project is not missed when it is next away."""
+        if self._known:
+            for name, held in self._ask(worker_sweep.dao_holdings, self._context).items():
+                if not (held.folders or held.labels or held.owners):
+                    forget_machine(self._root, name)
 
     def _parcel_owners(self) -> list[str]:
         if self._has_cluster:
@@ -56,7 +63,8 @@ class Sweeper:
                 return list(ask(scheduler_side.dao_parcel_owners, self._parcels))
         return []
 
-    def _ask(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+    def _ask(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """The answers, by the names of the machines that gave them."""
         answers = {}
         if self._has_cluster:
             with self._trying():
@@ -69,7 +77,7 @@ class Sweeper:
                     if at in said and not isinstance(said[at], Exception)
                 }
         self._reached = {*answers} if self._reached is None else self._reached & {*answers}
-        return list(answers.values())
+        return answers
 
     @contextmanager
     def _trying(self) -> Iterator[None]:
@@ -84,4 +92,5 @@ class Sweeper:
 def sweeper_of(root: Path, config: Config) -> Iterator[Sweeper]:
     """It starts no cluster."""
     with ClusterHost(root, config) as host:
-        yield Sweeper(host, has_cluster=bool(cluster_of(root, config.cluster)))
+        yield (sweeper := Sweeper(host, has_cluster=bool(cluster_of(root, config.cluster))))
+        sweeper.forget_clean_machines()

@@ -18,16 +18,19 @@ def remember_machine(root: Path, name: str) -> None:
 
 
 def forget_machine(root: Path, name: str) -> None:
-    """For a machine that will not come back."""
     with suppress(OSError):
         _marker(root, name).unlink()
 
 
-def _marker(root: Path, name: str) -> Path:
-    return Workspace(root).scratch_dir / f"{_MARKER}{quote(name, safe='')}"
-
-
 def used_machines(root: Path) -> set[str]:
     since = time.time() - REMEMBERED_MACHINE_DAYS * 24 * 3600
-    markers = Workspace(root).scratch_dir.glob(f"{_MARKER}*")
-    return {unquote(m.name.removeprefix(_MARKER)) for m in markers if m.stat().st_mtime > since}
+    names = set()
+    for marker in Workspace(root).scratch_dir.glob(f"{_MARKER}*"):
+        with suppress(FileNotFoundError):  # Another `dao clean` has just forgotten it.
+            if marker.stat().st_mtime > since:
+                names.add(unquote(marker.name.removeprefix(_MARKER)))
+    return names
+
+
+def _marker(root: Path, name: str) -> Path:
+    return Workspace(root).scratch_dir / f"{_MARKER}{quote(name, safe='')}"

@@ -65,6 +65,8 @@ def test_lanes_are_built_and_checked_on_a_worker_and_survive_their_coordinator(
     assert left_on(one)
     assert "away" not in project.json("lanes", "clean")
     assert not left_on(one)
+    cluster.kill("one")
+    assert project.dao("clean", status=0).stderr == ""
 
 
 @pytest.mark.slow
@@ -121,6 +123,8 @@ def test_clean_reaches_workers_and_spares_live_runs_and_other_projects(
     cluster.join({"one": ("--no-nanny",)})
     assert project.dao("clean", *there[:2], status=0).stderr == ""
     assert len(one.sessions()) == len(left_on(one)) == 1
+    cluster.kill("one")
+    assert project.dao("clean", *there[:2], status=0).stderr == ""
 
 
 @pytest.mark.slow
@@ -177,3 +181,15 @@ def test_a_turn_that_ends_while_its_scheduler_is_gone_is_not_paid_for_again(proj
     project.dao("lanes", "recover", "--address", cluster.address, status=0)
     assert one.read("calls") == "\n"
     project.dao("verify", status=0)
+
+
+@pytest.mark.slow
+def test_the_next_worker_is_told_that_refused_work_is_gone(project, repo, cluster):
+    cluster.start({"one": ()})
+    nested = "git init -q a/own; git -C a/own commit -q --allow-empty -m Own"
+    worker = f"test ! -e a || exit; {BUILD}; [ $DAO_ATTEMPT = 2 ] || {{ {nested}; }}"
+    run = project.json(*lanes_on(cluster, repo, request("a"), worker), status=0)
+
+    told = (repo.record(run["runId"]) / "a/attempt-2/worker-1/prompt.md").read_text()
+    assert "Its work was not kept" in told and "a/own is a git repository of its own" in told
+    assert "Files changed so far" not in told
