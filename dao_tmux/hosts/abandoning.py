@@ -7,6 +7,7 @@ from dao_core.council.run.placement import checkouts_owner
 from dao_core.council.run.planning import abandon_drafts
 from dao_core.council.run.start import abandon
 from dao_core.council.state.journals import ProposalJournal
+from dao_core.council.state.run import Run
 from dao_core.errors import DaoError, UsageError
 from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import Config
@@ -18,8 +19,17 @@ from dao_tmux.hosts.turn_folder import TurnFolder
 
 def end_leftovers(journal: ProposalJournal, reason: str, address: str | None = None) -> None:
     """End the turns of a coordinator that is gone, here or on the configured cluster."""
-    if not (run := journal.state.last_run):
-        return
+    here = ProcessHost(journal.workspace.root)
+    if run := journal.state.last_run:
+        _abandon_on_cluster(journal, run, reason, address)
+        abandon(journal, run, here, reason)
+    abandon_questions(journal, here)
+    abandon_drafts(journal, here)
+
+
+def _abandon_on_cluster(
+    journal: ProposalJournal, run: Run, reason: str, address: str | None
+) -> None:
     workspace = journal.workspace
     if not (run.finished or run.stopped) and _is_behind_a_stopped_hub(journal, address):
         raise UsageError(
@@ -34,9 +44,6 @@ def end_leftovers(journal: ProposalJournal, reason: str, address: str | None = N
             with ClusterHost(workspace.root, config) as cluster:
                 abandon(journal, run, cluster, reason)
                 cluster.remove_checkouts(checkouts_owner(journal))
-    abandon(journal, run, ProcessHost(workspace.root), reason)
-    abandon_questions(journal, ProcessHost(workspace.root))
-    abandon_drafts(journal, ProcessHost(workspace.root))
 
 
 def _is_behind_a_stopped_hub(journal: ProposalJournal, address: str | None) -> bool:
