@@ -52,6 +52,10 @@ class Runtime(Model):
         )
 
 
+def no_worker(host: str) -> Runtime:
+    return Runtime(name=NOBODY, model=None, argv=(), env={}, format=TEXT, install=None, host=host)
+
+
 def choose_runtime(
     catalog: Catalog,
     name: str,

@@ -9,6 +9,7 @@ from dao_core.lanes.acceptance import check_faults
 from dao_core.lanes.events import Judgement, Role, TurnStarted
 from dao_core.lanes.excerpts import excerpt
 from dao_core.lanes.journals import LanesJournal
+from dao_core.lanes.runtime import Runtime
 from dao_core.lanes.state import Lane, LaneTurn
 from dao_core.record.events import Payload
 from dao_core.text import decode, plain
@@ -130,12 +131,18 @@ def _output_if_failed(journal: LanesJournal, turn: LaneTurn) -> str:
     return "\n".join(map(excerpt, streams)).strip("\n")
 
 
-def end_turns(journal: LanesJournal, host: Host, worktrees: Path, *, workers: bool) -> None:
-    """Ends the turns that a killed coordinator left, and keeps what they had written."""
+def end_turns(
+    journal: LanesJournal, host: Host, worktrees: Path, runtime: Runtime, *, workers: bool
+) -> None:
+    """Ends the turns that a killed coordinator left, and keeps what they had written.
+
+    The keys among the variables of `runtime` are hidden there.
+    """
     turns = []
     for turn in journal.state.turns.values():
         if not turn.end and ((start := turn.start).role != "worker" or workers):
-            launch = Launch(timeout_ms=start.timeout_ms, format=start.format)
+            env = runtime.of_lane(start.lane).env
+            launch = Launch(timeout_ms=start.timeout_ms, format=start.format, env=env)
             if start.role != "worker":
                 launch = check_launch((), start.timeout_ms, {}, stdout_alone=True)
             lane, worktree = journal.state.lanes[start.lane], worktrees / "lanes" / start.lane

@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from dao_core.errors import DaoError, UsageError
+from dao_core.errors import DaoError
 from dao_core.lanes.journals import LanesJournal
+from dao_core.lanes.runtime import no_worker
 from dao_core.lanes.turns import end_turns, label_of, live_folder
 from dao_core.model import Model, is_empty
 from dao_core.settings.loading import sound_config
@@ -21,7 +22,7 @@ from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.lanes.council_review import abandon_reviews
 from dao_tmux.lanes.engine import cancel
 from dao_tmux.lanes.hosting import LaneHost, Place
-from dao_tmux.lanes.locations import load_runtime, worktrees_of
+from dao_tmux.lanes.locations import runtime_or_none, worktrees_of
 from dao_tmux.lanes.remote import bring_in_the_rest
 from dao_tmux.lanes.settling import proofs_owner
 from dao_tmux.system.checkouts.locations import remove_tree
@@ -62,9 +63,10 @@ def end_orphaned_merge(journal: LanesJournal) -> None:
 
 def _end_everywhere(journal: LanesJournal) -> None:
     workspace, worktrees = journal.workspace, worktrees_of(journal)
+    runtime = runtime_or_none(worktrees.folder) or no_worker("process")
 
     def end_on(host: LaneHost) -> None:
-        end_turns(journal, host, worktrees.folder, workers=True)
+        end_turns(journal, host, worktrees.folder, runtime, workers=True)
         abandon_reviews(journal, host)
         host.remove_checkouts(proofs_owner(journal.state.run_id))
         bring_in_the_rest(journal, worktrees, host)
@@ -77,10 +79,8 @@ def _end_everywhere(journal: LanesJournal) -> None:
 
 
 def _place_on_cluster(journal: LanesJournal) -> Place | None:
-    with suppress(UsageError):
-        if (runtime := load_runtime(worktrees_of(journal).folder)).host == CLUSTER:
-            return Place.of(runtime)
-    return None
+    runtime = runtime_or_none(worktrees_of(journal).folder)
+    return Place.of(runtime) if runtime and runtime.host == CLUSTER else None
 
 
 def sessions_of(journal: LanesJournal) -> tuple[TmuxServer, dict[str, Pane]]:

@@ -71,12 +71,12 @@ def _drive(
         return stop.is_set() or context.seconds_left() < -_OVERDUE_S
 
     # A check's checkout may be gone, and it costs nothing to run it again.
-    end_turns(journal, host, worktrees.folder, workers=False)
+    end_turns(journal, host, worktrees.folder, runtime, workers=False)
     try:
         with context.pauses.watched():
             run_with_pool(_whole_run(context), pool, journal, halt)
     finally:
-        end_turns(journal, host, worktrees.folder, workers=True)
+        end_turns(journal, host, worktrees.folder, runtime, workers=True)
         if context.is_remote:
             bring_in_the_rest(journal, worktrees, host)
         worktrees.remove_checkouts()

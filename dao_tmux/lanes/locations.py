@@ -1,6 +1,7 @@
 """Where a lane run's record, worktrees and runtime are."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from dao_core.errors import HostError, UsageError, file_errors_as
@@ -58,6 +59,13 @@ def load_runtime(folder: Path) -> Runtime:
             f"Cannot read {folder / _RUNTIME_FILE}. A run goes on only on the machine where it "
             "began, and not in a copy of its folder. Start a new one."
         ) from error
+
+
+def runtime_or_none(folder: Path) -> Runtime | None:
+    """For what starts no worker, and so can do without the run's own."""
+    with suppress(UsageError):
+        return load_runtime(folder)
+    return None
 
 
 def top_of(work_dir: StrPath) -> Path:

@@ -11,17 +11,16 @@ from typing import Literal
 from dao_core.council.run.manual_steps import ship_proposal
 from dao_core.council.state.folders import stored_target
 from dao_core.council.state.journals import open_proposal, status_now
-from dao_core.errors import DaoError, Interrupted, UsageError
+from dao_core.errors import DaoError, Interrupted
 from dao_core.lanes.events import Merged, MergeFailed, MergePrepared, MergeStarted
 from dao_core.lanes.journals import LanesJournal, open_run
 from dao_core.lanes.merging import commit_message, lanes_to_merge, passed_together
-from dao_core.lanes.runtime import COMMAND, Runtime
+from dao_core.lanes.runtime import no_worker
 from dao_core.lanes.turns import end_turns, failed_check_output
 from dao_core.model import Model
 from dao_core.record.journal import OnEvent
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.turns.pool import Pool
-from dao_core.turns.transcripts import TEXT
 from dao_core.workspace import StrPath
 from dao_tmux.hosts.factory import local_host_name
 from dao_tmux.lanes.cleanup import end_orphaned_merge
@@ -31,7 +30,7 @@ from dao_tmux.lanes.diffing import recorded_commits
 from dao_tmux.lanes.event_loop import run_with_pool
 from dao_tmux.lanes.hosting import Place
 from dao_tmux.lanes.judging import faults_together
-from dao_tmux.lanes.locations import config_of, load_runtime, workspace_of, worktrees_of
+from dao_tmux.lanes.locations import config_of, runtime_or_none, workspace_of, worktrees_of
 from dao_tmux.lanes.starting import claim
 from dao_tmux.lanes.worktrees import Conflict, git
 
@@ -176,13 +175,7 @@ class _Merge:
     def _faults(self, step: str, tree: str) -> list[str]:
         journal, worktrees = self._journal, self.worktrees
         config = config_of(journal.workspace, self._run.terms.fix)
-        try:
-            runtime = load_runtime(worktrees.folder)
-        except UsageError:  # No worker runs, so the run's own runtime gives only its host.
-            name = local_host_name(config)
-            runtime = Runtime(
-                name=COMMAND, model=None, argv=(), env={}, format=TEXT, install=None, host=name
-            )
+        runtime = runtime_or_none(worktrees.folder) or no_worker(local_host_name(config))
         deadline = time.monotonic() + self._run.terms.request.deadline_seconds
         commit = git(worktrees.top, "commit-tree", tree, "-p", self._into.tip, "-m", "Join lanes")
         faults: list[str] | None = None
@@ -198,7 +191,7 @@ class _Merge:
                 with context.pauses.watched():
                     run_with_pool(check(), pool, journal, self._stop.is_set)
             finally:
-                end_turns(journal, host, worktrees.folder, workers=True)
+                end_turns(journal, host, worktrees.folder, runtime, workers=True)
         self._raise_if_stopped()
         return ["the deadline left no time for every check"] if faults is None else faults
 

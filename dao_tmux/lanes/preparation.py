@@ -16,7 +16,7 @@ from dao_core.lanes.contest import contest_council
 from dao_core.lanes.events import RunStarted
 from dao_core.lanes.prompts import counsel_of, feedback_of
 from dao_core.lanes.request import Request
-from dao_core.lanes.runtime import COMMAND, NOBODY, Runtime, choose_runtime
+from dao_core.lanes.runtime import COMMAND, Runtime, choose_runtime, no_worker
 from dao_core.record.journal import OnEvent
 from dao_core.settings.problems import first_few
 from dao_core.settings.schema import Config
@@ -25,7 +25,6 @@ from dao_core.turns.checkouts import prepared
 from dao_core.turns.checks import check_launch
 from dao_core.turns.host import CheckoutSpec
 from dao_core.turns.launch import Launch
-from dao_core.turns.transcripts import TEXT
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.factory import CLUSTER
 from dao_tmux.hosts.local import LocalHost
@@ -89,9 +88,7 @@ def workers_of(
     elif name := name or next(iter(installed_workers(config, top, host, options.preferred)), None):
         worker = choose(name, options.model, options.command)
     elif not options.needs_worker:
-        worker = Runtime(
-            name=NOBODY, model=None, argv=(), env={}, format=TEXT, install=None, host=place.host
-        )
+        worker = no_worker(place.host)
     elif not (isinstance(host, LocalHost) or host.connection.machines()):
         raise UsageError(host.connection.no_worker)
     else:

@@ -8,6 +8,8 @@ from dao_core.council.state.journals import ProposalJournal
 from dao_core.council.state.plans import Drafting, PlanAsked, PlanEnded
 from dao_core.council.state.questions import reply_of
 from dao_core.errors import HostError, Interrupted
+from dao_core.settings.loading import sound_config
+from dao_core.settings.seats import catalog_of
 from dao_core.turns.host import Host, Outcome
 from dao_core.turns.launch import Launch
 from dao_core.turns.outcome import Ending
@@ -79,7 +81,14 @@ def ask_for_draft(
 def abandon_drafts(journal: ProposalJournal, host: Host, spared: Drafting | None = None) -> None:
     """Ends the turns that a killed `dao build` left, and records what they had written."""
     left = (turn for turn in _unended(journal) if turn is not spared)
-    end_side_turns([PlanTurn(journal, Launch(timeout_ms=0), turn) for turn in left], host)
+    end_side_turns([PlanTurn(journal, _launch_of(journal, turn), turn) for turn in left], host)
+
+
+def _launch_of(journal: ProposalJournal, turn: Drafting) -> Launch:
+    """It has only the agent's variables, by which its keys are hidden in what it wrote."""
+    profiles = catalog_of(sound_config(journal.workspace.dao_dir)).profiles
+    profile = profiles.get(turn.start.agent or "")
+    return Launch(timeout_ms=0, env=profile.mode("read").env if profile else {})
 
 
 def _unended(journal: ProposalJournal) -> list[Drafting]:
