@@ -28,6 +28,7 @@ from dao_tmux.hosts.cluster.connection import SchedulerLost
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.event_loop import run_with_pool
 from dao_tmux.lanes.hosting import LaneHost
+from dao_tmux.lanes.joining import joined
 from dao_tmux.lanes.judging import faults_together
 from dao_tmux.lanes.lane import LaneWork
 from dao_tmux.lanes.locations import worktrees_of
@@ -135,7 +136,7 @@ def _ready_lanes(context: LaneContext) -> list[str]:
         elif all(ends):
             try:
                 if not lane.has_begun and (commits := [e.commit for e in ends if e and e.commit]):
-                    emit(LaneBased(lane=name, commit=context.worktrees.merged(commits)))
+                    emit(LaneBased(lane=name, commit=joined(context.worktrees, commits)))
                 ready.append(name)
             except GitFailed as error:
                 reason = f"the lanes that it depends on do not merge: {error}"
@@ -160,7 +161,7 @@ async def _integrate(context: LaneContext) -> Integration | None:
         [commit] = green.values()
         return outcome(commit, True, "there is one green branch, and it passed its check")
     try:
-        merged = worktrees.merged(list(green.values()))
+        merged = joined(worktrees, list(green.values()))
     except GitFailed as error:
         return outcome(None, None, f"the green branches do not merge: {error}")
     lanes = [run.lanes[name] for name in green]

@@ -23,12 +23,13 @@ from dao_core.settings.schema import Config
 from dao_core.text import counted
 from dao_core.workspace import StrPath, Workspace
 from dao_tmux.lanes.building import own_check, request_for
+from dao_tmux.lanes.commits import with_files_of
 from dao_tmux.lanes.hosting import LaneHost
+from dao_tmux.lanes.lane_git import git
 from dao_tmux.lanes.locations import config_of, top_of, workspace_of
 from dao_tmux.lanes.preparation import RunOptions
 from dao_tmux.lanes.starting import start_run
 from dao_tmux.lanes.validation import Tree
-from dao_tmux.lanes.worktrees import Worktrees, git
 from dao_tmux.review.current import current_change
 from dao_tmux.review.repository import Repository
 from dao_tmux.review.trees import without_record
@@ -169,7 +170,7 @@ def _reviewed_commit(workspace: Workspace, top: Path, number: int, change: Revie
             return commit
     made = git(top, "commit-tree", change.tree, "-p", head, "-m", f"The change of review {number}")
     if record := list(repository.modes_changed(judged, whole)):  # Or it would seem to be deleted.
-        whole = f"{Worktrees(top, '').with_files_of(head, made, record)}^{{tree}}"
+        whole = f"{with_files_of(top, head, made, record)}^{{tree}}"
         made = git(top, "commit-tree", whole, "-p", head, "-m", f"The change of review {number}")
     return made
 

@@ -9,6 +9,7 @@ from dao_core.lanes.events import BASE_STEP, Judgement
 from dao_core.lanes.fix_rules import SETTLED, proof_faults
 from dao_core.lanes.state import Lane
 from dao_core.lanes.turns import output_of
+from dao_tmux.lanes.commits import changes_between, with_files_of
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.settling import examine, run_proofs
 from dao_tmux.lanes.validation import Tree
@@ -16,8 +17,8 @@ from dao_tmux.lanes.validation import Tree
 
 async def judge(context: LaneContext, lane: Lane, step: str, commit: str) -> Judgement:
     """The caller records it."""
-    run, worktrees, target = context.journal.state, context.worktrees, lane.target
-    changed, escaping = worktrees.changes(lane.base, commit)
+    run, top, target = context.journal.state, context.worktrees.top, lane.target
+    changed, escaping = changes_between(top, lane.base, commit)
     guard = context.tree_of(lane.base).guard_of(target)
     in_scope = [path for path in changed if target.owns(path)]
     judged = Judgement(
@@ -29,7 +30,7 @@ async def judge(context: LaneContext, lane: Lane, step: str, commit: str) -> Jud
         changed=tuple(changed),
         outside=tuple(path for path in changed if not target.owns(path)),
         escaping=tuple(escaping),
-        guarded=tuple(guard.tampered(in_scope, Tree(worktrees.top, commit).read)),
+        guarded=tuple(guard.tampered(in_scope, Tree(top, commit).read)),
     )
 
     def faults(**found: object) -> list[str]:
@@ -42,7 +43,7 @@ async def judge(context: LaneContext, lane: Lane, step: str, commit: str) -> Jud
             turn, dirtied = await context.check(lane, step, commit)
             is_sound = not faults(check=turn.name, dirtied=tuple(dirtied))
             if is_sound and (tests := guard.tests_to_restore(changed)):
-                as_found = worktrees.with_files_of(lane.base, commit, tests)
+                as_found = with_files_of(top, lane.base, commit, tests)
                 turn, _ = await context.check(lane, step, as_found, "base-tests")
                 faults(tests=tuple(tests), base_tests=turn.name)
         if changed:

@@ -21,9 +21,9 @@ from dao_core.turns.pool import Retries
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.council_review import review
 from dao_tmux.lanes.judging import check_base, judge
+from dao_tmux.lanes.lane_git import git
 from dao_tmux.lanes.remote import bring_in, in_own_checkout, owner_of
 from dao_tmux.lanes.settling import apply_verified_fixes
-from dao_tmux.lanes.worktrees import git
 from dao_tmux.system.checkouts.setup import SetupFailed
 from dao_tmux.system.git import GitFailed
 

@@ -29,10 +29,11 @@ from dao_tmux.lanes.destination import Destination
 from dao_tmux.lanes.diffing import recorded_commits
 from dao_tmux.lanes.event_loop import run_with_pool
 from dao_tmux.lanes.hosting import Place
+from dao_tmux.lanes.joining import Conflict, trees_with
 from dao_tmux.lanes.judging import faults_together
+from dao_tmux.lanes.lane_git import git
 from dao_tmux.lanes.locations import config_of, runtime_or_none, workspace_of, worktrees_of
 from dao_tmux.lanes.starting import claim
-from dao_tmux.lanes.worktrees import Conflict, git
 
 
 class MergeResult(Model):
@@ -122,7 +123,7 @@ class _Merge:
             return result
         into.refuse_unless_ready(run.terms.base)
         try:
-            trees = self.worktrees.trees_with(into.tip, changes)
+            trees = trees_with(self.worktrees, into.tip, changes)
         except Conflict as conflict:
             return failed("conflict", str(conflict))
         if not trees:

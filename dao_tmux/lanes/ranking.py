@@ -22,7 +22,7 @@ from dao_core.lanes.runtime import COMMAND
 from dao_core.settings.schema import Config
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.council_review import abandon_reviews
-from dao_tmux.lanes.worktrees import git
+from dao_tmux.lanes.lane_git import git
 from dao_tmux.review.diffs import diff_between
 from dao_tmux.review.repository import Repository
 

@@ -17,6 +17,7 @@ from dao_core.lanes.turns import StepTurn
 from dao_core.review.diff import changed_files
 from dao_core.review.fixes import APPLY, as_patch
 from dao_core.turns.checkouts import prepared
+from dao_tmux.lanes.commits import with_files_of
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.lanes.council_review import deliberated, recorded
 from dao_tmux.review.change import Change, Trees
@@ -120,7 +121,7 @@ def _start_of(context: LaneContext, lane: Lane, repository: Repository, change: 
     changed = repository.modes_changed(change.old_tree, change.tree).keys()
     if changed <= named:
         return change.old_tree
-    return context.worktrees.with_files_of(change.old_tree, lane.base, sorted(changed & named))
+    return with_files_of(repository.top, change.old_tree, lane.base, sorted(changed & named))
 
 
 def _reviewed(context: LaneContext, fix: FixTerms) -> tuple[Proposal, Review]:

@@ -31,8 +31,8 @@ from dao_core.settings.schema import WorkspaceConfig
 from dao_core.settings.validation import UNKNOWN_KEY, check_settings
 from dao_core.workspace import StrPath
 from dao_tmux.hosts.preflight import is_installed
+from dao_tmux.lanes.lane_git import git
 from dao_tmux.lanes.locations import config_of, top_of, workspace_of
-from dao_tmux.lanes.worktrees import git
 from dao_tmux.system.checkouts.sharing import USUAL_FOLDERS, own_environment
 from dao_tmux.system.git import GitFailed
 

@@ -1,57 +1,29 @@
-"""All that lanes do with git. The user's checkout, index and branch are never written."""
+"""The worktrees of a run's workers and checks. The user's own checkout is never written."""
 
 import os
-import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import dropwhile
 from pathlib import Path
 
 from dao_core.errors import HostError, UsageError
-from dao_core.lanes.scopes import SYMLINK
 from dao_core.model import digest
 from dao_core.record.locks import locked
-from dao_core.review.warnings import listed
 from dao_tmux.lanes.conversions import untouched_among
+from dao_tmux.lanes.git_folders import git_folder, index_stamp, unhide
+from dao_tmux.lanes.lane_git import PATHS_ON_STDIN, PATIENCE_S, SETTINGS, git, reset_paths
 from dao_tmux.review.repository import Repository
-from dao_tmux.review.trees import scratch_index
 from dao_tmux.system.checkout import changed_paths
 from dao_tmux.system.checkouts.locations import remove_tree, state_home
 from dao_tmux.system.checkouts.prepared import Prepared
 from dao_tmux.system.checkouts.repository import common_folder
 from dao_tmux.system.git import GitFailed, run_git
 
-_PATIENCE_S = 1800
-# The user's signing key is for their own commits. gc would lock out the other lanes.
-_SETTINGS = (
-    "core.fsmonitor=false",
-    "core.sparseCheckout=false",
-    "core.ignoreStat=false",
-    "core.safecrlf=false",
-    "submodule.recurse=false",
-    "commit.gpgSign=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "rerere.enabled=false",
-    "user.name=dao",
-    "user.email=dao@localhost",
-)
-_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _GIT_CRYPT_KEYS = "git-crypt"
-_UNSTAGE = ("--literal-pathspecs", "rm", "-rqf", "--cached", "--ignore-unmatch", *_PATHS_ON_STDIN)
-
-
-class Conflict(GitFailed):
-    """A lane's change does not apply on top of other work."""
+_UNSTAGE = ("--literal-pathspecs", "rm", "-rqf", "--cached", "--ignore-unmatch", *PATHS_ON_STDIN)
 
 
 def state_folder(top: Path) -> Path:
     return state_home() / "lanes" / digest(top)[:16]
-
-
-def git(folder: Path, *arguments: str) -> str:
-    printed = run_git(folder, *arguments, settings=_SETTINGS, timeout_s=_PATIENCE_S)
-    return printed.decode(errors="backslashreplace").removesuffix("\n")
 
 
 class Worktrees:
@@ -87,7 +59,7 @@ class Worktrees:
         registry, links = common_folder(self.top) / "worktrees", {}
         for worktree in (*folder.glob("lanes/*"), *folder.glob("benches/*")):
             with suppress(GitFailed):
-                old = _git_folder(worktree).resolve()
+                old = git_folder(worktree).resolve()
                 if old.exists() and old.parent != registry:
                     return
                 links[worktree / ".git"] = registry / old.name
@@ -129,7 +101,7 @@ class Worktrees:
         """Brings in what was committed to the lane's branch from another checkout."""
         if last_commit:
             with suppress(GitFailed):  # A file that was edited in both places stays as it is here.
-                _git_folder(path := self.of_lane(lane))
+                git_folder(path := self.of_lane(lane))
                 git(path, "read-tree", "-m", "-u", last_commit, "HEAD")
 
     def open_lane(self, lane: str, branch: str, base: str, *, is_new: bool) -> None:
@@ -138,26 +110,26 @@ class Worktrees:
         if is_new:
             self.refuse_if_checked_out(branch)
             self._add(path, "-B", branch, str(path), base)
-            self._indexes[path] = _index_stamp(path)
+            self._indexes[path] = index_stamp(path)
         elif not path.exists():
             self._add(path, str(path), branch)
 
     def commit_work(self, lane: str, branch: str, base: str, message: str) -> str:
         """Commit all that the worker left, on top of what it committed, wherever it put HEAD."""
         path = self.of_lane(lane)
-        (_git_folder(path) / "index.lock").unlink(missing_ok=True)
-        if _index_stamp(path) != self._indexes.get(path):  # Only git can hide a change.
-            _unhide(path)
+        (git_folder(path) / "index.lock").unlink(missing_ok=True)
+        if index_stamp(path) != self._indexes.get(path):  # Only git can hide a change.
+            unhide(path)
         elif (last := self._untouched.get(path)) and not self._differences(path, last, branch):
             return last
         git(path, "add", "--all")
         if supplied := self._supplied(path):
             names = b"\0".join(map(os.fsencode, supplied))
-            run_git(path, *_UNSTAGE, settings=_SETTINGS, stdin=names)
+            run_git(path, *_UNSTAGE, settings=SETTINGS, stdin=names)
         modified = ("diff-index", "--cached", "--name-only", "--diff-filter=M", "-z", base, "--")
-        edited = os.fsdecode(run_git(path, *modified, settings=_SETTINGS)).split("\0")[:-1]
+        edited = os.fsdecode(run_git(path, *modified, settings=SETTINGS)).split("\0")[:-1]
         if untouched := untouched_among(edited, path, base):
-            _reset(path, base, untouched)
+            reset_paths(path, base, untouched)
         tree = git(path, "write-tree")
         ref = f"refs/heads/{branch}"
         try:
@@ -175,7 +147,7 @@ class Worktrees:
         if head != ref:
             git(path, "symbolic-ref", "HEAD", ref)
         self._committed.add(commit)
-        self._indexes[path], self._untouched[path] = _index_stamp(path), commit
+        self._indexes[path], self._untouched[path] = index_stamp(path), commit
         return commit
 
     def apply(self, lane: str, old: str, new: str) -> None:
@@ -199,18 +171,6 @@ class Worktrees:
         else:
             self._add(path, str(path), branch)
 
-    def changes(self, base: str, commit: str) -> tuple[list[str], list[str]]:
-        """Every path that differs from the base, and the links among them that lead outside."""
-        listing = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
-        fields = git(self.top, *listing, base, commit).split("\0")
-        changed, escaping = [], []
-        for facts, path in zip(fields[::2], fields[1::2], strict=False):
-            changed.append(path)
-            _, mode, _, blob, _ = facts.split()
-            if mode == SYMLINK and _leads_outside(path, git(self.top, "cat-file", "blob", blob)):
-                escaping.append(path)
-        return changed, escaping
-
     @contextmanager
     def clean_checkout(self, commit: str) -> Iterator[Path]:
         """A worktree that holds this commit and nothing else, and that no worker has been in."""
@@ -224,17 +184,24 @@ class Worktrees:
             self._checkouts += 1
             path = self.folder / "benches" / str(self._checkouts)
             self._add(path, "--detach", str(path), commit)
-        self._indexes[path] = _index_stamp(path)
+        self._indexes[path] = index_stamp(path)
         yield path
         if path in self._indexes and not (path / ".gitmodules").exists():  # `clean` spares those.
             self._idle_checkouts.append(path)
 
+    @contextmanager
+    def scratch_checkout(self, commit: str) -> Iterator[Path]:
+        """A clean checkout in which git may write the index, so it is not used again."""
+        with self.clean_checkout(commit) as checkout:
+            del self._indexes[checkout]
+            yield checkout
+
     def dirtied_paths(self, checkout: Path, commit: str) -> list[str]:
         """What differs from the commit, ignored files aside."""
         try:
-            if _index_stamp(checkout) != self._indexes[checkout]:
+            if index_stamp(checkout) != self._indexes[checkout]:
                 del self._indexes[checkout]  # The check used git, so it is not used again.
-                _unhide(checkout)
+                unhide(checkout)
             dirt = self._differences(checkout, commit)
         except (HostError, OSError):
             self._indexes.pop(checkout, None)
@@ -246,52 +213,12 @@ class Worktrees:
     def has_unsaved_work(self, path: Path) -> bool:
         """Changes, or commits that no branch holds. What git cannot read counts as such."""
         try:
-            _git_folder(path)
-            _unhide(path)
+            git_folder(path)
+            unhide(path)
             changes = self._differences(path)
             return bool(changes or git(path, "rev-list", "-1", "HEAD", "--not", "--branches"))
         except GitFailed:
             return True
-
-    def merged(self, commits: Sequence[str]) -> str:
-        """A commit with the work of all. Raises `GitFailed` if they conflict."""
-        first, *others = git(self.top, "merge-base", "--independent", *commits).split()
-        if not others:
-            return first
-        with self.clean_checkout(first) as checkout:
-            del self._indexes[checkout]  # git writes its index here, so it is not used again.
-            for other in others:
-                flags = ("--quiet", "--no-ff", "--no-verify-signatures")
-                git(checkout, "merge", *flags, "-m", "Join lanes", other)
-            return git(checkout, "rev-parse", "HEAD")
-
-    def trees_with(self, onto: str, changes: Mapping[str, tuple[str, str]]) -> dict[str, str]:
-        """The tree after each lane's change, from one commit to another, is merged in three ways.
-
-        A lane that adds nothing is left out.
-        """
-        trees, last = {}, git(self.top, "rev-parse", f"{onto}^{{tree}}")
-        with self.clean_checkout(onto) as checkout:
-            del self._indexes[checkout]  # git writes its index here, so it is not used again.
-            for lane, (old, new) in changes.items():
-                change = git(checkout, "commit-tree", f"{new}^{{tree}}", "-p", old, "-m", lane)
-                try:
-                    git(checkout, "cherry-pick", "--no-commit", change)
-                except GitFailed as error:
-                    entries = git(checkout, "ls-files", "--unmerged", "-z").split("\0")[:-1]
-                    if not (paths := {entry.partition("\t")[2] for entry in entries}):
-                        raise
-                    raise Conflict(f"lane {lane} has a conflict in {listed(paths)}") from error
-                if (tree := git(checkout, "write-tree")) != last:
-                    trees[lane] = last = tree
-        return trees
-
-    def with_files_of(self, base: str, commit: str, paths: Sequence[str]) -> str:
-        """A commit on top of `commit`, with these paths as `base` has them, or lacks them."""
-        with scratch_index(Repository(self.top), commit) as index:
-            _reset(self.top, base, paths, index)
-            tree = run_git(self.top, "write-tree", settings=_SETTINGS, index=index).decode().strip()
-        return git(self.top, "commit-tree", tree, "-p", commit, "-m", "With the base's tests")
 
     def remove_checkouts(self) -> None:
         self._idle_checkouts.clear()
@@ -336,49 +263,9 @@ class Worktrees:
         with self._worktree_lock():
             git(self.top, "worktree", "add", *flags, *arguments)
         if has_keys:
-            (_git_folder(path) / _GIT_CRYPT_KEYS).symlink_to(f"../../{_GIT_CRYPT_KEYS}")
+            (git_folder(path) / _GIT_CRYPT_KEYS).symlink_to(f"../../{_GIT_CRYPT_KEYS}")
             git(path, "reset", "--hard", "--quiet")
 
     def _worktree_lock(self) -> AbstractContextManager[None]:
         """`git worktree` reads its siblings' files, and fails on one that is half written."""
-        return locked(state_folder(self.top) / "worktrees.lock", patience_s=_PATIENCE_S)
-
-
-def _git_folder(worktree: Path) -> Path:
-    """Without its link, git would look upward, and might find another repository."""
-    with suppress(OSError):
-        link = os.fsdecode((worktree / ".git").read_bytes())
-        if link.startswith("gitdir: "):
-            return worktree / link.removeprefix("gitdir: ").rstrip("\n")
-    raise GitFailed("the worktree's link to the repository was removed")
-
-
-def _reset(folder: Path, commit: str, paths: Sequence[str], index: Path | None = None) -> None:
-    """Stages these paths as the commit has them, or lacks them."""
-    command = ("--literal-pathspecs", "reset", "-q", commit, *_PATHS_ON_STDIN)
-    names = b"\0".join(map(os.fsencode, paths))
-    run_git(folder, *command, settings=_SETTINGS, index=index, stdin=names)
-
-
-def _index_stamp(worktree: Path) -> tuple[int, int] | None:
-    with suppress(FileNotFoundError):
-        stat = (_git_folder(worktree) / "index").stat()
-        return stat.st_ino, stat.st_ctime_ns
-    return None
-
-
-def _unhide(worktree: Path) -> None:
-    """Undo skip-worktree and assume-unchanged, which hide a change from git."""
-    entries = run_git(worktree, "ls-files", "-v", "-z", settings=_SETTINGS).split(b"\0")
-    if hidden := b"\0".join(entry[2:] for entry in entries if entry[:1] in (b"S", b"s", b"h")):
-        for flag in ("--no-skip-worktree", "--no-assume-unchanged"):
-            command = ("update-index", flag, "-z", "--stdin")
-            run_git(worktree, *command, settings=_SETTINGS, stdin=hidden)
-
-
-def _leads_outside(link: str, target: str) -> bool:
-    """A `..` after a name counts too: that name may be a link, and then nothing can be told."""
-    if ".." in dropwhile(lambda step: step in ("", ".", ".."), target.split("/")):
-        return True
-    reached = posixpath.normpath(posixpath.join(posixpath.dirname(link), target))
-    return reached.startswith("/") or reached.split("/")[0] in ("..", ".git")
+        return locked(state_folder(self.top) / "worktrees.lock", patience_s=PATIENCE_S)

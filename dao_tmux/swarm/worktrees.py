@@ -10,7 +10,8 @@ from dao_core.settings.loading import load_config
 from dao_core.swarm.config import Agent
 from dao_core.turns.host import TurnSpec
 from dao_core.workspace import repository_top
-from dao_tmux.lanes.worktrees import Worktrees, git
+from dao_tmux.lanes.lane_git import git
+from dao_tmux.lanes.worktrees import Worktrees
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.system.checkouts.store import Checkouts
 from dao_tmux.system.git import GitFailed

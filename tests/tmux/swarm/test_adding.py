@@ -6,7 +6,7 @@ from dao_core.errors import FieldError, HostError, UsageError
 from dao_core.record.attribution import for_a_person
 from dao_core.swarm.config import load_swarm
 from dao_core.workspace import Workspace
-from dao_tmux.lanes.worktrees import git
+from dao_tmux.lanes.lane_git import git
 from dao_tmux.swarm import adding
 from dao_tmux.swarm.adding import add_agent, remove_agent
 from dao_tmux.swarm.instance import open_instance
