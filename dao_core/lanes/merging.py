@@ -50,7 +50,7 @@ def lanes_to_merge(run: LaneRun, picked: Sequence[str], held: Collection[str]) -
 
 
 def _why_not_together(run: LaneRun) -> str:
-    green = [name for name, lane in run.lanes.items() if lane.green_commit]
+    green = run.green_commits()
     if not green:
         return f"Run {run.run_id} has no green lane. `dao lanes retry LANE` tries one again."
     together = run.finished.integration if run.finished else None

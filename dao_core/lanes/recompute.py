@@ -76,21 +76,21 @@ def _integration_follows(verifier: Verifier[LaneRun], integration: Integration) 
         return bool(won and (won.lanes, won.commit) == (integration.lanes, integration.commit))
     if not integration.checks_pass or len(integration.lanes) == 1:
         return True
-    return checks_passed(verifier, integration.lanes, "integration")
+    return _checks_passed(verifier, integration.lanes, "integration")
 
 
 def _merge_follows(verifier: Verifier[LaneRun], merge: MergePrepared) -> bool:
     run = verifier.journal.state
-    green = {name: lane.green_commit for name, lane in run.lanes.items()}
+    green = run.green_commits()
     if not (merge.lanes.items() <= green.items() and merge.commits.keys() <= merge.lanes.keys()):
         return False
     if merge.step is None:
         return merge.lanes.keys() == passed_together(run)
     is_its_own = merge.step == f"merge-{run.merges_begun}"
-    return is_its_own and checks_passed(verifier, [*merge.lanes], merge.step)
+    return is_its_own and _checks_passed(verifier, [*merge.lanes], merge.step)
 
 
-def checks_passed(verifier: Verifier[LaneRun], names: Sequence[str], step: str) -> bool:
+def _checks_passed(verifier: Verifier[LaneRun], names: Sequence[str], step: str) -> bool:
     """Whether each lane's check passed in that step. Lanes with the same check share one run."""
     run = verifier.journal.state
     if not run.lanes.keys() >= {*names}:

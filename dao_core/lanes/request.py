@@ -24,12 +24,13 @@ if TYPE_CHECKING:
 
 MAX_TARGETS = 512
 MAX_WIDTH = 32
+MAX_SECONDS = 10**7
 OWN_CHECK_S = 600
 """A whole suite takes longer than a script that was written for one lane."""
 SHORTEST_ATTEMPT_S = 30
 """With less time than this left for a worker, and than it asked for, its lane is skipped."""
 
-Seconds = Annotated[float, Field(gt=0, le=10**7)]
+Seconds = Annotated[float, Field(gt=0, le=MAX_SECONDS)]
 Words = Annotated[Text, Field(min_length=1)]
 
 
@@ -142,6 +143,8 @@ class Request(SnakeCaseSettings):
 
     def dependencies_of(self, target: Target) -> set[str]:
         """The targets that it stands on, directly or through others."""
+        if not target.depends_on:  # It is asked for every lane in every wave.
+            return set()
         by_id, found, ahead = {each.id: each for each in self.targets}, set(), [*target.depends_on]
         for name in ahead:
             if name in by_id and name not in found:

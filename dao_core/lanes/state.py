@@ -107,13 +107,14 @@ class LaneRun:
         return f"dao/{self.run_id}/{lane}"
 
     def green_commits(self) -> dict[str, str]:
-        ends = (lane.ended for lane in self.lanes.values())
-        return {e.lane: e.commit for e in ends if e and e.status == "green" and e.commit}
+        return {name: lane.green_commit for name, lane in self.lanes.items() if lane.green_commit}
 
     def base_check_of(self, lane: Lane) -> LaneTurn | None:
         """The check's run on the commit that the lane starts from. Like lanes share one."""
+        if not ((check := lane.target.kill_check) and check.is_projects_own):
+            return None
         for other in self.lanes.values():
-            if (other.target.kill_check, other.base) == (lane.target.kill_check, lane.base):
+            if other.turns and (other.base, other.target.kill_check) == (lane.base, check):
                 for turn in other.turns_of(BASE_STEP, "check"):
                     if turn.end and not turn.was_cut_short:
                         return turn

@@ -8,7 +8,7 @@ from typing import Any
 
 from dao_core.council.rules.proposal import check_text
 from dao_core.errors import UsageError
-from dao_core.lanes.request import OWN_CHECK_S, Request
+from dao_core.lanes.request import MAX_SECONDS, OWN_CHECK_S, Request
 from dao_core.lanes.runtime import COMMAND
 from dao_core.lanes.status import RunProgress
 from dao_core.record.journal import OnEvent
@@ -47,10 +47,10 @@ def build(
 
     Several agents, in a list or with commas between them, hold a contest.
     """
-    if problems := check_text("The task", task) or ["The task is empty. Say what to build."] * (
-        not task.strip()
-    ):
+    if problems := check_text("The task", task):
         raise UsageError(*problems)
+    if not task.strip():
+        raise UsageError("The task is empty. Say what to build.")
     agents = agents_in(agent)
     options = RunOptions(
         runtime=agents[0] if agents else None,
@@ -128,6 +128,6 @@ def request_for(
         "targets": list(targets),
         "attempts": attempts,
         "attempt_seconds": attempt_seconds,
-        "deadline_seconds": min(max(len(targets) * lane_s, usual.deadline_seconds), 10**7),
+        "deadline_seconds": min(max(len(targets) * lane_s, usual.deadline_seconds), MAX_SECONDS),
         "bug_sweep": False,
     }

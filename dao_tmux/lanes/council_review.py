@@ -17,7 +17,9 @@ from dao_core.lanes.events import Judgement, Reviewed, ReviewStarted
 from dao_core.lanes.journals import LanesJournal
 from dao_core.lanes.prompts import feedback_of
 from dao_core.lanes.state import Lane
+from dao_core.settings.schema import Config
 from dao_core.turns.host import Host
+from dao_core.turns.pool import Pool
 from dao_tmux.lanes.context import LaneContext
 from dao_tmux.review.change import Change, Trees
 from dao_tmux.review.repository import Repository
@@ -46,11 +48,17 @@ async def review(context: LaneContext, lane: Lane, built: Judgement) -> Reviewed
 
 
 async def deliberated(context: LaneContext, lane: Lane, journal: ProposalJournal) -> Run:
-    proposal, decided = journal.state.proposal, asyncio.Event()
+    proposal = journal.state.proposal
     context.journal.emit(
         ReviewStarted(lane=lane.target.id, proposal_id=proposal.id, proposal_name=proposal.name)
     )
-    with deliberating(context.pool, journal, context.config, then=decided.set) as run:
+    return await sitting(context.pool, journal, context.config)
+
+
+async def sitting(pool: Pool, journal: ProposalJournal, config: Config) -> Run:
+    """The council's run, once it has ended."""
+    decided = asyncio.Event()
+    with deliberating(pool, journal, config, then=decided.set) as run:
         if not run.finished:
             await decided.wait()
     return run

@@ -17,6 +17,7 @@ from dao_core.council.state.journals import ProposalJournal, ref_of
 from dao_core.council.state.review import ANSWER, ReviewState
 from dao_core.errors import UsageError
 from dao_core.lanes.fix_terms import FixTerms
+from dao_core.lanes.request import MAX_SECONDS
 from dao_core.lanes.status import RunProgress
 from dao_core.record.journal import OnEvent
 from dao_core.settings.schema import Config
@@ -102,7 +103,7 @@ def fix(
     }
     request = request_for(f"{aim}: {proposal.title}", [target], attempts, attempt_seconds)
     more_s = (request["attempts"] + 1) * _settling_seconds(terms, council)
-    request["deadline_seconds"] = min(request["deadline_seconds"] + more_s, 10**7)
+    request["deadline_seconds"] = min(request["deadline_seconds"] + more_s, MAX_SECONDS)
     return start_run(request, options, work_dir, base=base, fix=terms)
 
 

@@ -210,9 +210,9 @@ class Planner:
 
     def start(self, targets: Targets) -> RunProgress:
         plan, options = self.validated(targets), self.options
-        for warning in plan.warnings if options.on_warning else ():
-            assert options.on_warning
-            options.on_warning(warning)
+        if options.on_warning:
+            for warning in plan.warnings:
+                options.on_warning(warning)
         self._pass_gates()
         request = self._request(plan.targets)
         return start_run(

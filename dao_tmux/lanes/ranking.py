@@ -1,11 +1,8 @@
 """Has the council rank a contest's green lanes, on the run's own pool."""
 
-import asyncio
-
 from dao_core.council.rules.proposal import Draft
 from dao_core.council.run.api import record_draft
 from dao_core.council.run.prompt_size import size_problems
-from dao_core.council.run.start import deliberating
 from dao_core.council.state.journals import open_proposal
 from dao_core.errors import UsageError
 from dao_core.lanes.contest import (
@@ -21,7 +18,7 @@ from dao_core.lanes.events import Entry, Ranked, RankingStarted
 from dao_core.lanes.runtime import COMMAND
 from dao_core.settings.schema import Config
 from dao_tmux.lanes.context import LaneContext
-from dao_tmux.lanes.council_review import abandon_reviews
+from dao_tmux.lanes.council_review import abandon_reviews, sitting
 from dao_tmux.lanes.lane_git import git
 from dao_tmux.review.diffs import diff_between
 from dao_tmux.review.repository import Repository
@@ -53,10 +50,7 @@ async def _by_council(context: LaneContext, entries: list[Entry]) -> Ranked:
     if context.journal.state.under_ranking != asked:
         abandon_reviews(context.journal, context.host)
         context.journal.emit(asked)
-    journal, decided = open_proposal(workspace, proposal.name), asyncio.Event()
-    with deliberating(context.pool, journal, config, then=decided.set) as run:
-        if not run.finished:
-            await decided.wait()
+    run = await sitting(context.pool, open_proposal(workspace, proposal.name), config)
     return as_counted(entries, proposal, run)
 
 

@@ -4,7 +4,6 @@ import os
 import threading
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict
-from typing import Any
 
 from dao_core.council.rules.names import ProposalRef
 from dao_core.council.run.api import prepare_record
@@ -56,15 +55,14 @@ def start_run(
     proposal_id: ProposalRef | None = None,
     base: str | None = None,
     fix: FixTerms | None = None,
-    **more_terms: Any,
 ) -> RunProgress:
     """Refuses with every problem at once, before anything of the run exists.
 
-    `base` takes the place of HEAD, and `more_terms` are fields of `RunStarted`.
+    `base` takes the place of HEAD.
     """
     refuse_inside_turn("start lanes")
     with ExitStack() as hosts:
-        journal = _run(request, options, work_dir, hosts, proposal_id, base, fix, more_terms)
+        journal = _run(request, options, work_dir, hosts, proposal_id, base, fix)
     if options.detach:
         detach(journal)
     return progress_of(journal)
@@ -78,7 +76,6 @@ def _run(
     proposal_id: ProposalRef | None,
     base: str | None,
     fix: FixTerms | None,
-    more_terms: dict[str, Any],
 ) -> LanesJournal:
     warn, elsewhere = options.on_warning or (lambda warning: None), options.is_for_cluster
     validation, wanted, tree = inspect_request(
@@ -125,12 +122,11 @@ def _run(
         version=__version__,
         needs_change=True,
         fix=fix,
-        **more_terms,
     )
     run_id, stop = new_run_id(workspace), options.stop or threading.Event()
-    Worktrees(tree.top, run_id).try_filters(tree.commit)
-    checkout = checkout_of(workspace, config, tree.top, tree.commit, run_id)
     worktrees = Worktrees(tree.top, run_id)
+    worktrees.try_filters(tree.commit)
+    checkout = checkout_of(workspace, config, tree.top, tree.commit, run_id)
     for warning in try_checkout(host, terms, checkout, stop.is_set, worktrees):
         warn(warning)
     journal = LANES.journal(workspace, run_id)
