@@ -11,11 +11,14 @@ import pytest
 
 import dao_core
 from dao_core import UsageError
+from dao_core.council.state.events import Imported
+from dao_core.council.state.journals import open_proposal
 from dao_core.lanes.plan import targets_in
+from dao_core.workspace import Workspace
 from dao_tmux import build_plan, create_process_host_adapter, draft_plan
 from dao_tmux.lanes.planning import GatesBlock
 from dao_tmux.mcp.building import dao_plan
-from tests.support.project import ballot
+from tests.support.project import ballot, wait_until
 
 A = {"id": "a", "aim": "Write a.", "scope": ["src/a"]}
 B = {"id": "b", "aim": "Write b.", "scope": ["src/b"], "depends_on": ["a"]}
@@ -106,3 +109,26 @@ def test_an_agent_drafts_in_its_read_mode(repo):
 @pytest.mark.parametrize("form", ["%s", '{"targets": %s}', 'See {"x": 1}.\r\n```\r\n%s\r\n```'])
 def test_a_draft_is_read_bare_or_fenced(form):
     assert targets_in(form % json.dumps([A, B], indent=1)) == [A, B]
+
+
+@pytest.mark.parametrize("doing", ["plan", "work"])
+def test_what_a_killed_build_left_is_ended_and_its_key_is_hidden(repo, doing):
+    project, began = repo.project, repo.project.home / "began"
+    hangs = json.dumps(["-c", f"echo Using $MY_KEY >&2; touch {began}; sleep 600"])
+    profile = f'[mine]\ncommand = "sh"\nargs = {hangs}\nenv = {{MY_KEY = "made-up-key"}}\n'
+    project.write(".dao/agents.toml", profile)
+    project.configure(seats={"w": "false"}, workspace={"check": "true"})
+    if doing == "plan":  # It was approved in another tool, so it has no run.
+        dao_core.create_proposal("Write both", criteria=["It is fast"], work_dir=repo.root)
+        imported = Imported(source="Swarm DAO", status="controlled", votes=())
+        open_proposal(Workspace(repo.root), 1).emit_sealed(imported)
+    coordinator = project.spawn("build", "1" if doing == "plan" else "Write", "--agent", "mine")
+    wait_until(began.exists)
+    coordinator.kill()
+    coordinator.wait()
+    project.dao(*["clean"] if doing == "plan" else ["lanes", "cancel"], status=0)
+
+    assert repo.processes() == []
+    logs = [path.read_text() for path in repo.root.glob(".dao/record/**/stderr.log")]
+    assert list(filter(None, logs)) == ["Using [hidden]\n"]
+    project.dao("verify", status=0)
