@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import ValidationError
 
-from dao_core.errors import DaoError, FieldError, UsageError, suggest
+from dao_core.errors import DaoError, FieldError, UsageError, file_errors_as, suggest
 from dao_core.record.attribution import for_a_person
 from dao_core.text import shorten
 from dao_core.workspace import Workspace
@@ -52,7 +52,7 @@ def perform(
     if name not in REQUESTS:
         raise UsageError(f'There is no action "{shorten(name, 64)}". {suggest(name, REQUESTS)}')
     request = _read(REQUESTS[name], arguments)
-    with for_a_person("control room"):
+    with for_a_person("control room"), file_errors_as(DaoError, "carry that out"):
         return request.perform(workspace, stop or threading.Event())
 
 

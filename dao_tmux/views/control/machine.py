@@ -53,5 +53,5 @@ class Machine:
             others = sorted(set(KNOWN_CLIS) - profiles.keys())
             self._agents = ask(profiles | dict.fromkeys(others, Profile(version_args=[])))
             self._problem = None
-        except DaoError as error:
+        except (DaoError, OSError) as error:
             self._problem = plain(str(error))

@@ -22,8 +22,8 @@ from dao_core.limits import MAX_RUNNING_ACTIONS
 from dao_core.model import Model
 from dao_core.text import shorten
 from dao_tmux.views.control.actions import problems_of
+from dao_tmux.views.control.control_room import ControlRoom
 from dao_tmux.views.control.feed import RoomFeed
-from dao_tmux.views.control.hub import Hub
 from dao_tmux.views.control.layout import Layout
 from dao_tmux.views.control.terminals.socket import terminal_socket
 from dao_tmux.views.control.throttle import Throttle, refusal
@@ -39,10 +39,10 @@ class _Act(Model):
     arguments: dict[str, Any] = Field(default_factory=dict)
 
 
-def application(hub: Hub, closing: Callable[[], bool]) -> Starlette:
+def application(control_room: ControlRoom, closing: Callable[[], bool]) -> Starlette:
     async def pages_of_workspace(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            workspace = hub.workspace(scope["path_params"]["workspace"])
+            workspace = control_room.workspace(scope["path_params"]["workspace"])
         except UsageError as error:
             await PlainTextResponse(str(error), 404)(scope, receive, send)
         else:
@@ -52,23 +52,23 @@ def application(hub: Hub, closing: Callable[[], bool]) -> Starlette:
         routes=[
             Route("/control", _page),
             WebSocketRoute("/control/room", _room),
-            WebSocketRoute("/control/terminal", terminal_socket(hub.terminal_of)),
+            WebSocketRoute("/control/terminal", terminal_socket(control_room.terminal_of)),
             Route("/control/act", _act, methods=["POST"]),
             Route("/control/layout", _keep_layout, methods=["PUT"]),
             Mount("/w/{workspace}", pages_of_workspace),
-            Mount("", pages.application(hub.home.workspace, closing)),
+            Mount("", pages.application(control_room.home.workspace, closing)),
         ],
         middleware=[Middleware(Throttle)],
         exception_handlers={DaoError: _refused, ValidationError: _malformed},
     )
-    app.state.hub, app.state.closing = hub, closing
-    app.state.feed = RoomFeed(lambda hurry: hub.room(hurry=hurry))
+    app.state.control_room, app.state.closing = control_room, closing
+    app.state.feed = RoomFeed(lambda hurry: control_room.room(hurry=hurry))
     app.state.action_slots = asyncio.Semaphore(MAX_RUNNING_ACTIONS)
     return app
 
 
 def _page(request: Request) -> Response:
-    project, nonce = request.app.state.hub.home.workspace.root.name, request.state.nonce
+    project, nonce = request.app.state.control_room.home.workspace.root.name, request.state.nonce
     page = render("control.html", title="Control room", project=project, nonce=nonce, base="")
     return HTMLResponse(page)
 
@@ -93,19 +93,19 @@ async def _act(request: Request) -> Response:
     if state.action_slots.locked():
         return refusal(f"{MAX_RUNNING_ACTIONS} actions are under way. Wait for one to end.", 429)
     async with state.action_slots:
-        call = run_in_threadpool(state.hub.act, act.workspace, act.name, act.arguments)
+        call = run_in_threadpool(state.control_room.act, act.workspace, act.name, act.arguments)
         action = asyncio.ensure_future(call)
         while not action.done():
             await asyncio.wait([action], timeout=_CLOSING_CHECK_S)
             if state.closing():  # A question or a merge could hold the server up for minutes.
-                state.hub.stopping.set()
+                state.control_room.stopping.set()
     state.feed.hurry()
     return JSONResponse(action.result().to_dict())
 
 
 async def _keep_layout(request: Request) -> Response:
     layout = Layout.model_validate_json(await request.body())
-    await run_in_threadpool(request.app.state.hub.keep_layout, layout)
+    await run_in_threadpool(request.app.state.control_room.keep_layout, layout)
     return JSONResponse({})
 
 

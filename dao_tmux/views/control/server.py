@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from dao_tmux.machines.hub.supervisor import supervising_hub
-from dao_tmux.views.control.hub import Hub, workspace_at
+from dao_tmux.views.control.control_room import ControlRoom, workspace_at
 from dao_tmux.views.control.routes import application
 from dao_tmux.views.web.server import Network, serve_guarded
 
@@ -18,9 +18,9 @@ def serve(
 ) -> None:
     """The run that `run_id` names is in the room with its seats, however old it is."""
     workspace = workspace_at(folder)
-    hub = Hub(workspace)
+    control_room = ControlRoom(workspace)
     if run_id is not None:
-        hub.home.open(run_id)
+        control_room.home.open(run_id)
 
     def ready(url: str) -> None:
         """By now the address has been accepted for the page, so machines may have it too."""
@@ -28,5 +28,5 @@ def serve(
         on_ready(url)
 
     with ExitStack() as cleanup:
-        cleanup.callback(hub.close)
-        serve_guarded(partial(application, hub), "/control", network, ready, control=True)
+        cleanup.callback(control_room.close)
+        serve_guarded(partial(application, control_room), "/control", network, ready, control=True)

@@ -16,8 +16,8 @@ from dao_tmux.swarm.instance import saved_instance
 from dao_tmux.swarm.outposts import outpost_of
 from dao_tmux.views.control.cluster_link import ClusterLink
 from dao_tmux.views.control.terminals.target import (
-    FarTarget,
     PaneTarget,
+    RemoteTarget,
     TerminalTarget,
     TurnTarget,
 )
@@ -91,7 +91,7 @@ class RunWindows:
             if not instance or instance.journal.folder != follower.journal.folder:
                 return None
             outpost = outpost_of(instance, seat.name)
-            return FarTarget(link, outpost) if outpost else None
+            return RemoteTarget(link, outpost) if outpost else None
         pane = Screens().live_pane(config, follower.journal.folder, seat.name)
         return PaneTarget(*pane) if pane else None
 

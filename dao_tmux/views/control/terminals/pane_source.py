@@ -46,7 +46,7 @@ class PaneSource:
 
     def __init__(self, pane: Pane) -> None:
         self._pane = pane.id
-        self._doorway, self._typists = _shared_on(asyncio.get_running_loop())
+        self._attach_lock, self._typists = _shared_on(asyncio.get_running_loop())
         self._backlog = bytearray()
         self._is_outdated = True
         self._is_flooding = False
@@ -56,7 +56,7 @@ class PaneSource:
     @classmethod
     async def attach(cls, server: TmuxServer, pane: Pane) -> "PaneSource":
         source = cls(pane)
-        async with source._doorway:
+        async with source._attach_lock:
             source._client = await ControlClient.attach(server, pane.session, source._hear)
             await source._client.send(_flow(pane.id, "pause"))
         return source
@@ -83,7 +83,7 @@ class PaneSource:
         await self._client.run(self._resize_if(_NO_PERSON if in_use else _NO_ONE_ELSE, size))
 
     async def close(self) -> None:
-        async with self._doorway:
+        async with self._attach_lock:
             await self._client.close()
 
     async def _type(self, entry: Entry) -> None:

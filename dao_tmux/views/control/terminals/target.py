@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.views.control.cluster_link import ClusterLink
-from dao_tmux.views.control.terminals.far_source import FarSource
 from dao_tmux.views.control.terminals.pane_source import PaneSource
 from dao_tmux.views.control.terminals.relay import Place
+from dao_tmux.views.control.terminals.remote_source import RemoteSource
 from dao_tmux.views.control.terminals.source import Source
 from dao_tmux.views.control.terminals.turn_source import TurnSource
 from dao_tmux.views.following import Follower
@@ -26,7 +26,7 @@ class PaneTarget:
 
 
 @dataclass(frozen=True)
-class FarTarget:
+class RemoteTarget:
     """The terminal of a live agent on another machine."""
 
     link: ClusterLink
@@ -34,7 +34,7 @@ class FarTarget:
     takes_keys: ClassVar[bool] = True
 
     async def open(self) -> Source:
-        return await FarSource.attach(self.link, self.place)
+        return await RemoteSource.attach(self.link, self.place)
 
 
 @dataclass(frozen=True)
@@ -50,4 +50,4 @@ class TurnTarget:
         return TurnSource(self.follower, self.seat)
 
 
-TerminalTarget = PaneTarget | FarTarget | TurnTarget
+TerminalTarget = PaneTarget | RemoteTarget | TurnTarget

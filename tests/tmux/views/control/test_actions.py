@@ -14,6 +14,7 @@ from dao_core.view.model import ViewRequest
 from dao_core.workspace import Workspace
 from dao_tmux import get_lanes, start_deliberation
 from dao_tmux.hosts.cluster.connection import Connection
+from dao_tmux.machines.hub.roster import HubFolder
 from dao_tmux.swarm.instance import open_instance
 from dao_tmux.swarm.templates import propose
 from dao_tmux.views.control.actions import perform, problems_of
@@ -235,3 +236,10 @@ def test_bad_arguments_are_refused_by_field(project, arguments, field):
 def test_an_unknown_action_is_refused(project):
     with pytest.raises(UsageError, match='Did you mean "merge"'):
         perform(Workspace(project.root), "merg", {})
+
+
+def test_a_file_in_the_way_is_a_refusal(project):
+    files = HubFolder(project.root)
+    files.roster_file.mkdir(parents=True)
+    with pytest.raises(DaoError, match="roster"):
+        perform(Workspace(project.root), "remove-machine", {"name": "big"})

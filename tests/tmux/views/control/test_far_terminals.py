@@ -8,8 +8,8 @@ from contextlib import closing as closed_after
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.tmux_server import TmuxServer
 from dao_tmux.views.control.cluster_link import ClusterLink
-from dao_tmux.views.control.terminals import far_source
-from dao_tmux.views.control.terminals.target import FarTarget
+from dao_tmux.views.control.terminals import remote_source
+from dao_tmux.views.control.terminals.target import RemoteTarget
 from tests.support.project import wait_until
 from tests.tmux.hosts.cluster.conftest import cluster  # noqa: F401
 from tests.tmux.views.control.test_terminals import RECORDER, closing, terminals  # noqa: F401
@@ -38,7 +38,7 @@ def test_a_far_pane_is_typed_into_once_across_a_dropped_link(
 
     def start(session, script):
         far.run("tmux", "new", "-d", "-s", session, "-x", 80, "-y", 24, "sh", "-c", script)
-        terminals.targets[session] = FarTarget(link, place("far", far.root, session))
+        terminals.targets[session] = RemoteTarget(link, place("far", far.root, session))
 
     def is_unwatched():
         return far.run("tmux", "list-clients").stdout == ""
@@ -80,14 +80,14 @@ def test_a_far_pane_is_typed_into_once_across_a_dropped_link(
         wait_until(is_unwatched)
 
         # This room never reads, and never says that it has left.
-        monkeypatch.setattr(far_source, "MAX_UNREAD_TERMINAL_S", 0.1)
-        monkeypatch.setattr(far_source.FarSource, "read", lambda self: asyncio.Event().wait())
-        monkeypatch.setattr(far_source.FarSource, "close", lambda self: asyncio.sleep(0))
+        monkeypatch.setattr(remote_source, "MAX_UNREAD_TERMINAL_S", 0.1)
+        monkeypatch.setattr(remote_source.RemoteSource, "read", lambda self: asyncio.Event().wait())
+        monkeypatch.setattr(remote_source.RemoteSource, "close", lambda self: asyncio.sleep(0))
         far.run("tmux", "set-hook", "-g", "client-attached", "set -g @came yes")
         terminals.open("flood")
         wait_until(lambda: "yes" in far.run("tmux", "show", "-gq", "@came").stdout)
         wait_until(is_unwatched)
 
-        terminals.targets["lost"] = FarTarget(link, place("nowhere", far.root, "flood"))
+        terminals.targets["lost"] = RemoteTarget(link, place("nowhere", far.root, "flood"))
         assert closing(terminals.open("lost"))[0] == 4503
     assert "pasted" not in far.read("log")

@@ -11,8 +11,8 @@ from dao_core.errors import FieldError, UsageError
 from dao_core.record.locks import claimed
 from dao_core.workspace import Workspace
 from dao_tmux.views.control import machines
+from dao_tmux.views.control.control_room import ControlRoom
 from dao_tmux.views.control.feed import RoomFeed
-from dao_tmux.views.control.hub import Hub
 from dao_tmux.views.control.layout import Layout
 from dao_tmux.views.control.survey import Survey
 from dao_tmux.views.control.terminals.target import TurnTarget
@@ -28,10 +28,10 @@ LAYOUT = {
 
 
 @pytest.fixture
-def new_hub(project, monkeypatch):
+def new_control_room(project, monkeypatch):
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
     monkeypatch.setattr(machines, "inventory", lambda *_, **__: [])
-    return lambda: Hub(Workspace(project.root))
+    return lambda: ControlRoom(Workspace(project.root))
 
 
 def decide(project, title, script=lambda *turn: ballot("for")):
@@ -40,11 +40,11 @@ def decide(project, title, script=lambda *turn: ballot("for")):
     handle_dao_deliberate(proposal.id, adapter=ScriptedHost(script), work_dir=project.root)
 
 
-def windows_once(hub, *titles):
+def windows_once(control_room, *titles):
     """The windows by title, once they are just these."""
 
     def look():
-        windows = {window["title"]: window for window in hub.room(hurry=True)["windows"]}
+        windows = {window["title"]: window for window in control_room.room(hurry=True)["windows"]}
         return windows.keys() == set(titles) and windows
 
     return wait_until(look)
@@ -88,69 +88,69 @@ def test_a_swarm_and_another_workspace_through_the_server(swarm_room, make_proje
             assert (status, len(json.loads(text)["problems"])) == (400, 1)
 
 
-def test_a_council_has_seats_while_it_is_live_or_opened(project, new_hub):
-    hub, seen = new_hub(), []
+def test_a_council_has_seats_while_it_is_live_or_opened(project, new_control_room):
+    control_room, seen = new_control_room(), []
 
     def script(*turn):
-        seen.append(windows_once(hub, "Live", "architect", "critic"))
+        seen.append(windows_once(control_room, "Live", "architect", "critic"))
         return ballot("for", "<b>Sound</b>\x1b[2J")
 
     decide(project, "Live", script)
     assert seen[0]["Live"]["state"]["tone"] == "running"
-    ended = windows_once(hub, "Live", "architect", "critic")
+    ended = windows_once(control_room, "Live", "architect", "critic")
     assert ended["Live"]["state"]["label"] == "approved"
     assert (ended["critic"]["kind"], ended["critic"]["terminal"]) == ("seat", {"takesKeys": False})
     assert ended["critic"]["preview"][-1] == "<b>Sound</b>"
-    assert isinstance(hub.terminal_of(ended["critic"]["id"]), TurnTarget)
-    assert hub.terminal_of(ended["Live"]["id"]) is None
+    assert isinstance(control_room.terminal_of(ended["critic"]["id"]), TurnTarget)
+    assert control_room.terminal_of(ended["Live"]["id"]) is None
 
-    hub = new_hub()
+    control_room = new_control_room()
     for titles in (("Live", "architect", "critic"), ("Live",)):
-        toggle = hub.room(hurry=True)["windows"][0]["actions"][-1]
-        hub.act(hub.home.id, toggle["name"], toggle["arguments"])
-        windows_once(hub, *titles)
+        toggle = control_room.room(hurry=True)["windows"][0]["actions"][-1]
+        control_room.act(control_room.home.id, toggle["name"], toggle["arguments"])
+        windows_once(control_room, *titles)
 
 
 def test_any_kind_is_shown_and_damage_stays_where_it_is(
-    project, make_project, new_hub, monkeypatch
+    project, make_project, new_control_room, monkeypatch
 ):
     monkeypatch.setitem(kinds._KINDS, COUNTS.name, COUNTS)
     record_count(project.root)
     project.write(".dao/record/proposal/1/events.jsonl", "not an event\n")
-    hub, gone = new_hub(), make_project("gone")
-    hub.act(None, "workspace.add", {"path": str(gone.root)})
+    control_room, gone = new_control_room(), make_project("gone")
+    control_room.act(None, "workspace.add", {"path": str(gone.root)})
     shutil.rmtree(gone.root)
-    windows = windows_once(hub, "Proposal 1", "A short poem")
+    windows = windows_once(control_room, "Proposal 1", "A short poem")
     assert windows["A short poem"]["state"]["label"] == "counted"
     assert "is not an event" in windows["Proposal 1"]["state"]["cause"]
-    home, other = hub.room()["workspaces"]
+    home, other = control_room.room()["workspaces"]
     assert home["problem"] is None and "has gone" in other["problem"]
     gone.root.mkdir()
 
 
-def test_workspaces_and_the_layout_outlast_the_server(project, make_project, new_hub):
+def test_workspaces_and_the_layout_outlast_the_server(project, make_project, new_control_room):
     other = make_project("other")
     other.write(".dao/deep/file", "")
-    hub = new_hub()
-    hub.act(None, "workspace.add", {"path": "../other/.dao/deep"})
-    hub.keep_layout(Layout.model_validate(LAYOUT))
+    control_room = new_control_room()
+    control_room.act(None, "workspace.add", {"path": "../other/.dao/deep"})
+    control_room.keep_layout(Layout.model_validate(LAYOUT))
     for path in (str(other.root), "", "a\0b", "x" * 5000, "~nobody-here"):
         with pytest.raises(FieldError):
-            hub.act(None, "workspace.add", {"path": path})
+            control_room.act(None, "workspace.add", {"path": path})
 
-    hub = new_hub()
-    room = hub.room()
+    control_room = new_control_room()
+    room = control_room.room()
     assert [w["path"] for w in room["workspaces"]] == [str(project.root), str(other.root)]
     assert room["layout"] == LAYOUT
     remove = room["workspaces"][1]["actions"][-1]
-    hub.act(None, remove["name"], remove["arguments"])
+    control_room.act(None, remove["name"], remove["arguments"])
     with pytest.raises(UsageError, match="started in this workspace"):
-        hub.act(None, remove["name"], {"workspace": hub.home.id})
-    assert len(new_hub().room()["workspaces"]) == 1
+        control_room.act(None, remove["name"], {"workspace": control_room.home.id})
+    assert len(new_control_room().room()["workspaces"]) == 1
 
     for kept in project.home.glob(".local/state/dao/control/*.json"):
         kept.write_text("{")
-    assert new_hub().room()["layout"] == {"windows": {}, "view": None}
+    assert new_control_room().room()["layout"] == {"windows": {}, "view": None}
 
 
 def test_a_survey_finds_the_live_runs_and_the_latest_three(project):

@@ -74,7 +74,6 @@ export function mountPanel(element, { showWindow }) {
       toggle.textContent = proposed ? `Panel (${proposed} proposed)` : "Panel";
       draw();
     },
-    isOpen,
     close: () => setOpen(false),
   };
 }

@@ -1,5 +1,6 @@
 // A window's terminal. It has its pane's size, and asks tmux for the size that would fit.
 import { createTerminal, RESET } from "../emulator.js";
+import { make } from "./elements.js";
 import { linkTerminal } from "./terminal-link.js";
 import { keyRow, scrollByTouch } from "./terminal-touch.js";
 
@@ -13,9 +14,9 @@ const SETTLE_MS = 100;
  * @param {{ windowId: string, takesKeys: boolean, label: string }} options
  */
 export function openTerminal(element, { windowId, takesKeys, label }) {
-  const root = add(element, "div", "terminal-window");
-  const frame = add(root, "div", "terminal-frame");
-  const notice = add(root, "p", "terminal-notice");
+  const root = element.appendChild(make("div", { className: "terminal-window" }));
+  const frame = root.appendChild(make("div", { className: "terminal-frame" }));
+  const notice = root.appendChild(make("p", { className: "terminal-notice" }));
   notice.role = "status";
   const { terminal, fit } = createTerminal(frame, takesKeys ? `${label}. ${HINT}` : label, {
     takesKeys,
@@ -67,7 +68,7 @@ export function openTerminal(element, { windowId, takesKeys, label }) {
   if (takesKeys) {
     const { row, withCtrl } = keyRow(terminal);
     root.append(row);
-    add(root, "p", "terminal-hint").textContent = HINT;
+    root.append(make("p", { className: "terminal-hint" }, HINT));
     frame.ariaLabel = `${label}. ${HINT}`;
     takeKeys(terminal, frame, (keys) => link.press(withCtrl(keys)), link.paste);
     terminal.textarea.addEventListener("focus", fitSoon);
@@ -127,13 +128,4 @@ function takeKeys(terminal, frame, press, paste) {
     },
     { capture: true },
   );
-}
-
-/**
- * @param {HTMLElement} parent
- * @param {string} tag
- * @param {string} className
- */
-function add(parent, tag, className) {
-  return parent.appendChild(Object.assign(document.createElement(tag), { className }));
 }

@@ -21,14 +21,14 @@ from dao_tmux.views.control.terminals.source import Away, Screen, Size
 _PATIENCE_S = relay.POLL_S + 6
 
 
-class FarSource:
+class RemoteSource:
     def __init__(self, connection: Connection, machine: str, address: str) -> None:
         self._connection, self._machine, self._address = connection, machine, address
         self._id = secrets.token_hex(16)
         self._is_away = False
 
     @classmethod
-    async def attach(cls, link: ClusterLink, place: relay.Place) -> "FarSource":
+    async def attach(cls, link: ClusterLink, place: relay.Place) -> "RemoteSource":
         try:
             connection, addresses = await asyncio.to_thread(link.connected)
         except HostError:

@@ -15,10 +15,10 @@ from dao_core.text import plain, shorten
 from dao_core.view.actions import Action, Field
 from dao_core.workspace import Workspace
 from dao_tmux.views.control.actions import Done, perform
-from dao_tmux.views.control.kept import Kept
 from dao_tmux.views.control.layout import Layout
 from dao_tmux.views.control.machines import Machines
 from dao_tmux.views.control.room import WorkspaceRoom, workspace_id
+from dao_tmux.views.control.state_file import StateFile
 from dao_tmux.views.control.terminals.target import TerminalTarget
 from dao_tmux.views.control.windows import HIDE_SEATS, SHOW_SEATS, Json, RunWindows
 
@@ -42,14 +42,14 @@ def workspace_at(folder: Path) -> Workspace:
         return Workspace(folder.resolve())
 
 
-class Hub:
+class ControlRoom:
     def __init__(self, home: Workspace) -> None:
         """`home` is where the command was started. The others are the user's in every room."""
         self.home = WorkspaceRoom(home)
         self._rooms = {self.home.id: self.home}
-        self._added = Kept("workspaces", _Added)
-        self._kept_layout = Kept(f"layout-{self.home.id}", Layout)
-        self._layout = self._kept_layout.read().to_dict()
+        self._added = StateFile("workspaces", _Added)
+        self._layout_file = StateFile(f"layout-{self.home.id}", Layout)
+        self._layout = self._layout_file.read().to_dict()
         self._machines = Machines(home, self.home.link)
         self.stopping = threading.Event()
         """Setting it ends the actions that are under way."""
@@ -98,7 +98,7 @@ class Hub:
         return next(filter(None, (run.terminal_of(window_id, link) for run, link in runs)), None)
 
     def keep_layout(self, layout: Layout) -> None:
-        self._layout = self._kept_layout.change(lambda _: layout).to_dict()
+        self._layout = self._layout_file.change(lambda _: layout).to_dict()
 
     def close(self) -> None:
         self.stopping.set()

@@ -14,7 +14,7 @@ from dao_tmux.system.checkouts.locations import state_home
 M = TypeVar("M", bound=Model)
 
 
-class Kept(Generic[M]):
+class StateFile(Generic[M]):
     """One file, which several control rooms may share."""
 
     def __init__(self, name: str, model: type[M]) -> None:
