@@ -77,12 +77,14 @@ def _end_turn(
     )
 
 
-def _sent_or_refused(instance: SwarmInstance, told: Message) -> Message:
+def _sent_or_refused(instance: SwarmInstance, told: Message) -> Message | None:
     message = told.model_copy(update={"via": "tool" if told.via == "tool" else "send", "hop": 0})
     try:
         options = SendOptions(message.sender, message.via, queue=True)
         check_message(instance.state, message, options, time.time())
     except UsageError as error:
+        if instance.state.agents[message.sender].life == "stopped":
+            return None  # A notice would wait for ever, and keep the agent's name taken.
         text = f"Your message {message.id} to {message.to} was not delivered. {error}"
         return new_message(SWARM, message.sender, "notice", text)
     return message
