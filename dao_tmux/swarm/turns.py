@@ -22,10 +22,6 @@ from dao_tmux.swarm.sending import new_message
 ECHOED = "echoed.md"
 
 
-def turn_folder(agent: str, number: int) -> str:
-    return f"{agent}/turn-{number}"
-
-
 def end_turn(
     instance: SwarmInstance,
     swarm: Swarm,
@@ -51,7 +47,7 @@ def end_turn(
             return
         resident = state.agents[name]
         outbox = agent and _Outbox(state, swarm, agent, resident)
-        folder = turn_folder(name, resident.turns + 1)
+        folder = f"{name}/turn-{resident.turns + 1}"
         if instance.is_outpost:
             instance.journal.save(f"{folder}/{ECHOED}", echoed.encode(), sync=True)
         if outbox:
