@@ -28,6 +28,7 @@ from dao_tmux.cli.output import json_option, note, print_json
 from dao_tmux.cli.progress import progress
 from dao_tmux.cli.result_text import result_text
 from dao_tmux.cli.signals import stop_on_signals
+from dao_tmux.hosts.abandoning import has_remote_turns
 from dao_tmux.hosts.cluster.hub_address import LOOPBACK_WARNING, is_on_loopback
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
 
@@ -81,6 +82,7 @@ class CouncilRun:
         """`settings` replace the work tree's."""
         self.workspace = Workspace.find()
         self._overrides = (rounds, host, address, budget, keep_sessions, precedents)
+        self._is_host_given = bool(host)
         self._problems: list[str] = []
         self.config = Config()
         self._has_config = False
@@ -159,6 +161,7 @@ class CouncilRun:
 
     def deliberate(self, proposal_id: ProposalRef, *, fresh: bool) -> Result:
         ran = False
+        self._refuse_to_repeat_remote_turns(proposal_id)
 
         def attach_command(seat: str) -> str | None:
             return self.host.attach_command(f"p{folder_of(self.workspace, proposal_id)}-{seat}")
@@ -194,6 +197,7 @@ class CouncilRun:
         # It loads psutil, which a run in the foreground loads only once its agents have started.
         from dao_tmux.council.detached import start_deliberation
 
+        self._refuse_to_repeat_remote_turns(proposal_id)
         rounds, host, address, budget, keep_sessions, precedents = self._overrides
         state = start_deliberation(
             proposal_id,
@@ -215,6 +219,19 @@ class CouncilRun:
         else:
             note(state.failure or f"Nothing is left to run: see `dao show {proposal_id}`.")
         return 0
+
+    def _refuse_to_repeat_remote_turns(self, proposal_id: ProposalRef) -> None:
+        """A forgotten flag must not pay here for turns whose replies wait on other machines."""
+        if self._is_host_given or self.config.host == CLUSTER:
+            return
+        if is_on_loopback(self.workspace.root, self.config.cluster):
+            return
+        journal = open_proposal(self.workspace, proposal_id)
+        if has_remote_turns(journal) and not journal.is_claimed():
+            raise UsageError(
+                f"Proposal {proposal_id} has turns on other machines. Add --host cluster to "
+                f"collect them, or end them with `dao cancel {proposal_id}`."
+            )
 
     def report(self, result: Result, *, as_json: bool) -> int:
         if as_json:

@@ -31,7 +31,8 @@ def _abandon_on_cluster(
     journal: ProposalJournal, run: Run, reason: str, address: str | None
 ) -> None:
     workspace = journal.workspace
-    if not (run.finished or run.stopped) and _is_behind_a_stopped_hub(journal, address):
+    # To give them up would end no agent, and would drop replies that can still be collected.
+    if has_remote_turns(journal) and _is_hub_down(workspace, address):
         raise UsageError(
             f"Proposal {journal.name} may still have turns on other machines. {HUB_IS_DOWN}, "
             "and run the same command."
@@ -46,13 +47,18 @@ def _abandon_on_cluster(
                 cluster.remove_checkouts(checkouts_owner(journal))
 
 
-def _is_behind_a_stopped_hub(journal: ProposalJournal, address: str | None) -> bool:
-    """To give such turns up would end no agent, and would drop replies that can be collected."""
-    root, settings = journal.workspace.root, config_at(journal.workspace, address).cluster
-    if not uses_hub(root, settings) or cluster_of(root, settings):
+def has_remote_turns(journal: ProposalJournal) -> bool:
+    """Whether a run has left turns on a cluster: such a turn has a folder here, but no process."""
+    run = journal.state.last_run
+    if not run or run.finished or run.stopped:
         return False
     folders = map(TurnFolder, (journal.workspace.turns_dir / journal.name).glob("*/"))
     return any(turn.key() and not (turn.pid() or turn.is_done()) for turn in folders)
+
+
+def _is_hub_down(workspace: Workspace, address: str | None) -> bool:
+    settings = config_at(workspace, address).cluster
+    return uses_hub(workspace.root, settings) and not cluster_of(workspace.root, settings)
 
 
 def config_at(workspace: Workspace, address: str | None) -> Config:

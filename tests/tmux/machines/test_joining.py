@@ -196,6 +196,8 @@ def test_commands_find_the_machines_with_nothing_in_the_config(project, fleet):
     assert "on its workers" in project.dao("attach", 1, status=2).stderr
     run.kill()
     run.wait()
+    for flags in ((), ("--detach",)):
+        assert "Add --host cluster" in project.dao("deliberate", 1, *flags, status=2).stderr
     project.dao("cancel", 1, status=0)
     wait_until(lambda: not far.sessions())
 
