@@ -13,8 +13,8 @@ from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster.hub_address import HUB_IS_DOWN, cluster_of, uses_hub
+from dao_tmux.hosts.left_turns import has_remote_turns
 from dao_tmux.hosts.process import ProcessHost
-from dao_tmux.hosts.turn_folder import TurnFolder
 
 
 def end_leftovers(journal: ProposalJournal, reason: str, address: str | None = None) -> None:
@@ -45,15 +45,6 @@ def _abandon_on_cluster(
             with ClusterHost(workspace.root, config) as cluster:
                 abandon(journal, run, cluster, reason)
                 cluster.remove_checkouts(checkouts_owner(journal))
-
-
-def has_remote_turns(journal: ProposalJournal) -> bool:
-    """Whether a run has left turns on a cluster: such a turn has a folder here, but no process."""
-    run = journal.state.last_run
-    if not run or run.finished or run.stopped:
-        return False
-    folders = map(TurnFolder, (journal.workspace.turns_dir / journal.name).glob("*/"))
-    return any(turn.key() and not (turn.pid() or turn.is_done()) for turn in folders)
 
 
 def _is_hub_down(workspace: Workspace, address: str | None) -> bool:
