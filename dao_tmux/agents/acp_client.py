@@ -9,12 +9,14 @@ import json
 import os
 import sys
 from asyncio.subprocess import Process
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
 from acp import PROTOCOL_VERSION, Client, RequestError, spawn_agent_process
 from acp.client.connection import ClientSideConnection
+from acp.connection import StreamEvent
 from acp.schema import (
     AllowedOutcome,
     DeniedOutcome,
@@ -42,6 +44,13 @@ class TurnClient:
     """It offers no files and no terminal, so an agent works with its own tools."""
 
     may_write: bool
+    usage: dict[str, int] = field(default_factory=dict)
+
+    def note_usage(self, event: StreamEvent) -> None:
+        """Agents count tokens in a draft part of the protocol, which the library's models drop."""
+        with suppress(AttributeError, LookupError, TypeError):
+            counts = event.message["result"]["usage"].items()
+            self.usage = {name: count for name, count in counts if isinstance(count, int)}
 
     async def request_permission(
         self, session_id: str, tool_call: ToolCallUpdate, options: list[PermissionOption], **_: Any
@@ -79,9 +88,10 @@ async def _take_turn(client: TurnClient, argv: list[str], prompt: str) -> None:
         cast(Client, client),
         *argv,
         env=os.environ,
+        observers=[client.note_usage],
         transport_kwargs={"stderr": None, "limit": MAX_OUTPUT_BYTES},
     ) as (agent, process):
-        asking = asyncio.create_task(_ask(agent, wanted, prompt))
+        asking = asyncio.create_task(_ask(agent, client, wanted, prompt))
         exiting = asyncio.create_task(_exit_of(process))
         await asyncio.wait([asking, exiting], return_when=asyncio.FIRST_COMPLETED)
         # Either may be seen first: the agent's exit, or the end of what it wrote.
@@ -101,7 +111,9 @@ async def _exit_of(process: Process) -> None:
         await asyncio.sleep(0.1)
 
 
-async def _ask(agent: ClientSideConnection, wanted: dict[str, str], prompt: str) -> None:
+async def _ask(
+    agent: ClientSideConnection, client: TurnClient, wanted: dict[str, str], prompt: str
+) -> None:
     try:
         greeting = await asyncio.wait_for(agent.initialize(PROTOCOL_VERSION), MAX_ACP_GREETING_S)
     except asyncio.TimeoutError:
@@ -114,7 +126,8 @@ async def _ask(agent: ClientSideConnection, wanted: dict[str, str], prompt: str)
     session = await agent.new_session(os.getcwd())
     await _choose(agent, session, wanted)
     text = TextContentBlock(type="text", text=prompt)
-    _print("end", **_as_sent(await agent.prompt(session_id=session.session_id, prompt=[text])))
+    end = await agent.prompt(session_id=session.session_id, prompt=[text])
+    _print("end", **_as_sent(end) | {"usage": client.usage})
 
 
 async def _choose(
