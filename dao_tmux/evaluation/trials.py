@@ -1,6 +1,6 @@
 """Turns cases into reviews that show a seat the change, and nothing of its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dao_core.errors import UsageError
@@ -10,6 +10,7 @@ from dao_core.settings.problems import first_few
 from dao_core.settings.schema import Config
 from dao_core.text import counted
 from dao_core.workspace import Workspace, shown
+from dao_tmux.evaluation.other_cases import CaseFiles
 from dao_tmux.review.change import Change, Trees
 from dao_tmux.review.repository import Repository
 from dao_tmux.review.request import Request
@@ -24,9 +25,14 @@ def trials_of(
     problems: list[str] = []
     # A committed file of cases, or the record of an evaluation, would hold the answers.
     answers = [file, *(workspace.dao_dir / name for name in ("eval", "record"))]
+    others = CaseFiles(repository)
+
+    def without_answers(tree: str) -> str:
+        return without_folders(repository, tree, [*answers, *others.within(tree)])
+
     for case in cases:
         try:
-            trials.append(_trial_of(workspace, config, repository, case, answers))
+            trials.append(_trial_of(workspace, config, repository, case, without_answers))
         except UsageError as error:
             problems += (f'{shown(file)}: case "{case.id}": {each}' for each in error.problems)
     if problems:
@@ -35,9 +41,13 @@ def trials_of(
 
 
 def _trial_of(
-    workspace: Workspace, config: Config, repository: Repository, case: Case, answers: list[Path]
+    workspace: Workspace,
+    config: Config,
+    repository: Repository,
+    case: Case,
+    without_answers: Callable[[str], str],
 ) -> Trial:
-    old, new = (without_folders(repository, tree, answers) for tree in _trees_of(repository, case))
+    old, new = map(without_answers, _trees_of(repository, case))
     draft = Change(workspace, Trees(repository, old, new)).draft(Request(), config)
     if not (draft and draft.review):
         raise UsageError("its diff changes nothing that a seat is shown. Remove the case.")

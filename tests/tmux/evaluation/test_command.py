@@ -12,6 +12,8 @@ def test_no_answer_reaches_a_seat(project):
     project.configure(seats={"spy": SPY, "tests": {"check": ["false"]}})
     project.write("kept.py", "pass\n")
     project.write(".dao/eval/cases.jsonl", "SECRET of an earlier file of cases")
+    project.write("bench/other.jsonl", json.dumps(case("other", "BUG") | {"note": "SECRET"}))
+    project.write("data.jsonl", '{"defects": 3}\n{"base": 1, "diff": 2}\n')
     base = project.commit("SECRET message of the base")
     project.write("test_fix.py", "SECRET test")
     project.commit("SECRET message of the fix")
@@ -23,6 +25,7 @@ def test_no_answer_reaches_a_seat(project):
     assert json.loads(ran.stdout)["council"]["caught"] == 1
     seen = (project.home / "seen").read_text(errors="replace")
     assert "./kept.py" in seen and "./one.py" in seen and seen.count("commit Base") == 1
+    assert "./data.jsonl" in seen
     assert "SECRET" not in seen and base not in seen and "test_fix" not in seen
     assert project.git("for-each-ref", "refs/dao") == ""
     assert (project.sessions(), list(project.root.glob(".dao/tmux/*"))) == ([], [])
