@@ -25,6 +25,7 @@ from dao_core.swarm.journals import slug, unread_journal
 from dao_core.swarm.locations import OUTPOST_FILE, config_path, workspace_of
 from dao_core.swarm.state import SwarmState
 from dao_core.swarm.status import AgentStatus, statuses
+from dao_core.version import __version__
 from dao_core.workspace import StrPath
 from dao_tmux.hosts.tmux_server import Pane, TmuxServer
 from dao_tmux.swarm.snapshot import Snapshot, read_snapshot, server_of, snapshot_path
@@ -151,7 +152,8 @@ class SwarmInstance:
     def save_snapshot(self, swarm: Swarm, socket: str | None = None) -> None:
         saved = Snapshot(self.name, str(swarm.root), swarm.model_dump_json(exclude_unset=True))
         before = read_snapshot(self.config) or saved
-        replace(saved, socket=socket or before.socket, inherited=before.inherited).save(self.config)
+        socket, inherited = socket or before.socket, before.inherited
+        replace(saved, socket=socket, inherited=inherited, version=__version__).save(self.config)
 
     def server_socket(self) -> str:
         socket = self.server.call([["display", "-p", "#{socket_path}"]]).stdout

@@ -22,7 +22,7 @@ from dao_tmux.swarm.machines import (
 )
 from dao_tmux.swarm.name_clashes import refuse_takeover
 from dao_tmux.swarm.resuming import continue_cut_off_turn, losses_of_fresh_start
-from dao_tmux.swarm.router_control import wait_for, wake
+from dao_tmux.swarm.router_control import replace_outdated_router, wait_for, wake
 from dao_tmux.swarm.sessions import (
     AgentLaunch,
     end_agents,
@@ -61,6 +61,7 @@ def up(
     _make_folders(instance)
     with sessions_lock(instance):
         refuse_takeover(instance)
+        replace_outdated_router(instance)
         names = _end_before_start(instance, swarm, only, restart=restart, resume=resume, tell=tell)
         instance.save_snapshot(swarm)
         started_event = _started_event(instance, swarm)

@@ -6,8 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dao_core.swarm.state import SwarmState
+from dao_core.version import __version__
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.mailbox_files import MailboxFiles
+from dao_tmux.swarm.snapshot import read_snapshot
+from dao_tmux.system.background import stop_holder
 from dao_tmux.system.programs import own_program, start_in_background
 
 _POLL_S = 0.025
@@ -40,6 +43,14 @@ def wake(instance: SwarmInstance) -> None:
         start_in_background(router_argv(instance), cwd=instance.workspace.root, lock=lock, log=log)
     elif state.started:
         MailboxFiles(instance).update()
+
+
+def replace_outdated_router(instance: SwarmInstance) -> None:
+    """To be called before a snapshot is saved: another release's router could not read it."""
+    saved = read_snapshot(instance.config)
+    if saved and saved.version != __version__:
+        stop_holder(instance.journal)
+        wake(instance)
 
 
 def wait_for(

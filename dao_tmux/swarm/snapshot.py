@@ -25,6 +25,8 @@ class Snapshot:
     """The identity of the checkout that saved it. Release 0.1 saved none."""
     inherited: tuple[str, ...] = ()
     """The other identities under which agents of this checkout were started."""
+    version: str | None = None
+    """The release that wrote `swarm`. Those before 0.3 saved none."""
 
     def save(self, config: Path) -> None:
         owned = replace(self, owner=workspace_of(config).identity())

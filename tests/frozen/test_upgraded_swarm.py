@@ -105,3 +105,18 @@ def test_the_hook_of_the_release_revives_todays_router(team, installation):
 
     assert "Build it." in team.prompts("dev", 1)[0]
     assert_down_leaves_nothing(team, installation)
+
+
+def test_up_replaces_the_router_of_the_release_which_cannot_read_what_it_saves(team, installation):
+    router = router_of(team)
+    team.configure({"lead": {"can_talk_to": ["dev"]}, "dev": {"type": "gemini"}})
+
+    installation.swarm("up")
+
+    wait_until(lambda: has_exited(router.pid))
+    assert not (team.instance.run / "router.log").read_text()
+    successor = router_of(team)
+    installation.swarm("up")
+    assert installation.swarm("send", "--to", "dev", "Still there?").startswith("delivered")
+    assert router_of(team) == successor
+    assert_down_leaves_nothing(team, installation)
