@@ -9,8 +9,10 @@ import psutil
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+from pydantic import ValidationError
 
 from dao_core.errors import DaoError, UsageError, suggest
+from dao_core.settings.problems import first_few
 from dao_core.text import plain
 from dao_core.version import __version__
 from dao_tmux.hosts.reaper import token_of
@@ -45,6 +47,21 @@ class _Server(MCPServer[None]):
             if isinstance(error.__cause__, DaoError | OSError):
                 raise ToolError(plain(str(error.__cause__))) from None
             raise
+        except ToolError as error:
+            if isinstance(error.__cause__, ValidationError):
+                raise ToolError(plain(str(UsageError(*_in_words(error.__cause__))))) from None
+            raise
+
+
+def _in_words(error: ValidationError) -> list[str]:
+    """One problem for each argument, though each type that it may have gives an error."""
+    wanted: dict[int | str, list[str]] = {}
+    for each in error.errors():
+        said = "It is required" if each["type"] == "missing" else each["msg"]
+        wanted.setdefault(each["loc"][0], []).append(said.replace("Input should", "It should"))
+    return first_few(
+        f'Argument "{name}": {". Or: ".join(dict.fromkeys(said))}.' for name, said in wanted.items()
+    )
 
 
 def serve() -> None:

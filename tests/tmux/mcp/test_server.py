@@ -53,6 +53,8 @@ def test_errors_are_tool_errors_with_the_remedy(project, call):
     project.configure(seats={"a": "no-such-agent"})
     assert call.refusal("dao_show", id=7) == "There is no proposal 7. `dao list` shows the ids."
     assert 'mean "description"' in call.refusal("dao_propose", title="T", descripton="Lost")
+    assert call.refusal("dao_show") == 'Argument "id": It is required.'
+    assert call.refusal("dao_propose", title=1) == 'Argument "title": It should be a valid string.'
     assert "Give either id" in call.refusal("dao_deliberate")
     assert "600" in call.refusal("dao_status", id=1, wait_seconds=601)
     assert "no-such-agent" in call.refusal("dao_deliberate", title="T")
