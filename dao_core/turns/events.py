@@ -1,5 +1,8 @@
 """The two events of a recorded turn, for a kind of run that needs no fields of its own."""
 
+from pydantic import Field
+
+from dao_core.model import is_empty
 from dao_core.record.events import Event, Payload
 from dao_core.turns.outcome import TurnError
 from dao_core.turns.usage import Usage
@@ -22,6 +25,8 @@ class TurnEnded(Payload):
     exit_status: int | None
     error: TurnError | None
     usage: Usage
+    worker: str | None = Field(default=None, exclude_if=is_empty)
+    """The cluster's worker that ran it."""
     duration_ms: int
     files: dict[str, str]
 

@@ -50,6 +50,7 @@ class RecordedTurn:
             exit_status=outcome.exit_status,
             error=ending.error,
             usage=ending.usage,
+            worker=outcome.worker,
             duration_ms=outcome.duration_ms or 0,
             files=files,
         )

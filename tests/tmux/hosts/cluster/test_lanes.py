@@ -54,6 +54,9 @@ def test_lanes_are_built_and_checked_on_a_worker_and_survive_their_coordinator(
         "dirty": "the check changed the worktree: dirt",
     }
     assert one.read("calls") == "\n"
+    log = project.read(f".dao/record/lanes/{run['runId']}/events.jsonl")
+    ends = [e["data"] for e in map(json.loads, log.splitlines()) if e["type"] == "turn.ended"]
+    assert {end["worker"] for end in ends if not end["error"]} == {"one"}
     assert not list(one.home.glob(".local/state/dao/checkouts/*/*"))
     repo.sign_in()
     project.write("later", "")
