@@ -16,6 +16,8 @@ class LaneDiff(Model):
     base: str
     commit: str
     diff: str
+    winner: bool = False
+    """Whether it won the run's contest."""
 
 
 class RunDiff(Model):
@@ -32,6 +34,7 @@ def diff_lanes(
     progress, state = progress_of(journal), journal.state
     repository, diffs = Repository(top_of(journal.workspace.root)), []
     statuses = {each.id: each.status for each in progress.lanes}
+    winner = state.ranked.winner if state.ranked else None
     for each in state.lanes.values() if lane is None else [lane_named(state, lane)]:
         name, judged = each.target.id, each.last_judged
         if judged and judged.commit and judged.changed:
@@ -41,7 +44,14 @@ def diff_lanes(
             )
             text = patch.decode(errors="backslashreplace")
             diffs.append(
-                LaneDiff(id=name, status=statuses[name], base=base, commit=commit, diff=text)
+                LaneDiff(
+                    id=name,
+                    status=statuses[name],
+                    base=base,
+                    commit=commit,
+                    diff=text,
+                    winner=name == winner,
+                )
             )
     return RunDiff(run_id=state.run_id, lanes=tuple(diffs))
 

@@ -68,6 +68,8 @@ def test_the_best_green_change_wins_unnamed_and_a_retry_is_ranked_again(repo):
     (repo.worktrees()["cyd"] / "app").write_text("quality 3\n")
     run = retry_lane("cyd", work_dir=repo.root)
     assert (run.ranking.winner, run.ranking.proposal_id) == ("cyd", 2)
+    diff = repo.project.dao("lanes", "diff").stdout
+    assert [line for line in diff.splitlines() if "winner" in line] == ["# cyd: green, winner"]
     assert "Place 1: cyd (Change " in repo.project.dao("lanes", "status").stdout
     assert is_sound(repo)
 

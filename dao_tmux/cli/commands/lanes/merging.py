@@ -83,6 +83,8 @@ def diff_command(run: str | None, lane: str | None, work_dir: str, as_json: bool
         return
     if not found.lanes:
         note("No change has been judged.")
-    text = "".join(f"# {each.id}: {each.status}\n{each.diff}" for each in found.lanes)
+    text = "".join(
+        f"# {each.id}: {each.status}{', winner' * each.winner}\n{each.diff}" for each in found.lanes
+    )
     # An agent wrote it, so it may not steer a terminal. A pipe gets it whole, for `git apply`.
     click.echo(plain(text) if sys.stdout.isatty() else text.encode(), nl=False)
