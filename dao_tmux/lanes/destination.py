@@ -77,13 +77,16 @@ class Destination:
                 "The commits will be yours, and git does not know who you are. "
                 "Run `git config user.name NAME` and `git config user.email ADDRESS`."
             )
-        if (fork := find("merge-base", base, self.tip) or self.tip) != base:
-            lacking = self._changed(fork, base) - self._changed(fork, self.tip)
-            if names := lacking & self._uncommitted():
-                raise UsageError(
-                    f"The run began from work that is still uncommitted: {listed(names)}. "
-                    "Commit it first, then merge again."
-                )
+        if (lacking := self.lacking(base)) and (names := lacking & self._uncommitted()):
+            raise UsageError(
+                f"The run began from work that is still uncommitted: {listed(names)}. "
+                "Commit it first, then merge again."
+            )
+
+    def lacking(self, base: str) -> set[str]:
+        """The files that `base` has changed since it left this branch, and the branch has not."""
+        fork = self.repository.find("merge-base", base, self.tip) or self.tip
+        return set() if fork == base else self._changed(fork, base) - self._changed(fork, self.tip)
 
     def refuse_to_overwrite(self, tree: str) -> None:
         if not self.is_current:

@@ -19,6 +19,7 @@ from dao_core.lanes.runtime import no_worker
 from dao_core.lanes.turns import end_turns, failed_check_output
 from dao_core.model import Model
 from dao_core.record.journal import OnEvent
+from dao_core.review.warnings import listed
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.turns.pool import Pool
 from dao_core.workspace import StrPath
@@ -122,6 +123,12 @@ class _Merge:
         if not (changes := self._changes()):
             return result
         into.refuse_unless_ready(run.terms.base)
+        if run.terms.fix and (lacking := into.lacking(run.terms.base)):
+            note = (
+                f"This branch lacks the reviewed change to {listed(lacking)}, and a merge brings "
+                "only the fix. To have both, apply and commit that change yourself."
+            )
+            result = result.model_copy(update={"notes": (*result.notes, note)})
         try:
             trees = trees_with(self.worktrees, into.tip, changes)
         except Conflict as conflict:

@@ -9,7 +9,7 @@ from dao_core.lanes.events import Judgement
 from dao_core.lanes.journals import open_run
 from dao_core.lanes.merging import commit_message
 from dao_core.workspace import Workspace
-from dao_tmux import create_process_host_adapter, fix, propose_review, retry_lane
+from dao_tmux import create_process_host_adapter, fix, merge_lanes, propose_review, retry_lane
 from dao_tmux.hosts.local import LocalHost
 from tests.support import finding_seat
 from tests.support.proving import offer, seat_reviewer
@@ -186,3 +186,19 @@ def test_what_cannot_be_fixed_is_refused_with_its_cause(project):
     assert "does not apply" in refusal(review(diff=foreign).proposal_id)
     project.configure(seats={"a": f"cat {project.home}/reply.md"})
     assert "Votes decided" in refusal(review().proposal_id)
+
+
+def test_a_merge_says_when_the_branch_lacks_the_reviewed_change(project):
+    examiners(project)
+    review()
+    assert fix(command=worker(project, "echo good >app.py")).green
+    project.git("stash", "-q")
+    (project.root / "other.py").unlink()
+    without = merge_lanes()
+    assert without.status == "conflict"
+    assert "lacks the reviewed change to app.py" in without.notes[0]
+    project.git("stash", "pop", "-q")
+    project.write("other.py", "harmless\n")
+    project.commit()
+    merged = merge_lanes()
+    assert (merged.status, merged.notes) == ("merged", ())
