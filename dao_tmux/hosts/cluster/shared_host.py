@@ -50,21 +50,34 @@ class SharedHost:
                     return
                 new = [spec for key, (spec, _) in self._turns.items() if key not in self._started]
                 cancelled, self._cancelled = self._cancelled, set()
-            at_stake = {spec.key for spec in new}
+            failed = self._start(new) if new else []
+            self._settle(failed)
+            with self._lock:
+                self._started |= {spec.key for spec in new} - {each.key for each in failed}
+                at_stake = set(self._started)
             try:
-                if new:
-                    self.host.start(new)
-                with self._lock:
-                    at_stake = self._started = self._started | at_stake
                 for key in cancelled & at_stake:  # The host may not have known it then.
                     self.host.cancel(key)
                 outcomes = self.host.wait_any(at_stake, _LOOK_S)
             except Exception as error:  # Whatever it is, no task may be left waiting.
                 outcomes = [self._after_error(self._turns[key][0], error) for key in at_stake]
-            with self._lock:
-                for outcome in outcomes:
-                    self._started.discard(outcome.key)
-                    self._turns.pop(outcome.key)[1].set_result(outcome)
+            self._settle(outcomes)
+
+    def _start(self, specs: list[TurnSpec]) -> list[Outcome]:
+        """Returns the outcomes of those that cannot start. The host starts no turn twice."""
+        try:
+            self.host.start(specs)
+        except Exception as error:
+            if len(specs) == 1:
+                return [self._after_error(specs[0], error)]
+            return [outcome for spec in specs for outcome in self._start([spec])]
+        return []
+
+    def _settle(self, outcomes: list[Outcome]) -> None:
+        with self._lock:
+            for outcome in outcomes:
+                self._started.discard(outcome.key)
+                self._turns.pop(outcome.key)[1].set_result(outcome)
 
     def _after_error(self, spec: TurnSpec, error: Exception) -> Outcome:
         """The error may be another turn's. One that has ended counts, and the rest keep output."""
