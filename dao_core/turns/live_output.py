@@ -1,6 +1,7 @@
 """Follows what one attempt prints: from its turn's folder while it runs, then from the record."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -34,8 +35,11 @@ class TurnStream:
         self._anchor = b""
         self.complete = False
 
-    def read(self, *, ended: bool) -> bytes:
-        """What is new. `ended` says that the record holds the attempt's end."""
+    def read(self, *, ended: bool, settled: Callable[[bytes], int] = len) -> bytes:
+        """What is new. `ended` says that the record holds the attempt's end.
+
+        Until then, `settled` says how much of it to hand out. The rest is read again.
+        """
         if self.complete:
             return b""
         self.complete = ended
@@ -43,6 +47,7 @@ class TurnStream:
             return self._rest_of_record()
         self.ask()
         raw = self._rest_of_live()
+        raw = raw and raw[: settled(raw)]
         _, newline, partial = raw.rpartition(b"\n")
         self._offset += len(raw)
         self._lines += raw.count(b"\n")

@@ -44,7 +44,10 @@ def settled_length(text: str, added: Mapping[str, str]) -> int:
         spans += [each.span() for each in re.finditer(re.escape(value), text)]
     for opening in (*values, *_PREFIXES, _BEARER):
         starts = range(max(0, len(text) - len(opening) + 1), len(text))
-        spans += [(at, len(text) + 1) for at in starts if opening.startswith(text[at:])]
+        begun = [at for at in starts if opening.startswith(text[at:])]
+        if opening in _PREFIXES:  # Or a prompt that ends in "yes" would lack its last letter.
+            begun = [at for at in begun if re.compile(_WORD_START).match(text, at)]
+        spans += [(at, len(text) + 1) for at in begun]
     length = len(text)
     for start, end in sorted(spans, reverse=True):
         if start < length < end:

@@ -3,7 +3,7 @@
 from codecs import getincrementaldecoder
 
 from dao_core.turns.live_output import TurnOutput, TurnStream
-from dao_core.turns.redaction import redactor
+from dao_core.turns.redaction import redactor, settled_length
 from dao_core.turns.transcripts import FORMATS
 from dao_core.view.blocks import TurnView
 from dao_tmux.views.following import Follower
@@ -24,8 +24,9 @@ class Output:
         )
 
     def read(self, *, ended: bool) -> str:
-        text = "".join(stream.read(ended=ended) for stream in self._streams)
-        text = text and redactor({})(text[-2 * _TAIL_CHARS :])  # Before the cut can split one.
+        # Keys are hidden before the cut can split one.
+        tails = (stream.read(ended=ended)[-2 * _TAIL_CHARS :] for stream in self._streams)
+        text = "".join(redactor({})(tail) for tail in tails if tail)
         return _SKIPPED + text[-_TAIL_CHARS:] if len(text) > _TAIL_CHARS else text
 
 
@@ -35,4 +36,10 @@ class _Verbatim:
         self._decoder = getincrementaldecoder("utf-8")("replace")
 
     def read(self, *, ended: bool) -> str:
-        return self._decoder.decode(self._stream.read(ended=ended), ended)
+        return self._decoder.decode(self._stream.read(ended=ended, settled=_settled), ended)
+
+
+def _settled(raw: bytes) -> int:
+    """Leaves out an end that may be the first half of a key."""
+    tail = raw[-2 * _TAIL_CHARS :].decode(errors="surrogateescape")
+    return len(raw) - len(tail[settled_length(tail, {}) :].encode(errors="surrogateescape"))

@@ -36,6 +36,24 @@ def test_a_key_is_hidden_in_colour_and_where_long_output_is_cut(project, decide)
     assert "q7zx9w" not in Output(follower, turn).read(ended=True)
 
 
+def test_a_key_that_comes_in_pieces_is_hidden_and_a_prompt_shows(project, decide):
+    prompt, key = "Olé, type yes", "sk-" + "q7zx9w" * 8
+    decide(lambda *turn: f"{prompt} {key} sk-")
+    follower = follow(Workspace(project.root), "1")
+    folder = project.write(".dao/tmux/1/critic/key", "ours").parent
+    turn = follower.view.turns[0]._replace(live_folder=folder, key="ours")
+    output = Output(follower, turn)
+
+    def shown_after(text):
+        with (folder / "output.md").open("ab") as file:
+            file.write(text.encode())
+        return output.read(ended=False)
+
+    assert shown_after(prompt) == prompt
+    assert "".join(map(shown_after, f" {key} sk-")) == " [hidden] "
+    assert output.read(ended=True).strip() == "sk-"
+
+
 def test_a_killed_run_is_no_longer_shown_as_live(project):
     project.host = "process"
     project.configure(seats={"critic": "sleep 120"})
