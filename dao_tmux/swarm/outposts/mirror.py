@@ -24,6 +24,7 @@ from dao_core.swarm.events import (
     TurnEnded,
 )
 from dao_core.swarm.message_rules import SendOptions, check_message
+from dao_tmux.swarm.causes import fit_for_record
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.outposts.orders import News
 from dao_tmux.swarm.sending import new_message
@@ -57,9 +58,15 @@ def mirror(instance: SwarmInstance, swarm: Swarm, agent: AgentState, news: News)
         if told.sender == agent.name != told.to and told.id not in state.messages:
             event = _sent_or_refused(instance, told)
     elif isinstance(told, _OF_A_RUNNING_AGENT) and agent.is_running and told.agent == agent.name:
-        event = told
+        event = told.model_copy(update={"text": fit_text(instance, swarm, agent.name, told.text)})
     if event:
         instance.emit(event.model_copy(update={"relayed": news.seq}))
+
+
+def fit_text(instance: SwarmInstance, swarm: Swarm, name: str, text: str) -> str:
+    """An outpost does not know the keys of its home, and is not trusted to be brief."""
+    agent = swarm.agents.get(name)
+    return fit_for_record(instance, text, agent.env if agent else {})
 
 
 def _end_turn(

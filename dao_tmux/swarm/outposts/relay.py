@@ -17,7 +17,7 @@ from dao_tmux.swarm.causes import fit_for_record
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.machines import NO_HUB, cluster_for, connect
 from dao_tmux.swarm.outposts.keeper import carry_out
-from dao_tmux.swarm.outposts.mirror import mirror
+from dao_tmux.swarm.outposts.mirror import fit_text, mirror
 from dao_tmux.swarm.outposts.orders import Order, Report, provisions_for
 from dao_tmux.swarm.outposts.outpost import Outpost, outpost_of
 from dao_tmux.swarm.router_control import notify_router
@@ -139,7 +139,8 @@ class Relay(threading.Thread):
                 self._passed[outpost] = news.seq
             self._unsettled[outpost] = report.unsettled
             if report.ended and agent.is_running:
-                instance.emit(AgentExited(agent=name, text=report.ended, is_crash=True))
+                cause = fit_text(instance, self._swarm(), name, report.ended)
+                instance.emit(AgentExited(agent=name, text=cause, is_crash=True))
             if report.is_closed:
                 instance.journal.emit_sealed(OutpostClosed(agent=name, text=self._machine))
             elif agent.away and not (agent.is_running and report.news):  # It has caught up.

@@ -4,6 +4,7 @@ import pytest
 
 from dao_core.swarm.config import load_swarm
 from dao_core.swarm.events import (
+    AgentExited,
     AgentIdle,
     AgentStarted,
     AgentStopped,
@@ -64,3 +65,14 @@ def test_an_agent_that_was_removed_while_away_is_left_no_notice(home):
     hear(home, letter("m-1", "dev", "ceo"), letter("m-2", "dev", "lead"))
 
     assert list(home.state.messages) == ["m-2"]
+
+
+def test_a_machines_texts_are_short_and_hold_no_key(home, monkeypatch):
+    monkeypatch.setenv("HOME_TOKEN", "known only here")
+    text = "\x1b[31mIt is known only here\n" + "and so on " * 1000
+
+    hear(home, StatusSet(agent="dev", text=text), AgentExited(agent="dev", text=text))
+
+    dev = home.state.agents["dev"]
+    for kept in (dev.status_text, dev.exit.text):
+        assert kept.startswith("It is [hidden] and so on") and len(kept) == 400
