@@ -46,6 +46,9 @@ def write_adr(
     with file_errors_as(UsageError, "write the decision record"):
         chosen = _default_path(workspace, history) if path is None else path
         target = Path(os.path.realpath(chosen))
+        if target.is_dir():  # An empty name stands for the current folder.
+            what = f"{shown(target)} is a folder" if chosen else "The file's name is empty"
+            raise UsageError(f"{what}. Name a file with -o, or leave -o out.")
         if target.is_relative_to(workspace.dao_dir.resolve()):
             raise UsageError(f"{shown(target)} is in .dao/, which tools own. Name another file.")
         if target.exists() and not (

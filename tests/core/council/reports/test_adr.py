@@ -21,6 +21,7 @@ def test_the_dissent_is_in_it_as_text(table, project):
 def test_only_its_own_untouched_file_is_replaced(table, project):
     table.seat("a")
     table.decide({"a": FOR})
+    assert "name is empty" in project.dao("adr", 1, "-o", "", status=2).stderr
     path = dao.write_adr(1, work_dir=project.root)
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     assert dao.write_adr(1, work_dir=project.root) == path
