@@ -24,7 +24,7 @@ from dao_tmux.cli.options import id_argument, run_argument
 from dao_tmux.cli.output import note, one_line
 from dao_tmux.hosts.cluster.hub_address import is_on_loopback
 from dao_tmux.hosts.tmux_server import TmuxServer
-from dao_tmux.system.extras import require_extra
+from dao_tmux.system.extras import CONTROL_ROOM_MODULES, require_extra
 from dao_tmux.views import following
 from dao_tmux.views.following import Follower, follow
 from dao_tmux.views.redirect import private_redirect
@@ -137,7 +137,7 @@ def serve_page(
 
 def _serve_control_room(id: str | None, *, open_browser: bool, **network: Any) -> None:
     refuse_inside_turn("open the control room", people_only=True)
-    require_extra("web", "starlette", "uvicorn", "websockets")
+    require_extra("web", *CONTROL_ROOM_MODULES)
     from dao_tmux.views.control.server import Network, serve
 
     def announce(url: str) -> None:

@@ -5,14 +5,16 @@ It reads only small JSON: Dask's port, which reads pickles, is for members alone
 
 import ssl
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from pydantic import ValidationError
 from tornado.httpserver import HTTPServer
+from tornado.iostream import IOStream
 from tornado.web import Application as Routes
 from tornado.web import RequestHandler
 
 from dao_core.errors import DaoError, UsageError
-from dao_core.limits import MAX_JOIN_BODY_BYTES
+from dao_core.limits import MAX_JOIN_BODY_BYTES, MAX_JOIN_CONNECTIONS
 from dao_core.model import digest
 from dao_tmux.machines.hub.roster import HubFolder
 from dao_tmux.machines.protocol import JoinRequest, MemberRequest, MemberStatus, Refusal, Versions
@@ -30,7 +32,7 @@ class JoinServer:
         context.minimum_version = ssl.TLSVersion.TLSv1_3
         context.load_cert_chain(self._files.certificate, self._files.key)
         answers = {"/join": self._join, "/status": self._ask, "/leave": self._leave}
-        return HTTPServer(
+        return _CappedServer(
             Routes([(path, _Handler, {"answer": answer}) for path, answer in answers.items()]),
             ssl_options=context,
             no_keep_alive=True,
@@ -72,6 +74,23 @@ def _refuse_unreadable(certificate: str) -> None:
         context.load_verify_locations(cadata=ssl.PEM_cert_to_DER_cert(certificate))
     except (ssl.SSLError, ValueError) as error:
         raise UsageError("The hub cannot read this machine's certificate. Join again.") from error
+
+
+class _CappedServer(HTTPServer):
+    """Strangers must not use up the file descriptors that the scheduler in this process needs."""
+
+    _open_connections = 0
+
+    def handle_stream(self, stream: IOStream, address: tuple[Any, ...]) -> None:
+        if self._open_connections >= MAX_JOIN_CONNECTIONS:
+            stream.close()
+            return
+        super().handle_stream(stream, address)
+        self._open_connections += 1
+
+    def on_close(self, server_conn: object) -> None:
+        self._open_connections -= 1
+        super().on_close(server_conn)
 
 
 class _Handler(RequestHandler):

@@ -13,7 +13,7 @@ from dao_tmux.machines.hub.addresses import address_for_link, is_loopback, own_a
 from dao_tmux.machines.hub.roster import HubFolder, Status
 from dao_tmux.machines.keys import fingerprint
 from dao_tmux.machines.link import Link
-from dao_tmux.system.extras import CLUSTER_MODULES, require_extra
+from dao_tmux.system.extras import CLUSTER_MODULES, CONTROL_ROOM_MODULES, require_extras
 
 _PATIENCE_S = 60
 _POLL_S = 0.05
@@ -43,7 +43,7 @@ class Listing(Model):
 
 
 def require_hub(root: Path) -> HubFolder:
-    require_extra("cluster", *CLUSTER_MODULES)
+    require_extras({"cluster": CLUSTER_MODULES, "web": CONTROL_ROOM_MODULES})
     files = HubFolder(root)
     if not is_claimed(files.lock):
         raise UsageError("No hub is running for this project. Start `dao view --control` first.")

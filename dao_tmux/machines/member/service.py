@@ -1,12 +1,16 @@
 """A joined machine's service: it keeps a worker connected, until the hub removes the machine."""
 
+import os
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from dao_core.errors import DaoError
+from dao_core.limits import MAX_SERVICE_LOG_BYTES
 from dao_core.record.locks import claimed
 from dao_tmux.machines.member.client import Answer
 from dao_tmux.machines.member.leaving import tear_down
@@ -15,12 +19,14 @@ from dao_tmux.system.programs import MACHINE_VARIABLE, inherited_environment, ow
 
 _FIRST_PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 4
+_TRIM_EVERY_S = 10
 
 
 def serve(membership: Membership) -> None:
     """A signal ends the service and its worker, and leaves the agents for the next one."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with claimed(membership.lock, "This machine's service is run"):
+        threading.Thread(target=_keep_trimming, args=[membership.log], daemon=True).start()
         pause_s, complaint = _FIRST_PAUSE_S, ""
         while membership.settings_file.exists():
             began = time.monotonic()
@@ -57,6 +63,25 @@ def _run_worker(membership: Membership, answer: Answer) -> None:
             worker.wait()
         finally:
             worker.kill()
+
+
+def _keep_trimming(log: Path) -> None:
+    """The worker writes there too, for as long as it lives."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # It must wake the main thread.
+    while True:
+        trim_log(log)
+        time.sleep(_TRIM_EVERY_S)
+
+
+def trim_log(log: Path) -> None:
+    """Keeps the newest lines, in the same file, since its writers hold it open and append."""
+    with suppress(OSError), log.open("r+b") as file:
+        if file.seek(0, os.SEEK_END) > MAX_SERVICE_LOG_BYTES:
+            file.seek(-MAX_SERVICE_LOG_BYTES // 2, os.SEEK_END)
+            newest = file.read().partition(b"\n")[2]
+            file.seek(0)
+            file.write(newest)
+            file.truncate()
 
 
 def _log(text: str) -> None:

@@ -1,11 +1,14 @@
 """What a hub refuses, on loopback. No worker is started."""
 
 import shlex
+import socket
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from dao_core.errors import HostError, UsageError
+from dao_core.limits import MAX_JOIN_CONNECTIONS, MAX_SERVICE_LOG_BYTES
 from dao_tmux.machines import protocol
 from dao_tmux.machines.hub.managing import invite, listing
 from dao_tmux.machines.hub.roster import HubFolder, Invite
@@ -13,7 +16,8 @@ from dao_tmux.machines.link import Link, read_link
 from dao_tmux.machines.member import at_boot
 from dao_tmux.machines.member.client import call_hub
 from dao_tmux.machines.member.joining import enrol, leave
-from tests.support.project import MAIN
+from dao_tmux.machines.member.service import trim_log
+from tests.support.project import MAIN, wait_until
 
 
 @pytest.mark.parametrize("host", ["10.0.0.1", "fd00::1", "hub.example"])
@@ -53,6 +57,22 @@ def test_each_refusal_says_why_and_only_a_join_uses_a_link_up(project, control, 
     with pytest.raises(HostError):
         call_hub(*server, protocol.Refusal(refusal="Too long " * 5000))
 
+    def is_answered():
+        try:
+            call_hub(*server, protocol.Refusal(refusal="Something else"))
+        except (HostError, UsageError) as error:
+            return isinstance(error, UsageError)
+
+    def is_shut_out():
+        """The hub drops idle connections, so on a slow machine it takes more than one crowd."""
+        with ExitStack() as crowd:
+            for _ in range(MAX_JOIN_CONNECTIONS):
+                crowd.enter_context(socket.create_connection((link.host, link.port)))
+            return not is_answered()
+
+    wait_until(is_shut_out)
+    wait_until(is_answered)
+
     membership = enrol(link, "one", None)
     assert files.address.exists()
     assert {key.stat().st_mode & 0o777 for key in (files.key, membership.key)} == {0o600}
@@ -82,3 +102,20 @@ def test_without_the_extra_the_room_runs_and_an_invitation_names_it(project):
     assert room.stdout.readline().startswith("http://127.0.0.1:")
     refused = project.python(without, "machines", "invite")
     assert refused.returncode == 2 and "[cluster]" in refused.stderr and room.poll() is None
+    bare = without.replace("distributed=None", "distributed=None, starlette=None")
+    refused = project.python(bare, "machines", "invite")
+    assert "[cluster,web]" in refused.stderr and "starlette>=" in refused.stderr
+
+
+def test_a_long_log_keeps_its_newest_lines_and_its_writer(tmp_path):
+    log = tmp_path / "service.log"
+    with log.open("ab", buffering=0) as writer:
+        writer.write(b"Oldest\n")
+        trim_log(log)
+        assert log.read_text() == "Oldest\n"
+        writer.write(b"Again\n" * (MAX_SERVICE_LOG_BYTES // 6) + b"Newest\n")
+        trim_log(log)
+        writer.write(b"Later\n")
+    lines = log.read_text().splitlines()
+    assert (lines[0], *lines[-2:]) == ("Again", "Newest", "Later")
+    assert log.stat().st_size < MAX_SERVICE_LOG_BYTES * 0.6
