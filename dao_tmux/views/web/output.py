@@ -20,7 +20,7 @@ class Output:
         stdout = follower.stream(turn, "output.md")
         self._streams = (
             _Verbatim(follower.stream(turn, "stderr.log")),
-            TurnOutput(stdout, turn.format) if turn.format in FORMATS[1:] else _Verbatim(stdout),
+            _Readable(stdout, turn.format) if turn.format in FORMATS[1:] else _Verbatim(stdout),
         )
 
     def read(self, *, ended: bool) -> str:
@@ -28,6 +28,19 @@ class Output:
         tails = (stream.read(ended=ended)[-2 * _TAIL_CHARS :] for stream in self._streams)
         text = "".join(redactor({})(tail) for tail in tails if tail)
         return _SKIPPED + text[-_TAIL_CHARS:] if len(text) > _TAIL_CHARS else text
+
+
+class _Readable:
+    """An agent that streams its reply may spread a key over several events."""
+
+    def __init__(self, stream: TurnStream, format: str) -> None:
+        self._lines, self._held = TurnOutput(stream, format), ""
+
+    def read(self, *, ended: bool) -> str:
+        text = (self._held + self._lines.read(ended=ended))[-2 * _TAIL_CHARS :]
+        length = settled_length(text, {}) if text and not ended else len(text)
+        self._held = text[length:]
+        return text[:length]
 
 
 class _Verbatim:

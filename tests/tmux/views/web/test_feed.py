@@ -53,6 +53,12 @@ def test_a_key_that_comes_in_pieces_is_hidden_and_a_prompt_shows(project, decide
     assert "".join(map(shown_after, f" {key} sk-")) == " [hidden] "
     assert output.read(ended=True).strip() == "sk-"
 
+    (folder / "output.md").unlink()
+    output = Output(follower, turn._replace(format="acp"))
+    chunk = {"acp": "update", "sessionUpdate": "agent_message_chunk"}
+    events = [json.dumps(chunk | {"content": {"text": each}}) + "\n" for each in f"Use {key}."]
+    assert "".join(map(shown_after, events)) == "Use [hidden]."
+
 
 def test_a_killed_run_is_no_longer_shown_as_live(project):
     project.host = "process"
