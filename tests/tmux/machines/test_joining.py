@@ -7,6 +7,7 @@ import ssl
 import stat
 import sysconfig
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -40,7 +41,10 @@ def folder_of(machine):
 
 def listening(process):
     family = [process, *process.children(recursive=True)]
-    sockets = [each for member in family for each in member.net_connections("tcp")]
+    sockets = []
+    for member in family:
+        with suppress(psutil.NoSuchProcess):  # An agent that waits starts many short ones.
+            sockets += member.net_connections("tcp")
     return sorted(each.laddr.ip for each in sockets if each.status == "LISTEN")
 
 
