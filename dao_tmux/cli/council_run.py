@@ -29,6 +29,7 @@ from dao_tmux.cli.progress import progress
 from dao_tmux.cli.result_text import result_text
 from dao_tmux.cli.signals import stop_on_signals
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, council_host
+from dao_tmux.hosts.hub_address import LOOPBACK_WARNING, is_on_loopback
 from dao_tmux.hosts.left_turns import has_remote_turns
 
 EXIT_STATUS = {"approved": 0, "rejected": 1, "undecided": 3}
@@ -100,16 +101,8 @@ class CouncilRun:
             self._has_config = True
         self._on_tree = False
         self.host = council_host(self.workspace.root, self.config)
-        if self.config.host == CLUSTER and self._is_on_loopback():
-            from dao_tmux.hosts.cluster.hub_address import LOOPBACK_WARNING
-
+        if self.config.host == CLUSTER and is_on_loopback(self.workspace.root, self.config.cluster):
             note(f"warning: {LOOPBACK_WARNING}")
-
-    def _is_on_loopback(self) -> bool:
-        # A run on this machine starts its agents without loading the cluster's package.
-        from dao_tmux.hosts.cluster.hub_address import is_on_loopback
-
-        return is_on_loopback(self.workspace.root, self.config.cluster)
 
     @cached_property
     def _obstacles(self) -> list[str]:
@@ -232,7 +225,9 @@ class CouncilRun:
         if self._is_host_given or self.config.host == CLUSTER:
             return
         journal = open_proposal(self.workspace, proposal_id)
-        if has_remote_turns(journal) and not (journal.is_claimed() or self._is_on_loopback()):
+        if has_remote_turns(journal) and not (
+            journal.is_claimed() or is_on_loopback(self.workspace.root, self.config.cluster)
+        ):
             raise UsageError(
                 f"Proposal {proposal_id} has turns on other machines. Add --host cluster to "
                 f"collect them, or end them with `dao cancel {proposal_id}`."

@@ -25,8 +25,8 @@ from dao_tmux.doctor.probes import Probe, run_probes
 from dao_tmux.doctor.trial import Trial, try_agents
 from dao_tmux.doctor.workers import Worker, list_workers
 from dao_tmux.hosts.cluster.host import ClusterHost
-from dao_tmux.hosts.cluster.hub_address import uses_hub
 from dao_tmux.hosts.factory import HOSTS, council_host
+from dao_tmux.hosts.hub_address import uses_hub
 from dao_tmux.hosts.sandbox import Bubblewrap
 
 _TOOLS = {"tmux": "-V", "git": "--version"}

@@ -12,7 +12,7 @@ from dao_core.errors import DaoError, UsageError
 from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
-from dao_tmux.hosts.cluster.hub_address import HUB_IS_DOWN, cluster_of, uses_hub
+from dao_tmux.hosts.hub_address import HUB_IS_DOWN, cluster_of, uses_hub
 from dao_tmux.hosts.left_turns import has_remote_turns
 from dao_tmux.hosts.process import ProcessHost
 

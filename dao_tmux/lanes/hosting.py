@@ -9,8 +9,8 @@ from dao_core.lanes.runtime import Runtime
 from dao_core.settings.schema import Config
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster.host import ClusterHost
-from dao_tmux.hosts.cluster.hub_address import cluster_of
 from dao_tmux.hosts.factory import CLUSTER, HOSTS, local_host_name
+from dao_tmux.hosts.hub_address import cluster_of
 from dao_tmux.hosts.local import LocalHost
 
 LaneHost = LocalHost | ClusterHost

@@ -22,7 +22,7 @@ from dao_core.settings.schema import Config
 from dao_core.turns.nesting import refuse_inside_turn
 from dao_core.version import __version__
 from dao_core.workspace import StrPath
-from dao_tmux.hosts.cluster.hub_address import LOOPBACK_WARNING
+from dao_tmux.hosts.hub_address import LOOPBACK_WARNING
 from dao_tmux.hosts.local import LocalHost
 from dao_tmux.lanes.engine import drive
 from dao_tmux.lanes.hosting import Place

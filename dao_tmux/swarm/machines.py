@@ -11,7 +11,7 @@ from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import ClusterConfig
 from dao_core.swarm.events import OutpostAbandoned
 from dao_core.swarm.state import SwarmState
-from dao_tmux.hosts.cluster.hub_address import cluster_of
+from dao_tmux.hosts.hub_address import cluster_of
 from dao_tmux.swarm.instance import SwarmInstance
 from dao_tmux.swarm.router_control import wait_for, wake
 

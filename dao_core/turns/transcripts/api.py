@@ -18,6 +18,8 @@ _CODES: dict[Fault, tuple[str, ...]] = {
     "refusal": ("ContentFilterError",),
     "busy": ("overloaded_error", "rate_limit_error", "rate_limit_exceeded", "TransportError"),
 }
+# Anthropic and Google say it only in words, which the library for Python 3.10 does not read.
+_TOO_LONG = ("prompt is too long", "the input token count")
 # With no status, these mean that the connection or the stream failed.
 _BROKEN = {"api_error", "server_error", "ModelAPIError"}
 _UNFINISHED: dict[str | None, tuple[Fault | None, str]] = {
@@ -83,6 +85,8 @@ def fault_of(error: dict[str, Any]) -> Fault | None:
     codes = set(error["codes"])
     if any("PerDay" in code for code in codes):  # The id of one of Google's daily quotas.
         return "quota"
+    if error["status"] == 400 and any(words in error["message"].lower() for words in _TOO_LONG):
+        return "too-long"
     broken: Fault | None = "busy" if codes & _BROKEN and not error["status"] else None
     return next((fault for fault, known in _CODES.items() if codes.intersection(known)), broken)
 

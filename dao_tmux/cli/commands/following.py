@@ -22,7 +22,7 @@ from dao_core.workspace import Workspace
 from dao_tmux.cli.decorators import together
 from dao_tmux.cli.options import id_argument, run_argument
 from dao_tmux.cli.output import note, one_line
-from dao_tmux.hosts.cluster.hub_address import is_on_loopback
+from dao_tmux.hosts.hub_address import is_on_loopback
 from dao_tmux.hosts.tmux_server import TmuxServer
 from dao_tmux.system.extras import CONTROL_ROOM_MODULES, require_extra
 from dao_tmux.views import following

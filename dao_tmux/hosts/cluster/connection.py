@@ -13,7 +13,7 @@ from typing import Any
 from dao_core.errors import DaoError, HostError, UsageError
 from dao_core.settings.schema import ClusterConfig
 from dao_tmux.hosts.cluster import scheduler_side
-from dao_tmux.hosts.cluster.hub_address import HUB_IS_DOWN, START_HUB, cluster_of, uses_hub
+from dao_tmux.hosts.hub_address import HUB_IS_DOWN, START_HUB, cluster_of, uses_hub
 from dao_tmux.system.extras import CLUSTER_MODULES, require_extra
 
 TIMEOUTS = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.

@@ -13,10 +13,10 @@ from dao_core.errors import DaoError
 from dao_core.settings.schema import Config
 from dao_tmux.hosts.cluster import scheduler_side, worker_sweep
 from dao_tmux.hosts.cluster.host import ClusterHost
-from dao_tmux.hosts.cluster.hub_address import cluster_of
 from dao_tmux.hosts.cluster.receiving import PARCELS
 from dao_tmux.hosts.cluster.used_machines import forget_machine, used_machines
 from dao_tmux.hosts.cluster.worker_sweep import Holdings, Traces
+from dao_tmux.hosts.hub_address import cluster_of
 
 
 class Sweeper:

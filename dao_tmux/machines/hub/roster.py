@@ -12,8 +12,8 @@ from dao_core.limits import INVITE_LIFETIME_S, MAX_MACHINES
 from dao_core.model import Model, digest
 from dao_core.record.locks import locked
 from dao_core.settings.schema import ClusterConfig, TlsConfig
-from dao_tmux.hosts.cluster.hub_address import HubFiles
 from dao_tmux.hosts.cluster.used_machines import forget_machine
+from dao_tmux.hosts.hub_address import HubFiles
 from dao_tmux.machines.keys import make_private_folder, write_private
 from dao_tmux.machines.protocol import JoinRequest, check_name
 

@@ -6,7 +6,7 @@ from dao_core.settings.loading import sound_config
 from dao_core.settings.schema import ClusterConfig
 from dao_core.workspace import Workspace
 from dao_tmux.hosts.cluster.connection import Connection
-from dao_tmux.hosts.cluster.hub_address import cluster_of
+from dao_tmux.hosts.hub_address import cluster_of
 
 
 class ClusterLink:

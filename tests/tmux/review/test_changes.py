@@ -1,4 +1,4 @@
-import tracemalloc
+import sys
 
 import pytest
 
@@ -9,6 +9,24 @@ from dao_tmux import propose_review
 from tests.support.project import ballot
 
 PATCH = "--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-one\n+uno\n"
+
+# tracemalloc will not do: its lock can be held when `sh` forks, and the child then hangs.
+PEAK_OF_A_REFUSAL = """
+import resource, sys
+from dao_core import UsageError
+from dao_tmux import propose_review
+
+def peak_bytes():
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+before = peak_bytes()
+try:
+    propose_review()
+except UsageError as refusal:
+    print(refusal)
+print(peak_bytes() - before)
+"""
 
 
 def review_of(repo, **options):
@@ -90,13 +108,10 @@ def test_no_setting_or_attribute_alters_the_diff(repo, monkeypatch):
 
 def test_a_huge_diff_is_refused_without_being_held(repo):
     repo.write("huge.txt", b"x" * 5 * MAX_PROPOSAL_BYTES)
-    tracemalloc.start()
-    try:
-        with pytest.raises(UsageError, match="too large"):
-            review_of(repo)
-        assert tracemalloc.get_traced_memory()[1] < 3 * MAX_PROPOSAL_BYTES
-    finally:
-        tracemalloc.stop()
+    # A program inherits its parent's peak, so a small shell stands between it and this process.
+    ran = repo.run("sh", "-c", '"$@"; exit', "sh", sys.executable, "-c", PEAK_OF_A_REFUSAL)
+    refusal, grown_bytes = ran.stdout.splitlines()
+    assert "too large" in refusal and 0 < int(grown_bytes) < 3 * MAX_PROPOSAL_BYTES
     assert repo.events() == []
 
 
