@@ -42,7 +42,7 @@ def main() -> None:
             "search": (["search", f"earlier proposal {size}"], 1),
         }
         for cold in (True, False):
-            print(f"{size:,} decided proposals, {'without' if cold else 'with'} the cache\n")
+            print(f"{size:,} proposals, {'without' if cold else 'with'} the cache\n")
             runs = {name: partial(command, *terms, cold) for name, terms in commands.items()}
             for run in () if cold else runs.values():
                 run()

@@ -94,7 +94,7 @@ def large_run(browser, seats: int) -> None:
             turn = page.locator("[id='run-1/round-3/s0/attempt-1']")
 
             def open_turn() -> None:
-                page.evaluate("document.getElementById('round-3').open = true")
+                turn.evaluate("turn => turn.parentElement.open = true")
                 turn.locator("summary").click()
                 turn.get_by_text("The file has them all").wait_for()
 
@@ -147,7 +147,7 @@ def cost_to_a_run(browser, think_s: int, repeats: int) -> None:
                 page.get_by_text("Following").wait_for()
                 wait_until_idle()
                 ran = project.run(DAO, "deliberate", 1, ok=(0, 1))
-                page.get_by_text("after 2 rounds").wait_for()
+                page.get_by_text("Stopped after 2 rounds").wait_for()
                 page.close()
                 return ran
 

@@ -10,7 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from dao_core.council.rules.names import name_of
-from dao_core.council.state.folders import KIND, require_not_overwritten
+from dao_core.council.state.folders import KIND, noted_name
 from dao_core.review.diff import changed_files
 from dao_core.workspace import SEAL, Workspace
 
@@ -84,7 +84,6 @@ def _skim(workspace: Workspace, folder: str, log: bytes) -> _Found | None:
 
     A review with a dismissal is always replayed.
     """
-    require_not_overwritten(workspace, folder)
     path = f"{workspace.root}/.dao/record/{KIND}/{folder}"
     with suppress(ValueError, LookupError, TypeError):
         first = json.loads(log[: log.index(b"\n")].decode())
@@ -104,6 +103,8 @@ def _skim(workspace: Workspace, folder: str, log: bytes) -> _Found | None:
             proposal["name"] = name_of(
                 folder, proposal.get("uid"), first["time"], proposal["title"]
             )
+            if noted_name(workspace, folder) not in (None, proposal["name"]):
+                return None
             proposal["createdAt"] = proposal.get("createdAt") or first["time"]
             if last["seq"] == 1:
                 return proposal, "open", False, False, [], "open"

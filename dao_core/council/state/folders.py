@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from dao_core.council.rules.names import UID, ProposalRef, name_of, number_of, parse_ref
@@ -115,12 +116,18 @@ def forget_private(workspace: Workspace, folder: str) -> None:
     (_private_notes(workspace) / folder).unlink(missing_ok=True)
 
 
+def noted_name(workspace: Workspace, folder: str) -> str | None:
+    """A listing asks this of every proposal, and `pathlib` would take most of its time."""
+    path = f"{_private_notes(workspace)}/{folder}"
+    with suppress(OSError, ValueError), open(path, "rb", buffering=0) as note:
+        return note.readall().decode("ascii")
+    return None
+
+
 def require_not_overwritten(workspace: Workspace, folder: str) -> None:
-    note, record = _private_notes(workspace) / folder, workspace.record_dir(KIND)
-    try:
-        noted = note.read_text("ascii")
-    except (OSError, ValueError):
+    if (noted := noted_name(workspace, folder)) is None:
         return
+    note, record = _private_notes(workspace) / folder, workspace.record_dir(KIND)
     found, path = name_and_title(workspace, folder)[0], shown(record / folder)
     if found not in (noted, folder) and not holds_record(record / noted):
         raise DamagedLog(
@@ -132,6 +139,7 @@ def require_not_overwritten(workspace: Workspace, folder: str) -> None:
         )
 
 
+@lru_cache
 def _private_notes(workspace: Workspace) -> Path:
     return workspace.scratch_dir / "private"
 
