@@ -33,6 +33,7 @@ class Worktrees:
         self._idle_checkouts: list[Path] = []
         self._checkouts = 0
         self._committed: set[str] = set()
+        self._base_indexes: dict[str, bytes] = {}
         self._indexes: dict[Path, tuple[int, int] | None] = {}
         self._untouched: dict[Path, str] = {}
         """The commit that a worktree held, and nothing else, when it was last looked at."""
@@ -128,7 +129,7 @@ class Worktrees:
             run_git(path, *_UNSTAGE, settings=SETTINGS, stdin=names)
         modified = ("diff-index", "--cached", "--name-only", "--diff-filter=M", "-z", base, "--")
         edited = os.fsdecode(run_git(path, *modified, settings=SETTINGS)).split("\0")[:-1]
-        if untouched := untouched_among(edited, path, base):
+        if untouched := untouched_among(edited, path, base, self._base_indexes):
             reset_paths(path, base, untouched)
         tree = git(path, "write-tree")
         ref = f"refs/heads/{branch}"
