@@ -35,7 +35,7 @@ def one_turn(proposal: str, url: str, model: str, reply_tokens: int) -> tuple[st
         last = json.loads(project.lines(".dao/tmux/1/one/output.md")[-1])
     (turn,) = json.loads(ran.stdout)["rounds"][0]["turns"]
     ending = turn["error"]["message"] if turn["error"] else "a stamped ballot"
-    return ending, last.get("text", "")[-160:]
+    return ending.partition(". The reply begins")[0], last.get("text", "")[-160:]
 
 
 def main() -> None:
