@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -28,6 +29,9 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # Under `nohup` or `&` these are ignored, and the programs that tests signal would inherit that.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "agents: runs a real agent CLI; needs --agents")
     config.addinivalue_line("markers", "slow: a long sweep, or a repeat on the second host")
 
