@@ -70,6 +70,14 @@ class Host(Project):
                     found.append(process)
         return found
 
+    def running_names(self):
+        """A process may end between being listed and being asked its name."""
+        names = set()
+        for process in self.running():
+            with suppress(psutil.Error):
+                names.add(process.name())
+        return names
+
     def running_module(self, name):
         """The machine's `service` or its `worker`, if that runs."""
         for process in self.running():

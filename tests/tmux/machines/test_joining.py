@@ -105,7 +105,7 @@ def test_two_machines_join_and_one_works_through_a_cut_and_the_others_removal(pr
     begin_a_turn(project, far, "Another proposal")
     far.tmux("new-session", "-d", "-s", "mine", "sleep 600")
     project.dao("machines", "remove", "far", status=0)
-    wait_until(lambda: {process.name() for process in far.running()} <= {"tmux: server", "sleep"})
+    wait_until(lambda: far.running_names() <= {"tmux: server", "sleep"})
     assert far.sessions() == ["mine"] and not list(folder_of(far).glob("*.key"))
     assert not files.address.exists()
     assert "not reached" not in project.dao("clean", status=0).stderr
